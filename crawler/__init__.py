@@ -1,0 +1,1 @@
+"""Get every raw mail from a Pony Mail archive into the store, politely."""

@@ -1,0 +1,42 @@
+"""The data folder: where each thing lives in it, and who may write."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from indexer.errors import Busy
+
+
+class DataFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().absolute()
+        self.store = self.root / "store.sqlite"
+        self.settings = self.root / "settings.toml"
+        self.derived = self.root / "derived"
+
+    @classmethod
+    def default(cls) -> "DataFolder":
+        if chosen := os.environ.get("PATCHTRAIL_DATA"):
+            return cls(Path(chosen))
+        from platformdirs import user_data_path
+
+        return cls(user_data_path("patchtrail", appauthor=False))
+
+    @contextmanager
+    def lock(self, writer: Literal["crawl", "indexer"], *, wait: bool = False) -> Iterator[None]:
+        """Admit one writer of a kind. The system frees the lock if its holder is killed."""
+        # Imported late: readers take no lock, and a search should start quickly.
+        from filelock import FileLock, Timeout
+
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.root / f"{writer}.lock")
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            raise Busy(f"Another {writer} is at work in {self.root}. Try again later.") from None
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,14 @@
+"""Limits on input, each set well above real use. docs/operating.md lists them."""
+
+MEGABYTE = 1024 * 1024
+
+# The mailer's own cuts (10,000 lines of 500 characters) keep a commit mail near 5 MB.
+MAX_MAIL_BYTES = 64 * MEGABYTE
+MAX_GIT_COMMIT_BYTES = 128 * MEGABYTE
+MAX_MIME_DEPTH = 20
+
+MAX_QUERY_LENGTH = 4000
+MAX_QUERY_DEPTH = 20
+MAX_QUERY_TERMS = 300
+# Characters of stored text that one paged search may read to check its candidates.
+MAX_CHECKED_TEXT = 512 * MEGABYTE

@@ -1,0 +1,93 @@
+"""What one stored copy says. Times are seconds since 1970, UTC; what is unknown is None."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["added", "deleted", "renamed", "copied", "modified"]
+# Start and end in the copy's text. Diff text is stored once, so records point into it.
+Span = tuple[int, int]
+
+# Begins a path that a diffstat shortened, such as `.../dir/f.py` or `...irx.Op.rst`.
+SHORTENED = "..."
+
+
+class Kind(StrEnum):
+    COMMIT = "commit"  # describes a commit: gitbox, git-wip, svn, or read from a clone
+    PUSH = "push"  # a ref was created, moved or deleted
+    NOTICE = "notice"  # a GitHub pull request, issue, review or discussion
+    OTHER = "other"  # replies, CI, JIRA and the rest
+    UNREADABLE = "unreadable"  # claims a kind but cannot be read as one; searched as text
+
+
+class FileChange(Struct, frozen=True, gc=False):
+    path: str
+    old_path: str | None = None  # for a rename or a copy
+    status: Status | None = None  # a diffstat row often does not tell
+    added: int | None = None
+    removed: int | None = None
+    changed: int | None = None  # a diffstat's own number: added plus removed
+    diff: Span | None = None  # from the file's first header line to its last hunk line
+    binary: bool = False
+    cut: bool = False  # the diff stops early, or some of its lines were shortened
+
+
+class Commit(Struct, frozen=True):
+    """A commit as one copy shows it: described in full, or only listed in a push summary."""
+
+    repo: str  # without `incubator-`
+    id: str  # lower-case hex, whole or short; `r123` for svn
+    subject: str
+    message: str | None = None  # unindented, subject included; None if only listed
+    author: str | None = None  # the name alone
+    authored: int | None = None
+    parents: tuple[str, ...] = ()
+    position: int = 0  # in its push, oldest first
+    files: tuple[FileChange, ...] = ()
+    file_count: int | None = None  # these three are the diffstat's totals where there is one
+    added: int | None = None
+    removed: int | None = None
+    lines_suppressed: int = 0
+
+
+class Notice(Struct, frozen=True):
+    """One event in a GitHub thread."""
+
+    repo: str
+    number: int
+    topic: Literal["pull", "issue", "discussion"]
+    title: str
+    actor: str | None
+    action: Literal["opened", "commented", "reviewed", "closed", "merged"]
+    url: str | None = None
+
+
+class Mail(Struct, frozen=True):
+    kind: Kind
+    subject: str
+    body: Span  # what a reader wants of it: no list footer
+    sender: str | None = None  # as in From: name, address or both
+    sent: int | None = None
+    message_id: str | None = None
+    references: tuple[str, ...] = ()  # Message-IDs, the thread's root first
+    list: str | None = None
+    repo: str | None = None
+    branch: str | None = None  # None for tags and other refs
+    pusher: str | None = None
+    commits: tuple[Commit, ...] = ()
+    notice: Notice | None = None
+    reviewed: tuple[FileChange, ...] = ()  # code that a notice shows; never a commit's
+
+
+class Release(Struct, frozen=True):
+    repo: str
+    tag: str
+    tagged: int
+    commits: tuple[str, ...]  # full ids of the commits that no earlier release contains
+
+
+class Parsed(Struct, frozen=True):
+    text: str  # decoded, with `\n` line ends; every span points into it
+    mails: tuple[Mail, ...] = ()  # several for a page that shows a thread
+    release: Release | None = None

@@ -1,0 +1,1 @@
+"""Turn files and git clones into copies for the store."""

@@ -1,0 +1,1 @@
+"""What was fetched, byte for byte. Everything else can be rebuilt from it."""

@@ -1,0 +1,166 @@
+"""The append-only store of copies, in SQLite, compressed one by one."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Self
+
+import zstandard
+from msgspec.structs import astuple
+
+from indexer.errors import StoreError
+from indexer.folder import DataFolder
+from indexer.store.copies import Copy, Form, Origin
+from indexer.store.database import connect, transaction
+
+FORMAT_VERSION = 1
+
+SCHEMA = """
+CREATE TABLE copies (
+    id INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, form TEXT NOT NULL,
+    size INTEGER NOT NULL, data BLOB NOT NULL
+);
+CREATE TABLE origins (
+    position INTEGER PRIMARY KEY, copy INTEGER NOT NULL REFERENCES copies,
+    list TEXT, archive TEXT, permalink TEXT, epoch INTEGER, envelope INTEGER
+);
+CREATE INDEX origins_by_copy ON origins (copy);
+CREATE INDEX origins_by_permalink ON origins (permalink) WHERE permalink IS NOT NULL;
+CREATE TABLE notes (
+    topic TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (topic, key)
+) WITHOUT ROWID
+"""
+
+
+class Store:
+    """Every copy has one origin or more, and origins are numbered as they arrive. That number,
+    the *position*, is how the index knows what it has yet to read. One thread at a time.
+    """
+
+    def __init__(self, folder: DataFolder) -> None:
+        folder.root.mkdir(parents=True, exist_ok=True)
+        self.path = folder.store
+        self.db = connect(self.path, create=True)
+        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+        self._decompressor = zstandard.ZstdDecompressor()
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        try:
+            version = self._version()
+        except sqlite3.OperationalError:
+            raise
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"{self.path} is damaged ({error}). Restore a backup.") from error
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.path} has format {version}, and this Patchtrail reads up to format"
+                f" {FORMAT_VERSION}. Upgrade Patchtrail; the store was left untouched."
+            )
+        if version == 0:
+            self.db.execute("PRAGMA journal_mode = WAL")
+            with self.transaction():
+                if self._version() == 0:  # unless another process was quicker
+                    for statement in SCHEMA.split(";"):
+                        self.db.execute(statement)
+                    self.db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _version(self) -> int:
+        return int(self.db.execute("PRAGMA user_version").fetchone()[0])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.db.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self.db)
+
+    def add(self, copy: Copy, origin: Origin) -> bool:
+        """Store a copy, and return whether it is new. What is known already changes nothing."""
+        with self.transaction():
+            known = self.db.execute("SELECT id FROM copies WHERE key = ?", [copy.key]).fetchone()
+            if known is None:
+                number = self.db.execute(
+                    "INSERT INTO copies (key, form, size, data) VALUES (?, ?, ?, ?)",
+                    [copy.key, copy.form, len(copy.data), self._compressor.compress(copy.data)],
+                ).lastrowid
+            else:
+                number = known[0]
+                if any(_says_no_more(origin, other) for other in self.origins(number)):
+                    return False
+            self.db.execute(
+                "INSERT INTO origins VALUES (NULL, ?, ?, ?, ?, ?, ?)", [number, *astuple(origin)]
+            )
+        return known is None
+
+    def read(self, number: int) -> Copy:
+        form, key, packed = self.db.execute(
+            "SELECT form, key, data FROM copies WHERE id = ?", [number]
+        ).fetchone()
+        try:
+            return Copy(Form(form), key, self._decompressor.decompress(packed))
+        except zstandard.ZstdError as error:
+            raise StoreError(f"Copy {number} in {self.path} is damaged: {error}") from error
+
+    def origins(self, number: int) -> list[Origin]:
+        rows = self.db.execute(
+            "SELECT list, archive, permalink, epoch, envelope FROM origins WHERE copy = ?", [number]
+        )
+        return [Origin(*row) for row in rows]
+
+    def numbers(self) -> list[int]:
+        """The number of every copy, in order of arrival."""
+        return [number for (number,) in self.db.execute("SELECT id FROM copies ORDER BY id")]
+
+    def with_permalink(self, permalink: str) -> list[tuple[int, Form]]:
+        rows = self.db.execute(
+            "SELECT DISTINCT id, form FROM origins JOIN copies ON copy = id WHERE permalink = ?",
+            [permalink],
+        )
+        return [(number, Form(form)) for number, form in rows]
+
+    def position(self) -> int:
+        return int(self.db.execute("SELECT max(position) FROM origins").fetchone()[0] or 0)
+
+    def key_at(self, position: int) -> bytes | None:
+        """The key of the copy that arrived at a position: it tells one store from another."""
+        row = self.db.execute(
+            "SELECT key FROM origins JOIN copies ON copy = id WHERE position = ?", [position]
+        ).fetchone()
+        return row[0] if row else None
+
+    def arrivals(self, after: int, limit: int) -> list[tuple[int, int, int]]:
+        """Position, copy number and size of what arrived after a position."""
+        return self.db.execute(
+            "SELECT position, copy, size FROM origins JOIN copies ON copy = id"
+            " WHERE position > ? ORDER BY position LIMIT ?",
+            [after, limit],
+        ).fetchall()
+
+    def notes(self, topic: str) -> Iterator[tuple[str, str]]:
+        """Small changeable facts, such as how far the crawl has come."""
+        yield from self.db.execute(
+            "SELECT key, value FROM notes WHERE topic = ? ORDER BY key", [topic]
+        ).fetchall()
+
+    def set_note(self, topic: str, key: str, value: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", [topic, key, value])
+
+    def drop_notes(self, topic: str, keys: Iterable[str]) -> None:
+        self.db.executemany(
+            "DELETE FROM notes WHERE topic = ? AND key = ?", [(topic, key) for key in keys]
+        )
+
+
+def _says_no_more(origin: Origin, other: Origin) -> bool:
+    pairs = zip(astuple(origin), astuple(other), strict=True)
+    return all(mine is None or mine == theirs for mine, theirs in pairs)

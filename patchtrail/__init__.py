@@ -1,0 +1,1 @@
+"""The command line, and running the crawl, the indexer and the server together."""

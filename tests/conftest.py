@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from indexer.folder import DataFolder
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def stay_on_this_machine(tmp_path_factory):
+    """A test that forgets its options still meets neither the user's data nor the real archive."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATCHTRAIL_DATA", str(tmp_path_factory.mktemp("default-data")))
+        patch.setenv("PATCHTRAIL_ARCHIVE", "http://127.0.0.1:9")
+        yield
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return DataFolder(tmp_path / "data")

@@ -1,0 +1,1 @@
+"""The pages, the JSON API, the feeds and the offline site."""
