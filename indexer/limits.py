@@ -6,6 +6,10 @@ MEGABYTE = 1024 * 1024
 MAX_MAIL_BYTES = 64 * MEGABYTE
 MAX_GIT_COMMIT_BYTES = 128 * MEGABYTE
 MAX_MIME_DEPTH = 20
+MAX_MIME_PARTS = 1000
+MAX_HEADER_BYTES = MEGABYTE
+# Mail packs to about a fifth of its size; a gzip file may unpack to this many times its own.
+MAX_GZIP_RATIO = 200
 
 MAX_QUERY_LENGTH = 4000
 MAX_QUERY_DEPTH = 20

@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 Status = Literal["added", "deleted", "renamed", "copied", "modified"]
+Topic = Literal["pull", "issue", "discussion"]
+Action = Literal["opened", "commented", "reviewed", "closed", "merged"]
 # Start and end in the copy's text. Diff text is stored once, so records point into it.
 Span = tuple[int, int]
 
@@ -43,7 +45,7 @@ class Commit(Struct, frozen=True):
     author: str | None = None  # the name alone
     authored: int | None = None
     parents: tuple[str, ...] = ()
-    position: int = 0  # in its push, oldest first
+    position: int = 0  # orders the commits of one push, oldest first; there may be gaps
     files: tuple[FileChange, ...] = ()
     file_count: int | None = None  # these three are the diffstat's totals where there is one
     added: int | None = None
@@ -56,10 +58,10 @@ class Notice(Struct, frozen=True):
 
     repo: str
     number: int
-    topic: Literal["pull", "issue", "discussion"]
+    topic: Topic
     title: str
     actor: str | None
-    action: Literal["opened", "commented", "reviewed", "closed", "merged"]
+    action: Action
     url: str | None = None
 
 

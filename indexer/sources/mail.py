@@ -36,5 +36,7 @@ def raw_mail(data: bytes) -> RawMail:
     delivered = None
     if mail_time(date) is None:
         delivered = mail_time(" ".join(envelope.decode(errors="replace").split()[2:]))
+        # A mail saved alone has no envelope, but Apache's archiver leaves the time in a header.
+        delivered = delivered or mail_time(header_text(headers, "Archived-At"))
     origin = Origin(list=list_address(headers), envelope=delivered)
     return RawMail(Copy(Form.MAIL, key.digest(), data), origin, message_id)

@@ -1,0 +1,59 @@
+"""Read a stored copy: take its mails out of their form, classify each, and read it as its kind."""
+
+import re
+
+from msgspec.structs import replace
+
+from indexer.parse.forms import clone, email_lua, mime, page
+from indexer.parse.kinds import gitbox, github, gitwip, svn
+from indexer.parse.letter import Letter
+from indexer.parse.records import Kind, Mail, Parsed
+from indexer.store.copies import Form
+
+# A notice's title can imitate any subject, so its reader is asked first.
+_READERS = [(kind.claims, kind.read) for kind in (github, gitbox, gitwip, svn)]
+_REPLY = re.compile(r"(?:re|fwd?|aw|sv) ?:", re.I)
+
+
+def parse_copy(form: Form, data: bytes) -> Parsed:
+    """Read any bytes. What makes no sense as its form or kind is an unreadable mail."""
+    if form == Form.RELEASE and (release := clone.read_release(data)):
+        return Parsed("", release=release)
+    text, letters = _open(form, data)
+    if form == Form.GIT and (commit := clone.read_commit(text)):
+        return Parsed(text, (commit,))
+    mails = tuple(map(_read_letter, letters))
+    return Parsed(text, mails or (Mail(Kind.UNREADABLE, "", (0, len(text))),))
+
+
+def copy_text(form: Form, data: bytes) -> str:
+    """`parse_copy(form, data).text`, for less work."""
+    if form == Form.MAIL:
+        return mime.mail_text(data)
+    if form == Form.RELEASE and clone.read_release(data):
+        return ""
+    return _open(form, data)[0]
+
+
+def _open(form: Form, data: bytes) -> tuple[str, list[Letter]]:
+    if form == Form.PAGE:
+        return page.read_page(data)
+    if form == Form.MAIL:
+        letter = mime.read_mail(data)
+    elif form == Form.JSON and (reply := email_lua.decode_reply(data)):
+        letter = email_lua.read_reply(reply)
+    else:
+        return data.decode(errors="replace"), []
+    return letter.text, [letter]
+
+
+def _read_letter(letter: Letter) -> Mail:
+    mail = letter.mail
+    if mail.kind == Kind.UNREADABLE:
+        return mail
+    # A reply can hold a whole commit mail. Only GitHub's own notices are sent as replies.
+    readers = _READERS[:1] if _REPLY.match(mail.subject) else _READERS
+    for claims, read in readers:
+        if claims(letter):
+            return read(letter) or replace(mail, kind=Kind.UNREADABLE)
+    return mail

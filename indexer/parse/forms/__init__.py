@@ -1,0 +1,1 @@
+"""Take the text and the headers out of each form of copy."""

@@ -1,0 +1,112 @@
+"""Read a raw mail: its headers, and the text of its MIME parts."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from email.message import Message
+from itertools import count
+
+from indexer.errors import BadInput, OverLimit
+from indexer.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS
+from indexer.parse.forms.page import without_markup
+from indexer.parse.headers import decode_text, header_text, list_address, mail_time, split_mail
+from indexer.parse.letter import Letter, thread_ids, with_line_feeds, without_footer
+from indexer.parse.records import Kind, Mail
+
+_CHARSET = re.compile(r';\s*charset="?([\w.:-]+)', re.I)
+_BOUNDARY = re.compile(r';\s*boundary=(?:"([^"]+)"|([^\s;]+))', re.I)
+_REPLACEMENT_CHARACTER = "\ufffd".encode()
+
+
+def mail_text(data: bytes) -> str:
+    return _text(data, *split_mail(data))[0]
+
+
+def read_mail(data: bytes) -> Letter:
+    headers, body_start = split_mail(data)
+    text, readable = _text(data, headers, body_start)
+    mail = Mail(
+        Kind.OTHER if readable else Kind.UNREADABLE,
+        header_text(headers, "Subject"),
+        without_footer(text, 0, len(text)),
+        sender=header_text(headers, "From") or None,
+        sent=mail_time(header_text(headers, "Date")),
+        message_id=header_text(headers, "Message-ID") or None,
+        references=thread_ids(
+            header_text(headers, "References"), header_text(headers, "In-Reply-To")
+        ),
+        list=list_address(headers),
+    )
+    git_headers = {}
+    if "X-Git-Repo" in headers:
+        names = ("repo", "refname", "rev", "newrev")
+        git_headers = {name: header_text(headers, f"X-Git-{name}") for name in names}
+    return Letter(text, mail, git_headers)
+
+
+def _text(data: bytes, headers: Message, body_start: int) -> tuple[str, bool]:
+    """The text and True, or the body as it stands and False."""
+    body = data[body_start:]
+    try:
+        parts = _parts(headers, body, 0, count())
+    except (BadInput, binascii.Error):
+        return with_line_feeds(body.decode(errors="replace")), False
+    plain = [text for media, text in parts if media != "text/html"]
+    return "\n".join(plain or [without_markup(text) for _, text in parts]), True
+
+
+def _parts(
+    headers: Message, body: bytes, depth: int, counter: Iterator[int]
+) -> list[tuple[str, str]]:
+    """The media type and text of each text part.
+
+    `email` builds the whole tree before anything can look at its depth, so the walk is ours.
+    """
+    if depth > MAX_MIME_DEPTH or next(counter) > MAX_MIME_PARTS:
+        raise OverLimit("a mail has too many MIME parts, or nests them too deeply")
+    content_type = header_text(headers, "Content-Type")
+    media = content_type.partition(";")[0].strip().lower()
+    if media.startswith("multipart/"):
+        children: Iterator[bytes] = _split_multipart(body, content_type)
+    elif media == "message/rfc822":
+        children = iter([body])
+    elif media.startswith("text/") or "/" not in media:
+        return [(media, _decode(body, headers, content_type))]
+    else:
+        return []
+    parts = []
+    for child in children:
+        child_headers, body_start = split_mail(child)
+        parts += _parts(child_headers, child[body_start:], depth + 1, counter)
+    return parts
+
+
+def _split_multipart(body: bytes, content_type: str) -> Iterator[bytes]:
+    named = _BOUNDARY.search(content_type)
+    if named is None:
+        raise BadInput("a multipart mail names no boundary")
+    boundary = re.escape((named[1] or named[2]).encode())
+    start = None
+    for line in re.finditer(rb"(?m)^--" + boundary + rb"(--)?[ \t]*\r?$\n?", body):
+        if start is not None:
+            yield body[start : line.start()].removesuffix(b"\n").removesuffix(b"\r")
+        start = line.end()
+        if line[1]:
+            return
+    if start is None:
+        raise BadInput("a multipart mail has no parts")
+    yield body[start:]
+
+
+def _decode(body: bytes, headers: Message, content_type: str) -> str:
+    encoding = header_text(headers, "Content-Transfer-Encoding").lower()
+    if encoding == "base64":
+        body = binascii.a2b_base64(body + b"==")
+    elif encoding == "quoted-printable":
+        body = binascii.a2b_qp(body)
+    named = _CHARSET.search(content_type)
+    charset = named[1].lower() if named else "utf-8"
+    # The archive serves UTF-8 under the old header, with this character for what it lost.
+    if charset != "utf-8" and _REPLACEMENT_CHARACTER in body:
+        charset = "utf-8"
+    return with_line_feeds(decode_text(body, charset))

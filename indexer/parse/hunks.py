@@ -1,0 +1,90 @@
+"""Read the hunks of one file's diff. Searches use this module, so its imports stay light.
+
+A merge's combined diff is read as a diff against its first parent, as its diffstat is. A page
+that lost its whitespace has context lines without their leading space.
+"""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+_RANGE = r"([0-9]{1,9})(?:,([0-9]{1,9}))?"
+# Groups: the header, old start and length, new start and length, the heading.
+HUNK_HEADER = re.compile(rf"\n(@@@* -{_RANGE}(?: -[0-9,]+)* \+{_RANGE} @@@*) ?(.*)")
+
+_REMOVED = re.compile(r"\n-(.*)")
+_ADDED = re.compile(r"\n\+(.*)")
+# A type change is printed as a deletion and then a creation, each with a header.
+_SECOND_HEADER = re.compile(r"\ndiff --git .*(?:\n(?!@@).*){0,8}")
+_MOST_PARENTS = 100
+
+
+class Line(Struct, frozen=True, gc=False):
+    sign: Literal["+", "-", " ", "\\"]  # a backslash marks git's note on a missing newline
+    text: str
+    old: int | None
+    new: int | None
+
+
+class Hunk(Struct, frozen=True):
+    header: str  # `@@ -1,2 +1,3 @@`
+    heading: str  # what follows it: usually the enclosing definition
+    lines: list[Line]
+
+
+def changed_text(diff: str) -> tuple[str, str]:
+    """The removed lines and the added lines, without their signs."""
+    hunks = _plain_hunks(diff)
+    return "\n".join(_REMOVED.findall(hunks)), "\n".join(_ADDED.findall(hunks))
+
+
+def headings(diff: str) -> list[str]:
+    """One for each hunk, and empty where it has none."""
+    return [groups[-1] for groups in HUNK_HEADER.findall(_plain_hunks(diff))]
+
+
+def read_hunks(diff: str) -> list[Hunk]:
+    text = _plain_hunks(diff).removesuffix("\n")
+    headers = list(HUNK_HEADER.finditer(text))
+    ends = [header.start() for header in headers[1:]] + [len(text)]
+    return [
+        Hunk(header[1], header[6], _lines(text[header.end() : end], int(header[2]), int(header[4])))
+        for header, end in zip(headers, ends, strict=False)
+    ]
+
+
+def _lines(body: str, old: int, new: int) -> list[Line]:
+    lines = []
+    for line in body.split("\n")[1:]:
+        if line.startswith("+"):
+            lines.append(Line("+", line[1:], None, new))
+            new += 1
+        elif line.startswith("-"):
+            lines.append(Line("-", line[1:], old, None))
+            old += 1
+        elif line.startswith("\\ "):
+            lines.append(Line("\\", line[1:], None, None))
+        else:
+            lines.append(Line(" ", line.removeprefix(" "), old, new))
+            old += 1
+            new += 1
+    return lines
+
+
+def _plain_hunks(diff: str) -> str:
+    """The hunks alone, with one sign a line and a newline before every line."""
+    text = "\n" + diff
+    if diff.startswith(" "):  # older review mail indents its hunk
+        text = text.replace(text[: len(text) - len(diff.lstrip(" "))], "\n")
+    first = HUNK_HEADER.search(text)
+    if first is None:
+        return ""
+    text = text[first.start() :]
+    if "\ndiff --git " in text:
+        text = _SECOND_HEADER.sub("", text)
+    other_parents = min(first[1].index(" ") - 2, _MOST_PARENTS)
+    if other_parents:
+        text = re.sub(rf"\n (?= {{0,{other_parents - 1}}}-).*", "", text)
+        text = re.sub(rf"(\n[-+ ])[-+ ]{{{other_parents}}}", r"\1", text)
+    return text
