@@ -128,6 +128,15 @@ class Store:
         )
         return [(number, Form(form)) for number, form in rows]
 
+    def crawled(self, address: str, epochs: range) -> list[tuple[int, Form, str | None]]:
+        """Number, form and permalink of the copies that an archive served for a list and time."""
+        rows = self.db.execute(
+            "SELECT DISTINCT id, form, permalink FROM origins JOIN copies ON copy = id"
+            " WHERE list = ? AND archive IS NOT NULL AND epoch >= ? AND epoch < ?",
+            [address, epochs.start, epochs.stop],
+        )
+        return [(number, Form(form), permalink) for number, form, permalink in rows]
+
     def position(self) -> int:
         return int(self.db.execute("SELECT max(position) FROM origins").fetchone()[0] or 0)
 

@@ -1,0 +1,138 @@
+"""What to crawl and how often, remembered in the data folder so that every command agrees."""
+
+import json
+import os
+import re
+import tomllib
+from typing import Literal
+from urllib.parse import urlsplit
+
+import msgspec
+
+from indexer.errors import BadInput
+from indexer.folder import DataFolder
+
+APACHE_DELAY = 5.0
+LONGEST_INTERVAL = 366 * 24 * 3600
+
+_LIST_ADDRESS = re.compile(r"[a-z0-9][a-z0-9._+-]*@[a-z0-9-]+(\.[a-z0-9-]+)+")
+# ASCII only, so that no other spelling of apache.org slips past the rule on the delay.
+_ARCHIVE_URL = re.compile(
+    r"https?://([\w-]+(\.[\w-]+)*\.?|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w.~%/-]*)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+_COMMENTS = {
+    "lists": "The mailing lists to crawl.",
+    "archive": "The Pony Mail archive that holds them.",
+    "delay": f"Seconds between requests: at least {APACHE_DELAY:g} for apache.org.",
+    "every": "Seconds between the crawls of `patchtrail up`.",
+    "via": 'The spider: "mbox", or "plain", which masks addresses and misses some mail.',
+    "contact": "Your address or URL, sent in User-Agent so that the archive can reach you.",
+}
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Making one checks it: a bad value raises `BadInput`."""
+
+    lists: tuple[str, ...] = ("commits@tvm.apache.org",)
+    archive: str = "https://lists.apache.org"
+    delay: float = APACHE_DELAY
+    every: float = 3600.0
+    via: Literal["mbox", "plain"] = "mbox"
+    contact: str = ""
+
+    def __post_init__(self) -> None:
+        lists = tuple(dict.fromkeys(address.strip().lower() for address in self.lists))
+        msgspec.structs.force_setattr(self, "lists", lists)
+        msgspec.structs.force_setattr(self, "archive", self.archive.strip().rstrip("/"))
+        _check_lists(self.lists)
+        _check_archive(self.archive)
+        _check_delay(self.delay, self.archive)
+        if not 0 < self.every <= LONGEST_INTERVAL:
+            raise BadInput(f"`every` must be over 0 seconds and up to a year, not {self.every:g}.")
+        if not (self.contact.isascii() and self.contact.isprintable()):
+            raise BadInput(f"`contact` must be one line of ASCII, not {self.contact!r}.")
+
+
+def _check_lists(lists: tuple[str, ...]) -> None:
+    if not lists:
+        raise BadInput("`lists` is empty. Name a list, such as commits@tvm.apache.org.")
+    for address in lists:
+        if not _LIST_ADDRESS.fullmatch(address):
+            raise BadInput(f"{address!r} is not a list address like commits@tvm.apache.org.")
+
+
+def _check_archive(archive: str) -> None:
+    url = _ARCHIVE_URL.fullmatch(archive)
+    try:
+        usable = url is not None and urlsplit(archive).port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise BadInput(
+            f"The archive must be an http or https URL like https://lists.apache.org, with no"
+            f" login or query, not {archive!r}."
+        )
+
+
+def _check_delay(delay: float, archive: str) -> None:
+    if not 0 <= delay <= 600:
+        raise BadInput(f"The delay must be from 0 to 600 seconds, not {delay:g}.")
+    host = (urlsplit(archive).hostname or "").rstrip(".")
+    if delay < APACHE_DELAY and f".{host}".endswith(".apache.org"):
+        raise BadInput(
+            f"The delay for {host} must be at least {APACHE_DELAY:g} seconds, not {delay:g}:"
+            " Apache bans hasty clients from all of its sites."
+        )
+
+
+def load_settings(folder: DataFolder, **options: object) -> Settings:
+    """The settings in force: an option, else PATCHTRAIL_ARCHIVE, else the file, else the default.
+
+    Options are named as the fields are. One that is None or an empty tuple was not given.
+    """
+    remembered = _read(folder)
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if archive := os.environ.get("PATCHTRAIL_ARCHIVE"):
+        given.setdefault("archive", archive)
+    try:
+        return msgspec.convert(remembered | given, Settings, strict=False)
+    except (msgspec.ValidationError, BadInput) as error:
+        where = f" (Settings are also read from {folder.settings}.)" if remembered else ""
+        cause = error if isinstance(error, BadInput) else f"Bad setting: {error}."
+        raise BadInput(f"{cause}{where}") from None
+
+
+def _read(folder: DataFolder) -> dict[str, object]:
+    try:
+        values = tomllib.loads(folder.settings.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise BadInput(f"Cannot read {folder.settings}: {error}") from error
+    if unknown := sorted(values.keys() - _COMMENTS.keys()):
+        raise BadInput(
+            f"{folder.settings} has an unknown key, {unknown[0]!r}."
+            f" The keys are {', '.join(_COMMENTS)}."
+        )
+    return values
+
+
+def save_settings(folder: DataFolder, settings: Settings) -> None:
+    """Replace the file in one step, so that no reader and no crash meets half of it."""
+    # These values are all ASCII strings and finite numbers, which JSON and TOML write alike.
+    text = "\n".join(
+        f"# {comment}\n{name} = {json.dumps(getattr(settings, name))}\n"
+        for name, comment in _COMMENTS.items()
+    )
+    folder.root.mkdir(parents=True, exist_ok=True)
+    draft = folder.settings.with_suffix(f".{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(folder.settings)
+    finally:
+        draft.unlink(missing_ok=True)
