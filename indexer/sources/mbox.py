@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO
+from typing import Protocol
 
 from indexer.limits import MAX_MAIL_BYTES, MEGABYTE
 
@@ -12,7 +12,11 @@ _LONGEST_SEPARATOR = 2048
 _QUOTED_FROM = re.compile(rb"\n>(>*From[ \t])")
 
 
-def split_mbox(stream: IO[bytes]) -> Iterator[bytes]:
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+def split_mbox(stream: Readable) -> Iterator[bytes]:
     """Yield each mail, unquoted, with its envelope line.
 
     Of a mail past the size limit only enough is kept for `raw_mail` to refuse it, so memory

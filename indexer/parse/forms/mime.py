@@ -22,6 +22,13 @@ def mail_text(data: bytes) -> str:
     return _text(data, *split_mail(data))[0]
 
 
+def html_part(data: bytes) -> str:
+    """The first HTML part, or the empty string."""
+    headers, body_start = split_mail(data)
+    parts = _parts(headers, data[body_start:], 0, count())
+    return next((text for media, text in parts if media == "text/html"), "")
+
+
 def read_mail(data: bytes) -> Letter:
     headers, body_start = split_mail(data)
     text, readable = _text(data, headers, body_start)
@@ -49,7 +56,7 @@ def _text(data: bytes, headers: Message, body_start: int) -> tuple[str, bool]:
     body = data[body_start:]
     try:
         parts = _parts(headers, body, 0, count())
-    except (BadInput, binascii.Error):
+    except BadInput:
         return with_line_feeds(body.decode(errors="replace")), False
     plain = [text for media, text in parts if media != "text/html"]
     return "\n".join(plain or [without_markup(text) for _, text in parts]), True
@@ -101,7 +108,10 @@ def _split_multipart(body: bytes, content_type: str) -> Iterator[bytes]:
 def _decode(body: bytes, headers: Message, content_type: str) -> str:
     encoding = header_text(headers, "Content-Transfer-Encoding").lower()
     if encoding == "base64":
-        body = binascii.a2b_base64(body + b"==")
+        try:
+            body = binascii.a2b_base64(body + b"==")
+        except binascii.Error as error:
+            raise BadInput("a mail's base64 is damaged") from error
     elif encoding == "quoted-printable":
         body = binascii.a2b_qp(body)
     named = _CHARSET.search(content_type)

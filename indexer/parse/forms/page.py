@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import pairwise
+from urllib.parse import unquote
 
 from indexer.parse.letter import Letter, with_line_feeds, without_footer
 from indexer.parse.records import Kind, Mail
@@ -33,19 +34,22 @@ _ENTITIES = {
 }
 
 
-def is_page(beginning: str) -> bool:
-    beginning = beginning[:_LONGEST_PREAMBLE]
-    if _is_html(beginning):
-        return _HTML_POSTED.search(beginning) is not None
-    return _POSTED.search(with_line_feeds(beginning.lstrip())) is not None
+def page_source(data: bytes) -> str:
+    """A page from its first line with text, with every line ended by a line feed."""
+    return _ended(with_line_feeds(data.decode("utf-8-sig", errors="replace").lstrip()))
 
 
-def page_address(data: bytes) -> tuple[str | None, str | None]:
+def is_page(data: bytes) -> bool:
+    return page_address(page_source(data[:_LONGEST_PREAMBLE]))[0] is not None
+
+
+def page_address(source: str) -> tuple[str | None, str | None]:
     """The list that a page belongs to, and its permalink. Saved text has lost the latter."""
-    beginning = _decode(data[:_LONGEST_PREAMBLE])
-    posted = (_HTML_POSTED if _is_html(beginning) else _POSTED).search(beginning)
-    link = _PERMALINK.search(beginning) if _is_html(beginning) else None
-    return posted[1].lower() if posted else None, _unescape(link[1]) if link else None
+    posted = (_HTML_POSTED if _is_html(source) else _POSTED).search(source, 0, _LONGEST_PREAMBLE)
+    if posted is None:
+        return None, None
+    link = _PERMALINK.search(source, 0, posted.start())
+    return posted[1].lower(), unquote(_unescape(link[1])) if link else None
 
 
 def without_markup(html: str) -> str:
@@ -54,7 +58,7 @@ def without_markup(html: str) -> str:
 
 def read_page(data: bytes) -> tuple[str, list[Letter]]:
     """The text and the mails in it, of which there are none if this is no archive page."""
-    page = _decode(data)
+    page = page_source(data)
     text, posted, mails = _read_html(page) if _is_html(page) else _read_text(page)
     if posted is None:
         return page, []
@@ -128,16 +132,12 @@ def _html_mails(page: str, position: int) -> Iterator[tuple[str, str, str]]:
         position = end
 
 
-def _decode(data: bytes) -> str:
-    return _ended(with_line_feeds(data.decode("utf-8-sig", errors="replace").lstrip()))
-
-
 def _ended(text: str) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 
 def _is_html(page: str) -> bool:
-    return page.lstrip().startswith("<")
+    return page.startswith("<")
 
 
 def _unescape(html: str) -> str:
