@@ -1,0 +1,153 @@
+"""Make one commit of all the copies that tell of it, whatever order they came in."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec import Struct
+
+from indexer.index.readings import FORM_ORDER, Reading
+from indexer.index.rows import Category, FileRow, Result
+from indexer.parse.records import SHORTENED, Commit, Kind, Mail
+from indexer.store.copies import Form
+from indexer.terms.generated import deployed_commit, is_deployment
+from indexer.terms.mentions import landed_pull_request
+
+T = TypeVar("T")
+
+
+class Sighting(Struct):
+    reading: Reading
+    mail: Mail
+    commit: Commit
+
+    def shortcomings(self) -> tuple[bool, int, int, bytes]:
+        diffs = sum(file.diff is not None for file in self.commit.files)
+        form = FORM_ORDER.index(self.reading.form)
+        return self.commit.message is None, form, -diffs, self.reading.key
+
+
+def compose_commits(
+    key: str, readings: Sequence[Reading]
+) -> Iterator[tuple[Result, Sequence[FileRow]]]:
+    sightings = [
+        Sighting(reading, mail, commit)
+        for reading in readings
+        for mail, commit in reading.by_key.get(key, ())
+        if commit is not None
+    ]
+    ids = {sighting.commit.id for sighting in sightings}
+    by_id = defaultdict(list)
+    for sighting in sorted(sightings, key=Sighting.shortcomings):
+        by_id[_fullest_id(sighting.commit.id, ids)].append(sighting)
+    for commit_id, seen in by_id.items():
+        yield _commit(commit_id, seen, _release(commit_id, key, readings))
+
+
+def _fullest_id(short: str, ids: set[str]) -> str:
+    """The one longer id that this one begins. If two fit, it stays apart."""
+    fitting = [other for other in ids if other.startswith(short)]
+    longest = max(fitting, key=len)
+    return longest if all(longest.startswith(other) for other in fitting) else short
+
+
+def _release(commit_id: str, key: str, readings: Sequence[Reading]) -> str | None:
+    claims = [
+        (release.tagged, release.tag)
+        for reading in readings
+        if (release := reading.parsed.release)
+        and any(full.startswith(commit_id) for full in reading.released.get(key, ()))
+    ]
+    return min(claims)[1] if claims else None
+
+
+def _first(values: Iterable[T | None]) -> T | None:
+    return next((value for value in values if value is not None), None)
+
+
+def _first_push(seen: list[Sighting]) -> tuple[int | None, Sighting]:
+    timed = [(time, s) for s in seen if (time := s.reading.time(s.mail)) is not None]
+    if not timed:
+        return None, seen[0]
+    return min(timed, key=lambda each: (each[0], each[1].mail.kind is not Kind.PUSH))
+
+
+def _commit(
+    commit_id: str, seen: list[Sighting], release: str | None
+) -> tuple[Result, Sequence[FileRow]]:
+    commits = [sighting.commit for sighting in seen]
+    best = commits[0]
+    time, push = _first_push(seen)
+    branches = sorted({sighting.mail.branch for sighting in seen if sighting.mail.branch})
+    deployed = is_deployment(best.subject, branches)
+    files = _best_files(seen, deployed)
+    file_count = _first(commit.file_count for commit in commits)
+    if file_count is None and (files or (best.message is not None and not best.lines_suppressed)):
+        file_count = len(files)
+    partial = file_count is None or file_count > len(files) or any(f.partial for f in files)
+    result = Result(
+        Category.DEPLOYMENT if deployed else Category.SOURCE,
+        commit_id,
+        best.repo,
+        best.subject,
+        author=_first(commit.author for commit in commits),
+        time=time,
+        number=landed_pull_request(best.subject),
+        message=best.message,
+        authored=_first(commit.authored for commit in commits),
+        position=push.commit.position,
+        pusher=_first(sighting.mail.pusher for sighting in [push, *seen]),
+        parents=_first(commit.parents or None for commit in commits) or (),
+        branches=tuple(branches),
+        lists=tuple(sorted({name for s in seen for name in s.reading.lists(s.mail)})),
+        release=release,
+        deploys=deployed_commit(best.subject) if deployed else None,
+        file_count=file_count,
+        added=_first(commit.added for commit in commits),
+        removed=_first(commit.removed for commit in commits),
+        lines_suppressed=best.lines_suppressed,
+        partial=partial,
+        sources=tuple(dict.fromkeys(sighting.reading.source(sighting.mail) for sighting in seen)),
+    )
+    return result, files
+
+
+def _best_files(seen: list[Sighting], deployed: bool) -> list[FileRow]:
+    """Each file once, with its best diff. A clone's list is the whole truth."""
+    files: list[FileRow] = []
+    for sighting in seen:
+        rows = [sighting.reading.file_row(f, deployed=deployed) for f in sighting.commit.files]
+        if sighting.reading.form is Form.GIT:
+            return rows
+        files = _completed(files, rows, listed=seen[0].commit.file_count) if files else rows
+    return files
+
+
+def _completed(files: list[FileRow], others: list[FileRow], listed: int | None) -> list[FileRow]:
+    """Take from a lesser copy what the better one lacks: a diff, a whole path or a file."""
+    places = {file.path: place for place, file in enumerate(files)}
+    files = list(files)
+    for other in others:
+        place = places.get(other.path)
+        if place is None:
+            place = _place_by_ending(other.path, files, places)
+        if place is None:
+            # A whole diffstat has named every file already, perhaps in another shortening.
+            if listed is None or len(files) < listed:
+                files.append(other)
+        elif _knows(other) > _knows(files[place]):
+            files[place] = other
+    return files
+
+
+def _place_by_ending(path: str, files: list[FileRow], places: dict[str, int]) -> int | None:
+    for start in range(len(path)):
+        place = places.get(SHORTENED + path[start:])
+        if place is not None and files[place].path.startswith(SHORTENED):
+            return place
+    return None
+
+
+def _knows(file: FileRow) -> tuple[bool, bool, bool, bool]:
+    whole_path = not file.path.startswith(SHORTENED)
+    return file.diff is not None, not file.partial, whole_path, file.status is not None

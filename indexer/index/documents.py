@@ -1,0 +1,155 @@
+"""The Whoosh schema, and the document that each result and row becomes."""
+
+import zlib
+from collections.abc import Callable, Collection, Sequence
+from hashlib import blake2b
+
+from indexer.index.postings.invert import Analyzer, Document
+from indexer.index.rows import NO_TIME, Category, FileRow, MailRow, Result, Row, TextRef
+from indexer.parse.hunks import headings
+from indexer.parse.records import SHORTENED
+from indexer.terms.generated import documented_symbols
+from indexer.terms.mentions import mentions
+from indexer.terms.names import fold, name_runs, names, part_runs
+from indexer.terms.paths import extension, is_test, segment_runs
+from indexer.terms.sides import side_names
+
+Tokens = dict[str, Collection[str]]
+
+
+def _as_written(token: str) -> list[str]:
+    return [token]
+
+
+def _folded(token: str) -> list[str]:
+    return [fold(token)]
+
+
+def _address_and_name(address: str) -> list[str]:
+    return [address, address.partition("@")[0]]
+
+
+FIELDS: dict[str, Analyzer] = {
+    # On a head, where they hold for all its rows.
+    "id": _folded,
+    "repo": _folded,
+    "branch": _folded,
+    "release": _folded,
+    "number": _as_written,  # of the pull request
+    "deploys": _as_written,
+    "shape": _as_written,
+    "byline": _as_written,  # a commit's author, spelled for display
+    # On a head or a row.
+    "is": _as_written,
+    "list": _address_and_name,
+    "author": name_runs,
+    "subject": part_runs,
+    "mention": _folded,
+    "prose": _folded,  # whole names in a message or a path
+    "word": part_runs,
+    # On a row.
+    "path": segment_runs,
+    "ext": extension,
+    "status": _as_written,
+    "removed": _folded,
+    "added": _folded,
+    "heading": _folded,
+    "documents": documented_symbols,
+}
+
+
+def shape(rows: Sequence[Row]) -> str:
+    """Equal for commits that change the same files by the same amounts, as cherry-picks do."""
+    files = sorted((r.path, r.added or 0, r.removed or 0) for r in rows if isinstance(r, FileRow))
+    return blake2b(repr(files).encode(), digest_size=6).hexdigest()
+
+
+def head_document(row: int, result: Result, rows: Sequence[Row]) -> Document:
+    flags = ["commit" if result.is_commit else "discussion"]
+    if result.category is Category.DEPLOYMENT:
+        flags.append("generated")
+    if result.partial and not any(isinstance(each, FileRow) and each.partial for each in rows):
+        flags.append("partial")
+    labels = {"id": result.id, "repo": result.repo, "release": result.release}
+    labels |= {"deploys": result.deploys, "number": str(result.number or "")}
+    if result.is_commit:
+        labels |= {"author": result.author, "byline": result.author, "shape": shape(rows)}
+    tokens = _prose_tokens(result.subject, result.text)
+    tokens |= {field: [label] for field, label in labels.items() if label}
+    tokens |= {"is": flags, "branch": result.branches}
+    tokens["list"] = result.lists if result.is_commit else ()
+    return Document(row, result.id, None, tokens, {"heads": [_head_columns(result)]})
+
+
+def _head_columns(result: Result) -> tuple[int, ...]:
+    return (
+        result.first_row,
+        result.row_count,
+        result.category,
+        NO_TIME if result.time is None else result.time,
+        min(result.position, 2**32 - 1),
+        NO_TIME if result.authored is None else result.authored,
+        int.from_bytes(result.id.encode()[:8].ljust(8, b"\0")),
+        zlib.crc32(f"{result.repo} {result.id}".encode()),
+    )
+
+
+def row_document(
+    row: int, result: Result, record: Row, read: Callable[[TextRef], str], paths: list[int]
+) -> Document:
+    """`paths` are the catalog's numbers for the record's paths."""
+    if isinstance(record, FileRow):
+        tokens = _code_tokens([record], read, set())
+        tokens["status"] = [record.status] if record.status else ()
+        tokens["documents"] = record.paths if record.generated else ()
+        tokens["is"] = _file_flags(record)
+    else:
+        tokens = _mail_tokens(record, read)
+    tokens["path"] = tokens["ext"] = record.paths
+    path = record.path if isinstance(record, FileRow) else None
+    return Document(row, result.id, path, tokens, {"paths": [(number,) for number in paths]})
+
+
+def _file_flags(file: FileRow) -> list[str]:
+    flags = {
+        "generated": file.generated,
+        "partial": file.partial,
+        "test": is_test(file.path),
+        "lossy": file.lossy,
+        "shortened": any(path.startswith(SHORTENED) for path in file.paths),
+    }
+    return [flag for flag, holds in flags.items() if holds]
+
+
+def _prose_tokens(subject: str, text: str) -> Tokens:
+    found = names(text)
+    return {
+        "subject": names(subject),
+        "prose": found,
+        "word": found,
+        "mention": mentions(text, found),
+    }
+
+
+def _mail_tokens(mail: MailRow, read: Callable[[TextRef], str]) -> Tokens:
+    tokens = _prose_tokens(mail.subject, f"{mail.subject}\n{read(mail.body)}")
+    tokens |= _code_tokens(mail.files, read, set(tokens["prose"]))
+    return tokens | {"author": [mail.author] if mail.author else (), "list": mail.lists}
+
+
+def _code_tokens(
+    files: Sequence[FileRow], read: Callable[[TextRef], str], prose: set[str]
+) -> Tokens:
+    removed: set[str] = set()
+    added: set[str] = set()
+    heading: set[str] = set()
+    for file in files:
+        prose |= names(" ".join(file.paths))
+        if file.diff:
+            diff = read(file.diff)
+            file_removed, file_added = side_names(diff, markup=file.is_markup)
+            removed |= file_removed
+            added |= file_added
+            heading |= names("\n".join(headings(diff)))
+    word = prose.union(removed, added)
+    return {"removed": removed, "added": added, "heading": heading, "prose": prose, "word": word}

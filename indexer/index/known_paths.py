@@ -1,0 +1,97 @@
+"""Every path in the index, for patterns, and for completing those that a diffstat shortened."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+from pyroaring import BitMap
+
+from indexer.index.layout import Layout, Mask
+from indexer.index.postings.bitmaps import to_bitmap
+from indexer.parse.records import SHORTENED
+from indexer.terms.names import fold
+from indexer.terms.paths import known_part
+
+# Given lines of text, yields an offset in each line that it accepts.
+LineFinder = Callable[[bytes], Iterable[int]]
+
+
+class PathList:
+    """Paths as lines of one text, so that a pattern runs over all of them in one call."""
+
+    def __init__(self, paths: dict[int, str]) -> None:
+        self._numbers = np.fromiter(paths, np.intp)
+        self._text = "".join(known_part(path).replace("\n", "\0") + "\n" for path in paths.values())
+        self._encoded: dict[bool, tuple[bytes, np.ndarray]] = {}
+
+    def matching(self, find: LineFinder, case: bool) -> np.ndarray:
+        if case not in self._encoded:
+            text = (self._text if case else fold(self._text)).encode()
+            self._encoded[case] = text, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+        text, line_ends = self._encoded[case]
+        return self._numbers[np.searchsorted(line_ends, np.fromiter(find(text), np.intp))]
+
+
+class KnownPaths:
+    """Completion is worked out here, on reading, because any later mail can change it."""
+
+    def __init__(
+        self, catalogued: list[tuple[int, str, str]], uses: np.ndarray, layout: Layout
+    ) -> None:
+        self._layout = layout
+        self._rows = uses["row"].copy()
+        self._numbers = uses["path"].astype(np.intp)
+        self.use_counts = np.bincount(self._numbers, minlength=len(catalogued) + 1)
+        in_use = self.use_counts.tolist()
+        self.entries = {n: (repo, path) for n, repo, path in catalogued if in_use[n]}
+
+    @cached_property
+    def _reversed(self) -> dict[str, list[str]]:
+        by_repo = defaultdict(list)
+        for repo, path in self.entries.values():
+            if not path.startswith(SHORTENED):
+                by_repo[repo].append(path[::-1])
+        return {repo: sorted(paths) for repo, paths in by_repo.items()}
+
+    def completed(self, repo: str, path: str) -> str | None:
+        """The one whole path of the repository that a shortened one fits, if there is just one."""
+        if not path.startswith(SHORTENED):
+            return None
+        ending = path.removeprefix(SHORTENED)[::-1]
+        whole = self._reversed.get(repo, [])
+        at = bisect_left(whole, ending)
+        # What was cut off is never nothing.
+        longer = [each for each in whole[at : at + 3] if each != ending]
+        fitting = [each for each in longer if each.startswith(ending)]
+        return fitting[0][::-1] if len(fitting) == 1 else None
+
+    @cached_property
+    def written(self) -> PathList:
+        return PathList({number: path for number, (_, path) in self.entries.items()})
+
+    @cached_property
+    def inferred(self) -> PathList:
+        completions = ((number, self.completed(*entry)) for number, entry in self.entries.items())
+        return PathList({number: path for number, path in completions if path})
+
+    def rows(self, path_numbers: np.ndarray) -> BitMap:
+        if not len(path_numbers):
+            return BitMap()
+        wanted = np.zeros(len(self.use_counts), np.bool_)
+        wanted[path_numbers] = True
+        return to_bitmap(self._rows[wanted.take(self._numbers)])
+
+    @cached_property
+    def top_directories(self) -> list[tuple[str, BitMap, Mask]]:
+        """Each top directory, with the rows in it and the results that have such a row."""
+        inside = defaultdict(list)
+        spellings: dict[str, str] = {}
+        for number, (repo, path) in self.entries.items():
+            top, slash, _ = (self.completed(repo, path) or path).partition("/")
+            if slash and not top.startswith(SHORTENED):
+                inside[fold(top)].append(number)
+                spellings[fold(top)] = max(top, spellings.get(fold(top), top))
+        found = ((spellings[key], self.rows(np.array(inside[key]))) for key in sorted(inside))
+        return [(name, rows, self._layout.touched(rows)) for name, rows in found]

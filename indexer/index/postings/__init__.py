@@ -1,0 +1,1 @@
+"""The Whoosh index and its bitmap codec. No other package imports Whoosh."""

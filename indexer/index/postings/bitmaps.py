@@ -1,0 +1,24 @@
+"""Move sets of numbers between bitmaps and arrays without a Python loop."""
+
+from array import array
+
+import numpy as np
+from numpy.typing import NDArray
+from pyroaring import AbstractBitMap, BitMap
+
+Numbers = NDArray[np.integer]
+
+
+def to_array(bitmap: AbstractBitMap) -> NDArray[np.uint32]:
+    return np.frombuffer(bitmap.to_array(), np.uint32)
+
+
+def to_bitmap(numbers: Numbers) -> BitMap:
+    return BitMap(array("I", numbers.astype(np.uint32, copy=False).tobytes()), optimize=False)
+
+
+def ranges(starts: Numbers, counts: Numbers) -> NDArray[np.int64]:
+    """The numbers of several ranges, one range after another."""
+    ends = np.cumsum(counts, dtype=np.int64)
+    numbers: NDArray[np.int64] = np.repeat(starts - (ends - counts), counts)
+    return numbers + np.arange(len(numbers))

@@ -1,0 +1,149 @@
+"""One field of one segment: its sorted terms, and the rows that hold each.
+
+A field is five sections of the segment's file:
+
+    terms     every term in order, each between two newlines
+    blocks    where every 128th term starts in `terms`
+    firsts    those terms again, to find a block without touching the others
+    ends      where each term's posting list ends in `postings`, in 4-byte words
+    postings  short lists as plain row numbers, long ones as Roaring bitmaps
+"""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from pyroaring import BitMap
+
+from indexer.index.postings.bitmaps import Numbers, ranges, to_array, to_bitmap
+
+BLOCK_TERMS = 128
+SHORT_LIST = 24
+SECTIONS = ("terms", "blocks", "firsts", "ends", "postings")
+
+
+def pack_field(terms: Sequence[str], term_numbers: Numbers, rows: Numbers) -> dict[str, bytes]:
+    """The sections for pairs of term and row. `terms` are distinct; the pairs need not be."""
+    used = np.flatnonzero(np.bincount(term_numbers, minlength=len(terms))).tolist()
+    used.sort(key=terms.__getitem__)
+    place = np.zeros(len(terms), np.uint64)
+    place[used] = np.arange(len(used))
+    pairs = place[term_numbers] << np.uint64(32) | rows.astype(np.uint32)
+    pairs.sort()
+    pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
+    counts = np.bincount((pairs >> np.uint64(32)).astype(np.intp))
+    return _pack_terms([terms[n] for n in used]) | _pack_postings(pairs.astype(np.uint32), counts)
+
+
+def _pack_terms(terms: list[str]) -> dict[str, bytes]:
+    text = "\n".join(["", *terms, ""]).encode()
+    newlines = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    blocks = np.append(newlines[:-1:BLOCK_TERMS], newlines[-1]).astype(np.uint32)
+    firsts = "\n".join(terms[::BLOCK_TERMS]).encode()
+    return {"terms": text, "blocks": blocks.tobytes(), "firsts": firsts}
+
+
+def _pack_postings(rows: Numbers, counts: Numbers) -> dict[str, bytes]:
+    plain = rows.tobytes()
+    ends = np.cumsum(counts) * 4
+    long = np.flatnonzero(counts > SHORT_LIST)
+    pieces: list[bytes] = []
+    done = 0
+    for end, count in zip(ends[long].tolist(), counts[long].tolist(), strict=True):
+        start = end - count * 4
+        packed = BitMap(array("I", plain[start:end])).serialize()
+        # Padded past the longest short list, so that a list's size tells its form.
+        words = max(SHORT_LIST + 1, (len(packed) + 3) // 4)
+        pieces += plain[done:start], packed.ljust(words * 4, b"\0")
+        done = end
+    sizes = counts.copy()
+    sizes[long] = [len(packed) // 4 for packed in pieces[1::2]]
+    word_ends = np.append(0, np.cumsum(sizes)).astype(np.uint32)
+    return {"ends": word_ends.tobytes(), "postings": b"".join([*pieces, plain[done:]])}
+
+
+class Lexicon:
+    """Reads a packed field in place. Terms are numbered in their order."""
+
+    def __init__(self, sections: Mapping[str, memoryview]) -> None:
+        self._terms = sections["terms"]
+        self._blocks = sections["blocks"].cast("I")
+        self._firsts = bytes(sections["firsts"]).split(b"\n")
+        self._ends = sections["ends"].cast("I")
+        self._postings = sections["postings"]
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def _block(self, term: bytes) -> tuple[int, bytes]:
+        block = max(0, bisect_right(self._firsts, term) - 1)
+        text = bytes(self._terms[self._blocks[block] : self._blocks[block + 1] + 1])
+        return block * BLOCK_TERMS, text
+
+    def find(self, term: bytes) -> int | None:
+        first, text = self._block(term)
+        at = text.find(b"\n%b\n" % term)
+        return None if at < 0 else first + text.count(b"\n", 0, at)
+
+    def among(self, terms: set[bytes]) -> set[bytes]:
+        """Reads each block once, however many of the terms fall in it."""
+        blocks = set(map(partial(bisect_right, self._firsts), terms)) - {0}
+        texts = (self._terms[self._blocks[n - 1] + 1 : self._blocks[n]] for n in blocks)
+        return terms.intersection(b"\n".join(texts).split(b"\n"))
+
+    def first_from(self, term: bytes) -> int:
+        first, text = self._block(term)
+        return first + bisect_left(text.split(b"\n")[1:-1], term)
+
+    def starting(self, prefix: bytes) -> range:
+        return range(self.first_from(prefix), self.first_from(prefix + b"\xff"))
+
+    def containing(self, fragment: bytes) -> Iterator[int]:
+        text = bytes(self._terms)
+        number, counted = -1, 0
+        while (at := text.find(fragment, counted)) >= 0:
+            number += text.count(b"\n", counted, at)
+            yield number
+            counted = text.find(b"\n", at)
+
+    def terms(self, numbers: range) -> list[str]:
+        first, skip = divmod(numbers.start, BLOCK_TERMS)
+        last = -(-numbers.stop // BLOCK_TERMS)
+        text = str(self._terms[self._blocks[first] + 1 : self._blocks[last]], "utf-8")
+        return text.split("\n")[skip : skip + len(numbers)]
+
+    def sizes(self, numbers: range) -> list[int]:
+        """The room that each posting list takes: a cheap measure of how common a term is."""
+        sizes: list[int] = np.diff(self._ends[numbers.start : numbers.stop + 1]).tolist()
+        return sizes
+
+    def rows(self, number: int) -> BitMap:
+        packed = bytes(self._postings[self._ends[number] * 4 : self._ends[number + 1] * 4])
+        if len(packed) <= SHORT_LIST * 4:
+            return BitMap(array("I", packed), optimize=False)
+        return BitMap.deserialize(packed)
+
+    def union(self, numbers: Numbers) -> BitMap:
+        _, short_rows, long = self._short_lists(numbers)
+        rows = to_bitmap(short_rows)
+        for number in long:
+            rows |= self.rows(number)
+        return rows
+
+    def pairs(self) -> tuple[Numbers, Numbers]:
+        """Every pair of term number and row, as `pack_field` takes them."""
+        short_terms, short_rows, long = self._short_lists(np.arange(len(self)))
+        lists = [to_array(self.rows(number)) for number in long]
+        long_terms = np.repeat(np.array(long, np.intp), [len(rows) for rows in lists])
+        return np.append(short_terms, long_terms), np.concatenate([short_rows, *lists])
+
+    def _short_lists(self, numbers: Numbers) -> tuple[Numbers, Numbers, list[int]]:
+        """The pairs in all short lists at once, and the numbers of the terms that are left."""
+        ends = np.frombuffer(self._ends, np.uint32)
+        sizes = ends[numbers + 1] - ends[numbers]
+        short = sizes <= SHORT_LIST
+        words = ranges(ends[numbers[short]], sizes[short])
+        rows = np.frombuffer(self._postings, np.uint32)[words]
+        return np.repeat(numbers[short], sizes[short]), rows, numbers[~short].tolist()

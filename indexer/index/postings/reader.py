@@ -1,0 +1,112 @@
+"""One committed state of the Whoosh index, read as bitmaps of row numbers."""
+
+import pickle
+import struct
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from pyroaring import BitMap
+from whoosh.filedb.filestore import FileStorage
+from whoosh.index import TOC
+from whoosh.index import IndexError as WhooshIndexError
+
+from indexer.errors import IndexUnusable
+from indexer.index.postings.bitmaps import to_bitmap
+from indexer.index.postings.lexicon import Lexicon
+from indexer.index.postings.segment import COLUMNS, SegmentFile
+
+INDEX_NAME = "MAIN"
+# What Whoosh raises on a table of contents that is cut short or overwritten.
+_UNREADABLE = (
+    WhooshIndexError,
+    FileNotFoundError,
+    EOFError,
+    TypeError,
+    ValueError,
+    struct.error,
+    pickle.UnpicklingError,
+)
+
+
+def latest_generation(path: Path) -> int:
+    try:
+        return int(TOC._latest_generation(FileStorage(str(path)), INDEX_NAME))
+    except FileNotFoundError:
+        return -1
+
+
+class PostingsReader:
+    def __init__(self, path: Path) -> None:
+        storage = FileStorage(str(path))
+        while True:
+            self.generation = latest_generation(path)
+            try:
+                segments = TOC.read(storage, INDEX_NAME, self.generation).segments
+                self.files = [SegmentFile(storage, segment) for segment in segments]
+                break
+            except _UNREADABLE as error:
+                # A commit removes the files of the generation before it.
+                if latest_generation(path) == self.generation:
+                    raise IndexUnusable(f"the index cannot be read ({error})") from error
+        self._dead = BitMap()
+        for file in self.files:
+            self._dead |= to_bitmap(file.dead_rows())
+        self._by_field: dict[str, list[Lexicon]] = {}
+
+    def _lexicons(self, field: str) -> list[Lexicon]:
+        if field not in self._by_field:
+            self._by_field[field] = [found for f in self.files if (found := f.lexicon(field))]
+        return self._by_field[field]
+
+    def _live(self, bitmaps: Iterable[BitMap]) -> BitMap:
+        rows = BitMap()
+        for bitmap in bitmaps:
+            rows |= bitmap
+        rows -= self._dead
+        return rows
+
+    def rows(self, field: str, term: str) -> BitMap:
+        key = _key(term)
+        found = ((lexicon, lexicon.find(key)) for lexicon in self._lexicons(field))
+        return self._live(lexicon.rows(number) for lexicon, number in found if number is not None)
+
+    def rows_starting(self, field: str, prefix: str) -> BitMap:
+        found = ((lexicon, lexicon.starting(_key(prefix))) for lexicon in self._lexicons(field))
+        return self._live(lexicon.union(np.arange(n.start, n.stop)) for lexicon, n in found if n)
+
+    def rows_containing(self, field: str, fragment: str) -> BitMap:
+        return self._live(
+            lexicon.union(np.fromiter(lexicon.containing(_key(fragment)), np.intp))
+            for lexicon in self._lexicons(field)
+        )
+
+    def known(self, field: str, terms: Iterable[str]) -> set[str]:
+        """Those of many terms that the field has, if only on dead rows."""
+        keys = {_key(term) for term in terms}
+        return {key.decode() for lexicon in self._lexicons(field) for key in lexicon.among(keys)}
+
+    def terms(self, field: str, prefix: str = "") -> Counter[str]:
+        """Terms with a rough weight of use. Some may be left on dead rows only."""
+        weights: Counter[str] = Counter()
+        for lexicon in self._lexicons(field):
+            numbers = lexicon.starting(_key(prefix))
+            weights.update(dict(zip(lexicon.terms(numbers), lexicon.sizes(numbers), strict=True)))
+        return weights
+
+    def column(self, name: str) -> np.ndarray:
+        """A table of `segment.COLUMNS`, for live rows, in no particular order."""
+        tables = [np.empty(0, COLUMNS[name])]
+        for file in self.files:
+            table = file.column(name)
+            dead = file.dead_rows()
+            tables.append(table[~np.isin(table["row"], dead)] if len(dead) else table)
+        return np.concatenate(tables)
+
+    def damaged_files(self) -> Iterator[str]:
+        return (file.name for file in self.files if not file.is_intact())
+
+
+def _key(term: str) -> bytes:
+    return term.replace("\n", "\0").encode()

@@ -1,0 +1,129 @@
+"""A segment's one file: named sections, read in place through a memory map."""
+
+import mmap
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import zstandard
+from pyroaring import BitMap
+from whoosh.codec.whoosh3 import W3Segment
+
+from indexer.errors import IndexUnusable
+from indexer.index.postings.bitmaps import Numbers
+from indexer.index.postings.lexicon import SECTIONS, Lexicon
+
+EXTENSION = ".bitmaps"
+
+# Values kept beside the postings, in tables whose first column is a row number.
+COLUMNS = {
+    # One for each document, in the order of Whoosh's document numbers.
+    "documents": np.dtype([("row", "u4")]),
+    # One for each result: where its rows are, and what orders it.
+    "heads": np.dtype(
+        [
+            ("row", "u4"),
+            ("first", "u4"),
+            ("count", "u4"),
+            ("category", "u1"),
+            ("time", "i8"),
+            ("position", "u4"),
+            ("authored", "i8"),
+            ("id", "u8"),
+            ("repo", "u4"),
+        ]
+    ),
+    # One for each path of a row, by the path's number in the catalog.
+    "paths": np.dtype([("row", "u4"), ("path", "u4")]),
+}
+
+Sections = Iterable[tuple[str, bytes]]
+
+
+def pack_stored(ids_and_paths: list[tuple[str, str | None]]) -> tuple[str, bytes]:
+    return "stored", zstandard.compress(msgspec.msgpack.encode(ids_and_paths))
+
+
+def field_sections(field: str, packed: dict[str, bytes]) -> Sections:
+    return [(f"{field}.{name}", data) for name, data in packed.items()]
+
+
+class BitmapSegment(W3Segment):
+    """What Whoosh's table of contents records of a segment."""
+
+    def __init__(self, codec: Any, indexname: str) -> None:
+        super().__init__(codec, indexname, deleted=BitMap())
+        self.sections: dict[str, tuple[int, int]] = {}
+        self.size = 0
+        self.checksum = 0
+
+    def should_assemble(self) -> bool:
+        return False
+
+    def write(self, storage: Any, sections: Sections) -> None:
+        with self.create_file(storage, EXTENSION).file as file:
+            for name, data in sections:
+                padded = data + bytes(-len(data) % 8)
+                self.sections[name] = self.size, self.size + len(data)
+                self.size += file.write(padded)
+                self.checksum = zlib.crc32(padded, self.checksum)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+class SegmentFile:
+    """Holds no file position, so any number of threads can share it."""
+
+    def __init__(self, storage: Any, segment: BitmapSegment) -> None:
+        self.segment = segment
+        self.name = segment.make_filename(EXTENSION)
+        with storage.open_file(self.name).file as file:
+            if os.fstat(file.fileno()).st_size != segment.size:
+                raise IndexUnusable(f"the index file {self.name} has the wrong size")
+            self._data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        self._lexicons: dict[str, Lexicon | None] = {}
+
+    def _section(self, name: str) -> memoryview:
+        start, end = self.segment.sections[name]
+        return self._data[start:end]
+
+    def is_intact(self) -> bool:
+        return zlib.crc32(self._data) == self.segment.checksum
+
+    def column(self, name: str) -> np.ndarray:
+        return np.frombuffer(self._section(name), COLUMNS[name])
+
+    @cached_property
+    def rows(self) -> Numbers:
+        """The row number of each document, ascending."""
+        return self.column("documents")["row"]
+
+    def dead_rows(self) -> Numbers:
+        return self.rows[list(self.segment.deleted_docs())]
+
+    def document_numbers(self, rows: Numbers) -> list[int]:
+        """The numbers in this segment of those rows that it holds."""
+        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        numbers: list[int] = places[self.rows[places] == rows].tolist()
+        return numbers
+
+    @cached_property
+    def stored(self) -> list[tuple[str, str | None]]:
+        packed = zstandard.decompress(self._section("stored"))
+        return msgspec.msgpack.decode(packed, type=list[tuple[str, str | None]])
+
+    def fields(self) -> Iterator[str]:
+        names = self.segment.sections
+        return (name.removesuffix(".terms") for name in names if name.endswith(".terms"))
+
+    def lexicon(self, field: str) -> Lexicon | None:
+        if field not in self._lexicons:
+            lexicon = None
+            if f"{field}.terms" in self.segment.sections:
+                lexicon = Lexicon({name: self._section(f"{field}.{name}") for name in SECTIONS})
+            self._lexicons[field] = lexicon
+        return self._lexicons[field]

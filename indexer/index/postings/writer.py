@@ -1,0 +1,47 @@
+"""Create the Whoosh index and commit to it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from whoosh import fields
+from whoosh.filedb.filestore import FileStorage
+from whoosh.writing import SegmentWriter
+
+from indexer.index.postings.bitmaps import Numbers
+from indexer.index.postings.codec import BitmapCodec
+from indexer.index.postings.merge import due_for_merge, merged_sections
+from indexer.index.postings.segment import BitmapSegment, Sections, SegmentFile
+
+
+def create_index(path: Path, field_names: Iterable[str]) -> None:
+    path.mkdir()
+    schema = {name: fields.ID(stored=name in ("id", "path")) for name in field_names}
+    FileStorage(str(path)).create_index(fields.Schema(**schema))
+
+
+class BitmapWriter(SegmentWriter):
+    """One commit: deletions, new segments and the merges that they make due, all or nothing."""
+
+    def __init__(self, path: Path) -> None:
+        # The data folder's indexer lock already admits only one writer.
+        index = FileStorage(str(path)).open_index()
+        super().__init__(index, codec=BitmapCodec(), _lk=False)
+        self.segments: list[BitmapSegment]
+
+    def delete_rows(self, rows: Numbers) -> None:
+        for segment in self.segments:
+            for number in SegmentFile(self.storage, segment).document_numbers(rows):
+                segment.delete_document(number)
+
+    def add_segment(self, sections: Sections) -> None:
+        segment = self.codec.new_segment(self.storage, self.indexname)
+        segment.write(self.storage, sections)
+        segment.set_doc_count(len(SegmentFile(self.storage, segment).rows))
+        self.segments.append(segment)
+
+    def merge_and_commit(self) -> None:
+        self.segments = [segment for segment in self.segments if segment.doc_count()]
+        while due := due_for_merge(self.segments):
+            self.segments = [s for s in self.segments if not any(s is other for other in due)]
+            self.add_segment(merged_sections([SegmentFile(self.storage, s) for s in due]))
+        self.commit(merge=False)

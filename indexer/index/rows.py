@@ -1,0 +1,136 @@
+"""What the catalog holds: results, and the rows that a query is tested on.
+
+Each of these has a *row number* that is never used again, and one Whoosh document. A result's
+own document is its *head*; its rows have consecutive numbers.
+"""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+from indexer.parse.records import Status
+from indexer.store.copies import Form
+from indexer.terms.markup import is_markup
+
+# Stands for an unknown time among numbers, and sorts before every real one.
+NO_TIME = -(2**62)
+
+
+class Category(IntEnum):
+    SOURCE = 0
+    DEPLOYMENT = 1
+    DISCUSSION = 2
+
+
+class Record(Struct, frozen=True, array_like=True, gc=False):
+    """Stored as an array: changing any fields means raising `catalog.PARSER_VERSION`."""
+
+
+class TextRef(Record, frozen=True):
+    """A stretch of a stored copy's text."""
+
+    copy: int
+    offset: int | None  # where the text starts in the copy's bytes; None if it needs decoding
+    start: int
+    end: int
+
+
+class Source(Record, frozen=True):
+    """A stored copy that tells of a result."""
+
+    copy: int
+    form: Form
+    list: str | None
+    archive: str | None
+    permalink: str | None
+    message_id: str | None
+
+
+class FileRow(Record, frozen=True, tag=1):
+    path: str
+    old_path: str | None
+    status: Status | None
+    added: int | None
+    removed: int | None
+    diff: TextRef | None
+    binary: bool
+    cut: bool
+    lossy: bool  # from a page or other masked copy, so possibly not git's exact text
+    generated: bool
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,) if self.old_path is None else (self.path, self.old_path)
+
+    @property
+    def partial(self) -> bool:
+        return self.diff is None or self.cut
+
+    @property
+    def is_markup(self) -> bool:
+        """Whether it is a generated page, to be read as a visitor would see it too."""
+        return self.generated and is_markup(self.path)
+
+
+class MailRow(Record, frozen=True, tag=2):
+    subject: str
+    author: str | None
+    time: int | None
+    action: str | None
+    url: str | None
+    body: TextRef
+    files: tuple[FileRow, ...]  # the code that it comments on
+    lists: tuple[str, ...]
+    source: Source
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for file in self.files for path in file.paths))
+
+
+class Result(Record, frozen=True, tag=3):
+    """A commit or a thread."""
+
+    category: Category
+    id: str
+    repo: str | None
+    subject: str
+    author: str | None
+    time: int | None  # the first push, or a thread's first mail
+    number: int | None = None  # the pull request that it lands, or a thread's own number
+    topic: str | None = None  # a thread's: pull, issue or discussion
+    message: str | None = None
+    authored: int | None = None
+    position: int = 0
+    pusher: str | None = None
+    parents: tuple[str, ...] = ()
+    branches: tuple[str, ...] = ()
+    lists: tuple[str, ...] = ()
+    release: str | None = None
+    deploys: str | None = None
+    file_count: int | None = None
+    added: int | None = None
+    removed: int | None = None
+    lines_suppressed: int = 0
+    partial: bool = False  # some diff is cut or missing
+    sources: tuple[Source, ...] = ()  # the fullest first
+    first_row: int = 0
+    row_count: int = 0
+    digest: bytes = b""  # of its rows, to tell whether they need writing again
+
+    @property
+    def is_commit(self) -> bool:
+        return self.category is not Category.DISCUSSION
+
+    @property
+    def rows(self) -> range:
+        return range(self.first_row, self.first_row + self.row_count)
+
+    @property
+    def text(self) -> str:
+        """What a word is sought in: the message, with the subject if that is not its start."""
+        message = self.message or ""
+        return message if message.startswith(self.subject) else f"{self.subject}\n{message}"
+
+
+Row = FileRow | MailRow

@@ -1,0 +1,183 @@
+"""One consistent state of the index, for reading. Any number of threads may share it."""
+
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from threading import Lock
+from typing import cast
+
+import numpy as np
+from pyroaring import BitMap
+
+from indexer.errors import IndexUnusable
+from indexer.folder import DataFolder
+from indexer.index.catalog import Catalog
+from indexer.index.derived import Derived
+from indexer.index.known_paths import KnownPaths
+from indexer.index.layout import Layout
+from indexer.index.postings.bitmaps import Numbers, to_array
+from indexer.index.postings.reader import PostingsReader, latest_generation
+from indexer.index.rows import Result, Row, TextRef
+from indexer.limits import MEGABYTE
+from indexer.store.copies import Copy
+from indexer.store.store import Store
+
+KEPT_TEXT = 16 * MEGABYTE
+
+
+def checked_reach(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
+    """The position in the store that the index has reached."""
+    reach = catalog.reach(postings.generation)
+    if store.key_at(reach.position) != reach.key:
+        raise IndexUnusable("the index was made from another store")
+    return reach.position
+
+
+class Snapshot:
+    """Opens Whoosh first and then reads only the rows that it names, which never change."""
+
+    def __init__(self, folder: DataFolder, derived: Derived) -> None:
+        self.folder = folder
+        self.derived = derived
+        self._store = Store(folder)
+        weakref.finalize(self, self._store.close)
+        self.postings = PostingsReader(derived.whoosh)
+        self._catalog = Catalog(derived.catalog)
+        self.position = checked_reach(self._catalog, self.postings, self._store)
+        self.layout = Layout(self.postings.column("heads"))
+        self._lock = Lock()
+        self._texts: dict[int, str] = {}
+        self._kept_text = 0
+        self._flagged: dict[str, BitMap] = {}
+        self._labels: dict[str, tuple[list[str], Numbers]] = {}
+
+    @classmethod
+    def open(cls, folder: DataFolder) -> "Snapshot":
+        while True:
+            derived = Derived.current(folder)
+            try:
+                return cls(folder, derived)
+            except IndexUnusable:
+                if Derived.current(folder).root == derived.root:  # else a reindex just swapped it
+                    raise
+
+    def is_latest(self) -> bool:
+        # A folder that was swapped out is removed, and then has no generation at all.
+        return latest_generation(self.derived.whoosh) == self.postings.generation
+
+    @contextmanager
+    def store(self) -> Iterator[Store]:
+        """The store as it is now, which may be ahead of this state. Hold it only briefly."""
+        with self._lock:
+            yield self._store
+
+    def backlog(self) -> int:
+        """How many arrivals in the store are not in this state of the index."""
+        with self._lock:
+            return self._store.position() - self.position
+
+    def results(self, ranks: Sequence[int]) -> list[Result]:
+        with self._lock:
+            return cast(list[Result], self._catalog.records(self.layout.head[list(ranks)].tolist()))
+
+    def result(self, rank: int) -> Result:
+        return self.results([rank])[0]
+
+    def rows(self, numbers: Sequence[int]) -> list[Row]:
+        with self._lock:
+            return cast(list[Row], self._catalog.records(numbers))
+
+    def record(self, number: int) -> Result | Row:
+        with self._lock:
+            return self._catalog.records([number])[0]
+
+    def copy(self, number: int) -> Copy:
+        with self._lock:
+            return self._store.read(number)
+
+    def text(self, ref: TextRef) -> str:
+        whole = self._texts.get(ref.copy)
+        if whole is None:
+            whole = _decoded(self.copy(ref.copy), ref.offset)
+            with self._lock:
+                if self._kept_text > KEPT_TEXT:
+                    self._texts, self._kept_text = {}, 0
+                self._texts[ref.copy] = whole
+                self._kept_text += len(whole)
+        return whole[ref.start : ref.end]
+
+    @cached_property
+    def paths(self) -> KnownPaths:
+        with self._lock:
+            catalogued = self._catalog.paths()
+        return KnownPaths(catalogued, self.postings.column("paths"), self.layout)
+
+    def flagged(self, flag: str) -> BitMap:
+        """The heads and rows of an `is` term. Callers share the bitmap, so none may change it."""
+        if flag not in self._flagged:
+            self._flagged[flag] = self.postings.rows("is", flag)
+        return self._flagged[flag]
+
+    @cached_property
+    def messages(self) -> BitMap:
+        """The heads and rows that have a message: all but the files."""
+        return self.layout.heads | self.layout.expanded(self.flagged("discussion"))
+
+    @cached_property
+    def partial_commits(self) -> int:
+        return len(self.layout.ranks(self.flagged("partial")))
+
+    @cached_property
+    def mail_counts(self) -> tuple[int, int]:
+        """Distinct mails, and how many of them could not be parsed."""
+        with self._lock:
+            return self._catalog.count_mails()
+
+    def problems(self) -> list[str]:
+        """Damage that only reading every byte of the index shows."""
+        damaged = [f"the index file {name} is damaged" for name in self.postings.damaged_files()]
+        with self._lock:
+            return [*damaged, *(f"the catalog is damaged: {p}" for p in self._catalog.problems())]
+
+    def labels(self, field: str) -> tuple[list[str], Numbers]:
+        """The values of a head field, and each result's place among them (0 where it has none)."""
+        if field not in self._labels:
+            values = ["", *sorted(self.postings.terms(field))]
+            places = np.zeros(len(self.layout), np.intp)
+            for place, value in enumerate(values[1:], 1):
+                places[self.layout.rank_of[to_array(self.postings.rows(field, value))]] = place
+            self._labels[field] = values, places
+        return self._labels[field]
+
+
+def _decoded(copy: Copy, offset: int | None) -> str:
+    if offset is not None:
+        return str(memoryview(copy.data)[offset:], "utf-8")
+    # Imported late: most searches meet no encoded mail, and the parsers are slow to load.
+    from indexer.parse.copy import copy_text
+
+    return copy_text(copy.form, copy.data)
+
+
+class LatestSnapshot:
+    """Gives a long-running reader the newest state, and opens each state once."""
+
+    def __init__(self, folder: DataFolder) -> None:
+        self.folder = folder
+        self._snapshot: Snapshot | None = None
+        self._lock = Lock()
+
+    def get(self) -> Snapshot:
+        """Raises `IndexUnusable` only if no state has ever opened: an open one keeps serving."""
+        snapshot = self._snapshot
+        if snapshot is not None and snapshot.is_latest():
+            return snapshot
+        with self._lock:
+            try:
+                if self._snapshot is None or not self._snapshot.is_latest():
+                    self._snapshot = Snapshot.open(self.folder)
+            except IndexUnusable:
+                if self._snapshot is None:
+                    raise
+            return self._snapshot

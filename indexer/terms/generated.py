@@ -1,0 +1,68 @@
+"""Built documentation: telling it from source, and the symbols that its file names spell."""
+
+import re
+from collections.abc import Collection
+
+from indexer.parse.records import SHORTENED
+from indexer.terms.names import fold
+
+PUBLISHING_BRANCHES = frozenset({"asf-site", "asf-staging", "gh-pages"})
+# Marks a documented name whose beginning a diffstat cut off.
+CUT_OFF = "…"
+
+_DEPLOYING = re.compile(r"deploying (?:\w+ )?docs\b", re.IGNORECASE)
+_SOURCE_COMMIT = re.compile(r"(?:/([\w.-]{1,100})@|\b)([0-9a-f]{40})\b")
+_GENERATED_PATH = re.compile(
+    r"(?:^|/)(?:(?:doxygen|javadoc|typedoc)/.*\.(?:html|svg)|_sources/.*\.txt|searchindex\.js)$"
+)
+_DOXYGEN_KIND = re.compile(r"class|struct|union|namespace(?!members|s$)|interface")
+_DOXYGEN_VIEW = re.compile(r"(?:-members|__(?:coll|inherit)__graph(?:_org)?)$")
+_DOXYGEN_ESCAPE = re.compile(r"_(1_1|_|0\w|[1-9a-z])")
+_DOXYGEN_CHARACTERS = {"1_1": ".", "_": "_", "3": "<"}
+_PAGE_ENDING = re.compile(r"(?:\.(?:html|svg|png|map|md5|js|rst|txt))+$")
+
+
+def is_deployment(subject: str, branches: Collection[str]) -> bool:
+    return not PUBLISHING_BRANCHES.isdisjoint(branches) or _DEPLOYING.match(subject) is not None
+
+
+def deployed_commit(subject: str) -> str | None:
+    """The id of the source commit that a deployment's subject names."""
+    named = _SOURCE_COMMIT.search(subject)
+    return named[2] if named else None
+
+
+def is_generated_path(path: str) -> bool:
+    return _GENERATED_PATH.search(path) is not None
+
+
+def symbol_key(name: str) -> str:
+    """One spelling for `a::B` and `a.b`."""
+    return fold("".join(name.split())).replace("::", ".")
+
+
+def documented_symbols(path: str) -> list[str]:
+    """Keys of the symbol that a Doxygen or Sphinx page is about, with each of its endings."""
+    filename = path.rpartition("/")[2]
+    cut = filename.startswith(SHORTENED)
+    stem, endings = _PAGE_ENDING.subn("", filename.removeprefix(SHORTENED)[-255:])
+    pieces = symbol_key(_spelled_name(stem, cut)).split(".") if endings else []
+    pieces = pieces[1:] if cut else pieces
+    if not pieces or not all(piece.isidentifier() for piece in pieces):
+        return []
+    keys = [".".join(pieces[start:]) for start in range(len(pieces))]
+    return [*keys, CUT_OFF + keys[0]] if cut else keys
+
+
+def _spelled_name(stem: str, cut: bool) -> str:
+    if "." in stem:
+        return stem
+    kind = None if cut else _DOXYGEN_KIND.match(stem)
+    mangled = _DOXYGEN_VIEW.sub("", stem[kind.end() :] if kind else stem)
+    if "_1_1" not in mangled and not (kind and (mangled[:1].isupper() or kind[0] == "namespace")):
+        return ""
+    if cut:
+        # The cut may have fallen inside an escape, so start at the first sure boundary.
+        mangled = "cut_1_1" + re.split(r"1_1", mangled, maxsplit=1)[1]
+    spelled = _DOXYGEN_ESCAPE.sub(lambda m: _DOXYGEN_CHARACTERS.get(m[1], m[1]), mangled)
+    return spelled.partition("<")[0]
