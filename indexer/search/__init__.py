@@ -1,0 +1,1 @@
+"""Read a query, find its rows, and present them. Every interface searches through here."""

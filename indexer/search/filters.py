@@ -1,0 +1,146 @@
+"""A query bound to a snapshot: the rows that surely match, and those whose text must be read."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from typing import Protocol
+
+from pyroaring import BitMap
+
+from indexer.index.layout import Layout
+from indexer.parse.records import Span
+from indexer.search.patterns import Pattern
+from indexer.search.texts import Place, Texts
+from indexer.terms.definitions import defines
+
+
+class Reader(Protocol):
+    def texts(self, row: int) -> Texts: ...
+
+
+class Filter(ABC):
+    sure: BitMap
+    possible: BitMap  # includes the sure rows, and is the same object if there are no others
+
+    @abstractmethod
+    def holds(self, head: int, row: int, reader: Reader) -> bool: ...
+
+    @property
+    def exact(self) -> bool:
+        return self.possible is self.sure
+
+
+class Known(Filter):
+    """A term that the index alone decides."""
+
+    def __init__(self, rows: BitMap) -> None:
+        self.sure = self.possible = rows
+
+    def holds(self, head: int, row: int, reader: Reader) -> bool:
+        return row in self.sure or head in self.sure
+
+
+class InText(Known):
+    """A pattern in some places. Candidates are checked against the stored text."""
+
+    def __init__(
+        self,
+        pattern: Pattern,
+        places: Sequence[Place],
+        sure: BitMap,
+        candidates: BitMap | None = None,
+        *,
+        defining: bool = False,
+    ) -> None:
+        super().__init__(sure)
+        self.pattern = pattern
+        self.places = places
+        self.defining = defining
+        if candidates:
+            self.possible = sure | candidates
+        self._heads: dict[int, bool] = {}
+
+    def holds(self, head: int, row: int, reader: Reader) -> bool:
+        if super().holds(head, row, reader):
+            return True
+        if head in self.possible:
+            if head not in self._heads:
+                self._heads[head] = self._occurs(reader.texts(head))
+            if self._heads[head]:
+                return True
+        return row != head and row in self.possible and self._occurs(reader.texts(row))
+
+    def _occurs(self, texts: Texts) -> bool:
+        for place in self.places:
+            for text in texts.at(place):
+                if self.defining:
+                    if next(self.spans(text), None):
+                        return True
+                elif self.pattern.occurs(text, prose=place == "message"):
+                    return True
+        return False
+
+    def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
+        spans = self.pattern.spans(text, prose=prose)
+        return (span for span in spans if is_definition(text, span)) if self.defining else spans
+
+
+def is_definition(lines: str, span: Span) -> bool:
+    start, end = span
+    first = lines.rfind("\n", 0, start) + 1
+    last = lines.find("\n", end)
+    return defines(lines[first : last if last >= 0 else None], start - first, end - first)
+
+
+class AllOf(Filter):
+    def __init__(self, parts: Sequence[Filter], layout: Layout) -> None:
+        # Those that need no text come first, to spare the reading.
+        self.parts = sorted(parts, key=lambda part: not part.exact)
+        wanted = [part for part in parts if not isinstance(part, NoneOf)]
+        unwanted = [part.part for part in parts if isinstance(part, NoneOf)]
+
+        def combined(sets: list[BitMap], less: list[BitMap]) -> BitMap:
+            rows = reduce(layout.both, sorted(sets, key=len)) if sets else layout.heads
+            return reduce(layout.without, less, rows)
+
+        self.sure = combined([p.sure for p in wanted], [p.possible for p in unwanted])
+        self.possible = self.sure
+        if not all(part.exact for part in parts):
+            self.possible = combined([p.possible for p in wanted], [p.sure for p in unwanted])
+
+    def holds(self, head: int, row: int, reader: Reader) -> bool:
+        return all(part.holds(head, row, reader) for part in self.parts)
+
+
+class AnyOf(Filter):
+    def __init__(self, parts: Sequence[Filter]) -> None:
+        self.parts = sorted(parts, key=lambda part: not part.exact)
+        self.sure = self.possible = BitMap.union(*(part.sure for part in parts))
+        if not all(part.exact for part in parts):
+            self.possible = BitMap.union(*(part.possible for part in parts))
+
+    def holds(self, head: int, row: int, reader: Reader) -> bool:
+        return any(part.holds(head, row, reader) for part in self.parts)
+
+
+class NoneOf(Filter):
+    """Its sets are worked out on demand: beside a positive term, `AllOf` just subtracts."""
+
+    def __init__(self, part: Filter, layout: Layout) -> None:
+        self.part = part
+        self._layout = layout
+
+    @cached_property
+    def sure(self) -> BitMap:  # type: ignore[override]
+        return self._layout.without(self._layout.heads, self.part.possible)
+
+    @cached_property
+    def possible(self) -> BitMap:  # type: ignore[override]
+        return self.sure if self.exact else self._layout.without(self._layout.heads, self.part.sure)
+
+    @property
+    def exact(self) -> bool:
+        return self.part.exact
+
+    def holds(self, head: int, row: int, reader: Reader) -> bool:
+        return not self.part.holds(head, row, reader)

@@ -1,0 +1,32 @@
+"""Find one result by its id."""
+
+import re
+
+from indexer.errors import NotFound
+from indexer.index.rows import Result
+from indexer.index.snapshot import Snapshot
+from indexer.search.plan import id_rows
+from indexer.terms.names import fold
+
+
+def with_id(snapshot: Snapshot, prefix: str) -> list[Result]:
+    """The results that have an id, or else the commits whose id it begins or lengthens."""
+    prefix = fold(prefix.strip().encode(errors="replace").decode())
+    heads = snapshot.postings.rows("id", prefix)
+    if not heads and re.fullmatch(r"[0-9a-f]{1,64}", prefix):
+        heads = id_rows(snapshot, "id", prefix) & snapshot.flagged("commit")
+    return snapshot.results(snapshot.layout.ranks(heads).tolist())
+
+
+def find_result(snapshot: Snapshot, prefix: str, repo: str | None = None) -> Result:
+    """A commit that several repositories share can be named as `repo@id`."""
+    if repo is None and "@" in prefix:
+        repo, _, prefix = prefix.rpartition("@")
+    wanted = repo and fold(repo).rpartition("/")[2]
+    found = [r for r in with_id(snapshot, prefix) if not wanted or fold(r.repo or "") == wanted]
+    if not found:
+        raise NotFound(f"No commit or thread has the id {prefix}.")
+    if len(found) > 1:
+        some = ", ".join(f"{result.repo}@{result.id[:12]}" for result in found[:5])
+        raise NotFound(f"{len(found)} results have an id that begins {prefix}, among them {some}.")
+    return found[0]

@@ -1,0 +1,162 @@
+"""The results of a query, in order, checked against their text only as far as they are read."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+
+import numpy as np
+from pyroaring import BitMap
+
+from indexer.index.layout import Mask
+from indexer.index.postings.bitmaps import Numbers
+from indexer.index.rows import Category
+from indexer.index.snapshot import Snapshot
+from indexer.search.plan import Plan
+from indexer.search.query import Query
+from indexer.search.texts import Texts
+
+# What opening a row costs, in characters of text.
+ROW_COST = 2000
+
+
+class WorkLimit(Exception):
+    """A search has read all the text that it may."""
+
+
+class Matches:
+    """Results are ranks in the snapshot's layout. `budget` limits the characters read."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        query: Query,
+        *,
+        budget: int | None = None,
+        now: datetime | None = None,
+    ) -> None:
+        self.snapshot = snapshot
+        self.query = query
+        self.plan = Plan(snapshot, query, now)
+        self.budget = budget
+        self.spent = 0
+        self.stopped = False  # by the budget, so there may be results that were not seen
+        self._filter = self.plan.filter
+        layout = snapshot.layout
+        self.confirmed: Mask = layout.touched(self._filter.sure)
+        self._possible = self.confirmed
+        if not self._filter.exact:
+            self._possible = layout.touched(self._filter.possible)
+        self.candidates = self._ordered(np.flatnonzero(self._possible))
+        self._members = self._filter.possible.to_array()
+        self._rows: dict[int, list[int]] = {}
+        self._texts: dict[int, Texts] = {}
+        self._texts_rank = -1
+
+    def _ordered(self, ranks: Numbers) -> Numbers:
+        layout = self.snapshot.layout
+        if self.query.sort == "oldest":
+            ranks = ranks[::-1]
+            is_talk = layout.category[ranks] == Category.DISCUSSION
+            return np.append(ranks[~is_talk], ranks[is_talk])
+        if self.query.sort != "newest":
+            for heads in reversed(self.plan.favoured):
+                favoured = layout.touched(heads)[ranks]
+                ranks = np.append(ranks[favoured], ranks[~favoured])
+        return ranks
+
+    def __iter__(self) -> Iterator[int]:
+        return self.among(self.candidates)
+
+    def among(self, candidates: Numbers) -> Iterator[int]:
+        """Those candidates that match. It ends early, setting `stopped`, if the budget does."""
+        try:
+            yield from (rank for rank in map(int, candidates) if self._confirm(rank))
+        except WorkLimit:
+            self.stopped = True
+
+    def _confirm(self, rank: int) -> bool:
+        if not self.confirmed[rank] and self._possible[rank]:
+            head = self.snapshot.layout.head.item(rank)
+            rows = self._candidate_rows(rank) or [head]
+            matched = any(self._filter.holds(head, row, self) for row in rows)
+            self.confirmed[rank] = self._possible[rank] = matched
+        return bool(self.confirmed[rank])
+
+    @contextmanager
+    def _spending(self, effort: int) -> Iterator[None]:
+        """For work that is welcome but not needed: running out does not stop the search."""
+        budget = self.budget
+        self.budget = self.spent + effort if budget is None else min(budget, self.spent + effort)
+        try:
+            with suppress(WorkLimit):
+                yield
+        finally:
+            self.budget = budget
+
+    def settle(self, effort: int) -> None:
+        """Check the remaining candidates, for as long as `effort` characters last."""
+        if not self._filter.exact:
+            with self._spending(effort):
+                for rank in np.flatnonzero(self._possible & ~self.confirmed).tolist():
+                    self._confirm(rank)
+
+    def confirmed_rows(self, effort: int) -> tuple[BitMap, bool]:
+        """The matching rows of the confirmed results, and whether `effort` sufficed for all."""
+        if self._filter.exact:
+            return self._filter.sure, True
+        rows = self._filter.sure.copy()
+        with self._spending(effort):
+            for rank in np.flatnonzero(self.confirmed).tolist():
+                rows.update(self.rows(rank))
+            return rows, True
+        return rows, False
+
+    @property
+    def total(self) -> int:
+        """The results confirmed so far: all of them if `is_settled`, else a lower bound."""
+        return int(np.count_nonzero(self.confirmed))
+
+    @property
+    def is_settled(self) -> bool:
+        return self._filter.exact or self.total == np.count_nonzero(self._possible)
+
+    def unrefuted(self) -> Mask:
+        """The results that match or have yet to be checked."""
+        return self._possible
+
+    def own_rows(self, rank: int) -> Sequence[int]:
+        """The candidate rows that a term names itself, and not only through their head."""
+        rows = self.snapshot.layout.rows(rank)
+        first = bisect_left(self._members, rows.start)
+        return self._members[first : bisect_left(self._members, rows.stop, first)]
+
+    def _candidate_rows(self, rank: int) -> Sequence[int]:
+        layout = self.snapshot.layout
+        whole = layout.head.item(rank) in self._filter.possible
+        return layout.rows(rank) if whole else self.own_rows(rank)
+
+    def rows(self, rank: int) -> Sequence[int]:
+        """The matching rows of a result. May raise `WorkLimit` where there is a budget."""
+        rows = self._candidate_rows(rank)
+        head = self.snapshot.layout.head.item(rank)
+        if self._filter.exact or head in self._filter.sure:
+            return rows
+        sure = self._filter.sure
+        if rank not in self._rows:
+            holds = self._filter.holds
+            self._rows[rank] = [row for row in rows if row in sure or holds(head, row, self)]
+        return self._rows[rank]
+
+    def texts(self, row: int) -> Texts:
+        """A row's text, kept until another result is looked at."""
+        if row not in self._texts:
+            rank = self.snapshot.layout.rank_of.item(row)
+            if rank != self._texts_rank:
+                self._texts, self._texts_rank = {}, rank
+            self._texts[row] = Texts(self.snapshot, self.snapshot.record(row))
+        texts = self._texts[row]
+        self.spent += ROW_COST + texts.size
+        if self.budget is not None and self.spent > self.budget:
+            raise WorkLimit
+        return texts

@@ -1,0 +1,150 @@
+"""Parse a query into a tree. Only a qualifier's bad value, or a limit, is an error."""
+
+from collections.abc import Iterator
+from typing import Literal, cast
+
+from msgspec import Struct
+
+from indexer.errors import QueryError
+from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_TERMS
+from indexer.search.tokens import Term, Token, tokenize
+
+Sort = Literal["newest", "oldest", "best"]
+OPTIONS = {"sort": ("newest", "oldest", "best"), "case": ("yes", "no")}
+
+
+class And(Struct, frozen=True):
+    parts: tuple["Node", ...]
+
+
+class Or(Struct, frozen=True):
+    parts: tuple["Node", ...]
+
+
+class Not(Struct, frozen=True):
+    part: "Node"
+
+
+Node = Term | And | Or | Not
+
+
+class Query(Struct, frozen=True):
+    root: Node
+    sort: Sort | None = None
+    case: bool = False
+
+    def terms(self, *, negated: bool = False) -> list[Term]:
+        """The terms that the query asks for, or else those that it rules out."""
+        return list(_terms(self.root, wanted=not negated))
+
+    def __str__(self) -> str:
+        """One spelling, which parses to the same query."""
+        options = [f"sort:{self.sort}" if self.sort else "", "case:yes" if self.case else ""]
+        return " ".join(filter(None, [_spelled(self.root, top=True), *options]))
+
+
+def parse_query(text: str) -> Query:
+    if len(text) > MAX_QUERY_LENGTH:
+        raise QueryError(f"The query is longer than the limit of {MAX_QUERY_LENGTH} characters.")
+    tokens = list(tokenize(text.encode(errors="replace").decode().replace("\0", " ")))
+    if sum(isinstance(token, Term) for token in tokens) > MAX_QUERY_TERMS:
+        raise QueryError(f"The query has more than the limit of {MAX_QUERY_TERMS} terms.")
+    parser = _Parser(tokens)
+    root = parser.either(depth=0)
+    return Query(root, cast(Sort | None, parser.options.get("sort")), parser.case)
+
+
+def check_choice(term: Term, choices: tuple[str, ...]) -> str:
+    if term.value.lower() not in choices:
+        raise QueryError(f"{term} is not known. Use one of: {', '.join(choices)}.")
+    return term.value.lower()
+
+
+class _Parser:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.options: dict[str, str] = {}
+        self._pending: list[Token] = []  # last first
+        for token in tokens:
+            if isinstance(token, Term) and token.qualifier in OPTIONS:
+                if self._pending[-1:] == ["-"]:
+                    raise QueryError(f"{token} cannot be negated.")
+                self.options[token.qualifier] = check_choice(token, OPTIONS[token.qualifier])
+            else:
+                self._pending.append(token)
+        self._pending.reverse()
+        self.case = self.options.get("case") == "yes"
+
+    def _next_is(self, *tokens: Token | None, ahead: int = 0) -> bool:
+        return (self._pending[-1 - ahead] if ahead < len(self._pending) else None) in tokens
+
+    def _at_operator(self, operator: Token) -> bool:
+        """An operator with nothing after it is an ordinary word."""
+        return self._next_is(operator) and not self._next_is(")", None, ahead=1)
+
+    def either(self, depth: int) -> Node:
+        """either = all ("OR" all)*"""
+        parts = [self.all(depth)]
+        while self._at_operator("OR"):
+            self._pending.pop()
+            parts.append(self.all(depth))
+        return parts[0] if len(parts) == 1 else Or(tuple(parts))
+
+    def all(self, depth: int) -> Node:
+        """all = (["AND"] ["-"] one)*"""
+        parts: list[tuple[bool, Node]] = []
+        while not self._next_is(")", None) and not (parts and self._at_operator("OR")):
+            if parts and self._at_operator("AND"):
+                self._pending.pop()
+            parts.append(self._dashed(depth))
+        positive = any(not dashed for dashed, _ in parts)
+        nodes = [_negated(node, positive) if dashed else node for dashed, node in parts]
+        return nodes[0] if len(nodes) == 1 else And(tuple(nodes))
+
+    def _dashed(self, depth: int) -> tuple[bool, Node]:
+        dashed = self._next_is("-")
+        if dashed:
+            self._pending.pop()
+        return dashed, self.one(depth)
+
+    def one(self, depth: int) -> Node:
+        """one = "NOT" ["-"] one | "(" either ")" | term"""
+        if depth > MAX_QUERY_DEPTH:
+            raise QueryError(f"The query nests deeper than the limit of {MAX_QUERY_DEPTH} levels.")
+        if self._at_operator("NOT"):
+            self._pending.pop()
+            dashed, node = self._dashed(depth + 1)
+            return Not(_negated(node, beside_positive=False) if dashed else node)
+        token = self._pending.pop()
+        if token == "(":
+            group = self.either(depth + 1)
+            self._pending.pop()
+            return group
+        return token if isinstance(token, Term) else Term(None, token.lower())
+
+
+def _negated(node: Node, beside_positive: bool) -> Node:
+    """A lone `-word` is far more often a pasted flag than a wish for everything else."""
+    if isinstance(node, Term) and not (node.qualifier or node.quoted or beside_positive):
+        return Term(None, f"-{node.value}", quoted=True)
+    return Not(node)
+
+
+def _terms(node: Node, wanted: bool) -> Iterator[Term]:
+    if isinstance(node, Term):
+        yield from [node] if wanted else []
+    elif isinstance(node, Not):
+        yield from _terms(node.part, not wanted)
+    else:
+        for part in node.parts:
+            yield from _terms(part, wanted)
+
+
+def _spelled(node: Node, top: bool = False) -> str:
+    if isinstance(node, Term):
+        # Text that was only text for want of a partner must stay so beside other terms.
+        risky = any(sign in node.value for sign in '()"“„') or node.value.startswith("-")
+        return str(Term(node.qualifier, node.value, node.quoted or risky))
+    if isinstance(node, Not):
+        return f"NOT {_spelled(node.part)}"
+    joined = (" OR " if isinstance(node, Or) else " ").join(map(_spelled, node.parts))
+    return joined if top else f"({joined or 'sort:newest'})"

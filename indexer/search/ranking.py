@@ -1,0 +1,94 @@
+"""Which results and files come first when the best are asked for."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+from pyroaring import BitMap
+
+from indexer.index.postings.bitmaps import Numbers
+from indexer.index.rows import Category, FileRow
+from indexer.search.excerpts import change_label
+from indexer.search.filters import is_definition
+from indexer.search.matches import Matches, WorkLimit
+from indexer.search.texts import SIDES, Texts
+
+# Lower is better: a place (source, test, generated, talk), then what happened to the name there.
+Merit = tuple[int, int]
+SOURCE, TEST, GENERATED, TALK = range(4)
+DEFINITION_COMES_OR_GOES, DEFINITION_EDITED, USE_COMES_OR_GOES, USE_EDITED, NAMED = range(5)
+
+
+def best_first(matches: Matches, candidates: Numbers, wanted: int | None) -> list[int]:
+    """The best `wanted` results. Equals keep their order, so it can stop at that many of the
+    highest merit.
+    """
+    favoured = np.zeros(len(matches.snapshot.layout), np.bool_)
+    for heads in matches.plan.favoured:
+        favoured |= matches.snapshot.layout.touched(heads)
+    highest = (SOURCE, DEFINITION_COMES_OR_GOES if matches.plan.sought else NAMED)
+    merits: dict[int, Merit] = {}
+    unbeatable = 0
+    try:
+        for rank in matches.among(candidates):
+            merits[rank] = highest if favoured[rank] else _result_merit(matches, rank, highest)
+            unbeatable += merits[rank] == highest
+            if unbeatable == wanted:
+                break
+    except WorkLimit:
+        matches.stopped = True
+    return sorted(merits, key=merits.__getitem__)[:wanted]
+
+
+def _result_merit(matches: Matches, rank: int, highest: Merit) -> Merit:
+    category = matches.snapshot.layout.category[rank]
+    if category == Category.DISCUSSION:
+        return TALK, NAMED
+    best = (GENERATED if category == Category.DEPLOYMENT else TEST, NAMED)
+    own = set(matches.own_rows(rank))
+    for row in matches.rows(rank):
+        place = _place(matches, row)
+        if place <= best[0]:
+            reads = row in own and matches.plan.sought
+            best = min(best, (place, _role(matches, matches.texts(row)) if reads else NAMED))
+        if best == highest:
+            break
+    return best
+
+
+def _place(matches: Matches, row: int) -> int:
+    if row in matches.snapshot.flagged("generated"):
+        return GENERATED
+    return TEST if row in matches.snapshot.flagged("test") else SOURCE
+
+
+def _role(matches: Matches, texts: Texts) -> int:
+    for term in matches.plan.sought:
+        removed, added = (
+            sum(is_definition(text, span) for text in texts.at(side) for span in term.spans(text))
+            for side in SIDES
+        )
+        if removed or added:
+            return DEFINITION_EDITED if removed == added else DEFINITION_COMES_OR_GOES
+    change = change_label(texts, matches.plan.sought)
+    return NAMED if change is None else USE_EDITED if change == "rewritten" else USE_COMES_OR_GOES
+
+
+def best_rows(matches: Matches, rank: int, rows: Sequence[int], wanted: int) -> Sequence[int]:
+    """The rows to list: those that match in their own text first, and source before the rest."""
+    if len(rows) <= 1:
+        return rows
+    snapshot = matches.snapshot
+    matching = BitMap(rows)
+    own = matching & BitMap(matches.own_rows(rank)) or matching
+    if matches.query.sort == "best" and matches.plan.sought:
+
+        def merit(row: int) -> Merit:
+            record = snapshot.record(row)
+            is_file = isinstance(record, FileRow)
+            return _place(matches, row), _role(matches, Texts(snapshot, record)) if is_file else 0
+
+        return sorted(own, key=merit)[:wanted]
+    source = own - snapshot.flagged("test") - snapshot.flagged("generated")
+    best = list(islice(source, wanted))
+    return best if len(best) == wanted else [*best, *islice(own - source, wanted - len(best))]

@@ -1,0 +1,64 @@
+"""Users' patterns, run by RE2 in time linear in the text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import re2
+
+from indexer.errors import QueryError
+from indexer.parse.records import Span
+from indexer.search.patterns import Pattern
+from indexer.terms.names import fold
+
+MIN_FRAGMENT = 4
+
+_PIECE = re.compile(
+    r"(?:\\[pPx]\{.*?\}|\\[pP].|\\x..|\\\d+|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|.)"
+    r"(?P<repeat>[*?+]|\{[\d,]+\})?",
+    re.DOTALL,
+)
+
+
+def compile_linear(pattern: str | bytes, *, case: bool) -> Any:
+    options = re2.Options()
+    options.case_sensitive = case
+    options.never_nl = True
+    options.never_capture = True
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace").replace("(?m)", "")
+        raise QueryError(f"The pattern is not valid (RE2 syntax): {cause}") from error
+
+
+class Regex(Pattern):
+    def __init__(self, pattern: str, *, case: bool) -> None:
+        self.pattern = pattern
+        self._compiled = compile_linear(f"(?m){pattern}", case=case)
+
+    def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
+        return (found.span() for found in self._compiled.finditer(text)) if text else iter(())
+
+    def occurs(self, text: str, *, prose: bool = False) -> bool:
+        # Bytes spare the binding its mapping of offsets.
+        return bool(text) and self._compiled.search(text.encode()) is not None
+
+    def fragments(self) -> list[str]:
+        """Stretches of a name that every match must contain, the longest first."""
+        if r"\Q" in self.pattern:
+            return []
+        runs = [""]
+        depth = 0
+        for piece in _PIECE.finditer(self.pattern):
+            first = piece[0][0]
+            depth += (first == "(") - (first == ")")
+            if depth == 0 and first == "|":
+                return []
+            literal = depth == 0 and first.isascii() and (first.isalnum() or first == "_")
+            if literal and piece["repeat"] in (None, "+"):
+                runs[-1] += first
+            if not literal or piece["repeat"]:
+                runs.append("")
+        return sorted((fold(run) for run in runs if len(run) >= MIN_FRAGMENT), key=len)[::-1]

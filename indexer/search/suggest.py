@@ -1,0 +1,140 @@
+"""Other queries to try, for one that finds nothing or has a misspelt qualifier."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import islice
+
+from msgspec.structs import replace
+
+from indexer.errors import QueryError
+from indexer.index.snapshot import Snapshot
+from indexer.limits import MEGABYTE
+from indexer.search.complete import spelled_symbols
+from indexer.search.matches import Matches
+from indexer.search.query import And, Node, Not, Or, Query
+from indexer.search.texts import SIDES
+from indexer.search.tokens import QUALIFIERS, Term
+from indexer.search.views import Suggestion
+from indexer.terms.names import NAME, fold
+
+MAX_SUGGESTIONS = 6
+MAX_TRIED = 24
+EFFORT = MEGABYTE
+
+# Other tools' words for our qualifiers.
+_SYNONYMS = {
+    **{"file": "path", "dir": "path", "sym": "symbol", "from": "author", "by": "author"},
+    **{"since": "after", "until": "before", "commit": "hash", "sha": "hash", "tag": "release"},
+    **{"deleted": "removed", "lang": "ext", "title": "subject", "s": "subject", "d": "date"},
+}
+_UNKNOWN_QUALIFIER = re.compile(r"([A-Za-z]{1,12}):([^:/\s].*)")
+_DOTTED = re.compile(r"[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*")
+_LOOKS_LIKE_CODE = re.compile(r"[_.:]|[a-z][A-Z]|[A-Z]{2}")
+_IN_QUOTES = re.compile(r"['`‘\"]([\w.:]+)['`’\"]")
+_ERROR_NAME = re.compile(r"\w*(?:Error|Exception|Warning)")
+_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_"
+_CODE_QUALIFIERS = (None, "symbol", "added", "removed", "def")
+
+Idea = tuple[Query, str]
+
+
+def suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:
+    """Each has been tried, and finds something."""
+    ideas = _ideas(snapshot, query) if found_nothing else _respelt_qualifiers(query)
+    offered: dict[str, Suggestion] = {}
+    for idea, reason in islice(ideas, MAX_TRIED):
+        try:
+            matches = Matches(snapshot, idea)
+        except QueryError:
+            continue
+        matches.settle(EFFORT)
+        if matches.total:
+            offered.setdefault(str(idea), Suggestion(str(idea), reason, matches.total))
+        if len(offered) == MAX_SUGGESTIONS:
+            break
+    return list(offered.values())
+
+
+def _ideas(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
+    yield from _respelt_qualifiers(query)
+    for term in query.terms(negated=True):
+        if term.qualifier is None:
+            quoted = Term(None, f"-{term.value}", quoted=True)
+            yield _swapped(query, Not(term), quoted), f"search for the text -{term.value}"
+    yield from _respelt_names(snapshot, query)
+    if query.case:
+        yield replace(query, case=False), "ignore case"
+    for name in _pasted_names(query):
+        yield Query(Term("symbol", name)), "a name in your text"
+    if isinstance(query.root, And) and len(query.root.parts) <= MAX_SUGGESTIONS:
+        for part in reversed(query.root.parts):
+            rest = tuple(other for other in query.root.parts if other is not part)
+            yield replace(query, root=And(rest)), f"without {Query(part)}"
+    for term in query.terms():
+        if term.qualifier in ("symbol", "added", "removed", "def", "path"):
+            yield _swapped(query, term, replace(term, qualifier=None)), "search everywhere"
+
+
+def _swapped(query: Query, old: Node, new: Node) -> Query:
+    def swap(node: Node) -> Node:
+        if node == old:
+            return new
+        if isinstance(node, And | Or):
+            return type(node)(tuple(map(swap, node.parts)))
+        return Not(swap(node.part)) if isinstance(node, Not) else node
+
+    return replace(query, root=swap(query.root))
+
+
+def _respelt_qualifiers(query: Query) -> Iterator[Idea]:
+    for term in [*query.terms(), *query.terms(negated=True)]:
+        if term.qualifier is None and not term.quoted:
+            typed = _UNKNOWN_QUALIFIER.fullmatch(term.value)
+            if typed and (meant := _meant_qualifier(typed[1].lower())):
+                reason = f"{typed[1]}: is not a qualifier, but {meant}: is"
+                if meant == "sort" and typed[2] in ("newest", "oldest", "best"):
+                    yield replace(_swapped(query, term, And(())), sort=typed[2]), reason
+                elif meant not in ("sort", "case"):
+                    yield _swapped(query, term, Term(meant, typed[2].strip('"'))), reason
+
+
+def _meant_qualifier(typed: str) -> str | None:
+    close = get_close_matches(typed, sorted(QUALIFIERS), n=1, cutoff=0.7)
+    return _SYNONYMS.get(typed) or (close[0] if close else None)
+
+
+def _respelt_names(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
+    for term in query.terms()[:MAX_SUGGESTIONS]:
+        if term.qualifier in _CODE_QUALIFIERS and _DOTTED.fullmatch(term.value):
+            for name in NAME.findall(term.value)[:MAX_SUGGESTIONS]:
+                for near in _near_names(snapshot, fold(name)):
+                    value = re.sub(rf"\b{name}\b", near, term.value)
+                    yield _swapped(query, term, replace(term, value=value)), "a similar name"
+
+
+def _near_names(snapshot: Snapshot, key: str) -> list[str]:
+    """For a name that no diff has, the most used names that are one slip away."""
+    if not 3 <= len(key) <= 64 or any(snapshot.postings.known(s, [key]) for s in SIDES):
+        return []
+    cuts = [(key[:at], key[at:]) for at in range(len(key) + 1)]
+    slips = {left + right[1:] for left, right in cuts}
+    slips |= {left + right[1:2] + right[:1] + right[2:] for left, right in cuts}
+    slips |= {a + letter + b[skip:] for a, b in cuts for letter in _LETTERS for skip in (0, 1)}
+    known = {near for side in SIDES for near in snapshot.postings.known(side, slips)}
+    found = sorted(spelled_symbols(snapshot, sorted(known)[:12]), key=lambda each: -each.count)
+    return [each.value for each in found[:3]]
+
+
+def _pasted_names(query: Query) -> list[str]:
+    """The names in pasted code or error text, the most telling first."""
+    text = " ".join(term.value for term in query.terms() if term.qualifier in _CODE_QUALIFIERS)
+    quoted = _IN_QUOTES.findall(text)
+    # "module 'tvm' has no attribute 'nd'" is about tvm.nd.
+    joined = [".".join(quoted[-2:]), ".".join(quoted[:-3:-1])] if len(quoted) > 1 else []
+    dotted = _DOTTED.findall(text)
+    code = [n for n in dotted if _LOOKS_LIKE_CODE.search(n) and not _ERROR_NAME.fullmatch(n)]
+    last_pieces = [NAME.findall(name)[-1] for name in code]
+    names = [*joined, *reversed(quoted), *code, *last_pieces]
+    names = names or sorted(dotted, key=len, reverse=True)[:3]
+    return [name for name in dict.fromkeys(names) if name != text][:MAX_SUGGESTIONS]

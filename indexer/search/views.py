@@ -1,0 +1,131 @@
+"""What a search answers. These are the JSON objects of docs/api.md; unknown values are null."""
+
+from typing import Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+from indexer.parse.records import Span, Status
+
+Change = Literal["added", "removed", "rewritten"]
+
+
+class LineView(Struct, gc=False):
+    side: Literal["added", "removed", "message"]
+    number: int | None  # in the new file for an added line, in the old one for a removed line
+    text: str
+    marks: list[Span]
+
+
+class FileView(Struct, gc=False):
+    index: int  # among the commit's files
+    path: str
+    old_path: str | None
+    status: Status | None
+    added: int | None
+    removed: int | None
+    has_diff: bool
+    cut: bool
+    binary: bool
+    generated: bool
+    path_inferred: bool
+    change: Change | UnsetType | None = UNSET  # what the diff did to the name sought
+    lines: list[LineView] | UnsetType = UNSET
+
+
+class MailView(Struct, gc=False):
+    index: int  # among the thread's mails
+    author: str | None
+    date: str | None
+    action: str | None
+    url: str | None
+    paths: tuple[str, ...]
+    lines: list[LineView] | UnsetType = UNSET
+    body: str | UnsetType = UNSET
+
+
+class ResultView(Struct, gc=False):
+    kind: Literal["commit", "discussion"]
+    id: str
+    repo: str | None
+    branches: tuple[str, ...]
+    subject: str
+    author: str | None
+    pusher: str | None
+    date: str | None
+    pr: int | None
+    release: str | None
+    generated: bool  # a deployment of built documentation
+    deploys: str | None
+    partial: bool
+    added: int | None
+    removed: int | None
+    lines_suppressed: int
+    file_count: int | None
+    matched_files: int
+    files: list[FileView]
+    # Threads only.
+    topic: str | UnsetType | None = UNSET
+    mail_count: int | UnsetType = UNSET
+    matched_mails: int | UnsetType = UNSET
+    mails: list[MailView] | UnsetType = UNSET
+    # With excerpts.
+    subject_marks: list[Span] | UnsetType = UNSET
+    lines: list[LineView] | UnsetType = UNSET
+    # Only where one result is shown whole.
+    message: str | UnsetType | None = UNSET
+    authored: str | UnsetType | None = UNSET
+    parents: tuple[str, ...] | UnsetType = UNSET
+    lists: tuple[str, ...] | UnsetType = UNSET
+    archive_url: str | UnsetType | None = UNSET
+
+
+class Understood(Struct):
+    """How a query was understood."""
+
+    text: str
+    sort: str
+    dates: list[str]
+
+
+class Suggestion(Struct):
+    query: str
+    reason: str
+    total: int | None = None  # a lower bound
+
+
+class Count(Struct, gc=False):
+    value: str
+    count: int
+
+
+class Facets(Struct):
+    exact: bool
+    months: list[Count]
+    repos: list[Count]
+    authors: list[Count]
+    directories: list[Count]
+
+
+class Fold(Struct):
+    """A run of results left out of a page."""
+
+    kind: Literal["generated", "discussion"]
+    count: int
+    exact: bool
+    before: int  # the place on the page that it stands before
+    newest: str | None
+    oldest: str | None
+
+
+class Response(Struct):
+    total: int
+    total_exact: bool
+    stopped: bool  # by the limit on work: there may be matches that were not looked at
+    query: Understood
+    page: int
+    has_more: bool
+    suggestions: list[Suggestion]
+    answer: Struct | None
+    results: list[ResultView]
+    facets: Facets | UnsetType = UNSET
+    folds: list[Fold] | UnsetType = UNSET
