@@ -1,0 +1,78 @@
+"""Check the store against its checksums, and the index against the store."""
+
+import sqlite3
+from collections.abc import Iterator
+
+import msgspec
+
+from indexer.errors import IndexUnusable, StoreError
+from indexer.folder import DataFolder
+from indexer.index.rows import MailRow, Result
+from indexer.index.snapshot import Snapshot
+from indexer.parse.copy import parse_copy
+from indexer.progress import Progress, no_progress
+from indexer.store.database import is_damage
+from indexer.store.store import Store
+
+_AT_ONCE = 200
+
+
+def store_problems(folder: DataFolder, progress: Progress = no_progress) -> Iterator[str]:
+    with Store(folder) as store:
+        try:
+            for (found,) in store.db.execute("PRAGMA integrity_check").fetchall():
+                if found != "ok":
+                    yield f"The store is damaged: {found}"
+            numbers = store.numbers()
+            for done, number in enumerate(numbers, 1):
+                progress("Checking the store", done, len(numbers))
+                try:
+                    store.read(number)
+                except StoreError as error:
+                    yield str(error)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            yield f"The store is damaged: {error}"
+
+
+def index_problems(folder: DataFolder, progress: Progress = no_progress) -> list[str]:
+    """Everything found here is cured by rebuilding the index."""
+    try:
+        snapshot = Snapshot.open(folder)
+        return snapshot.problems() or list(_disagreements(snapshot, progress))
+    except (IndexUnusable, msgspec.DecodeError) as error:
+        return [str(error)]
+
+
+def _disagreements(snapshot: Snapshot, progress: Progress) -> Iterator[str]:
+    layout = snapshot.layout
+    used: set[int] = set()
+    for start in range(0, len(layout), _AT_ONCE):
+        progress("Checking the index", start, len(layout))
+        ranks = range(start, min(start + _AT_ONCE, len(layout)))
+        for rank, result in zip(ranks, snapshot.results(ranks), strict=True):
+            if not isinstance(result, Result) or result.rows != layout.rows(rank):
+                yield f"the catalog and Whoosh disagree on row {layout.head[rank]}"
+                continue
+            used.update(source.copy for source in result.sources)
+            used.update(r.source.copy for r in snapshot.rows(result.rows) if isinstance(r, MailRow))
+    progress("Checking the index", len(layout), len(layout))
+    if len(snapshot.postings.column("documents")) != len(layout) + layout.count.sum():
+        yield "Whoosh has another number of documents than the catalog has rows"
+    with snapshot.store() as store:
+        reached = {copy for at, copy, _ in store.arrivals(0, -1) if at <= snapshot.position}
+        for number in sorted(used - reached - set(store.numbers())):
+            yield f"the index points to copy {number}, which is not stored"
+        for number in sorted(reached - used):
+            if _should_be_indexed(store, number):
+                yield f"copy {number} is stored but not indexed"
+
+
+def _should_be_indexed(store: Store, number: int) -> bool:
+    """Releases are no results, and a page or a twin may have lost to a better copy."""
+    links = [origin.permalink for origin in store.origins(number) if origin.permalink]
+    if any(len(store.with_permalink(link)) > 1 for link in links):
+        return False
+    copy = store.read(number)
+    return copy.form != "page" and bool(parse_copy(copy.form, copy.data).mails)

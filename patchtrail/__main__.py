@@ -1,0 +1,3 @@
+from patchtrail.cli import main
+
+main(prog_name="patchtrail")

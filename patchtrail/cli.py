@@ -1,0 +1,45 @@
+"""The `patchtrail` command."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from indexer.folder import DataFolder
+from patchtrail.commands import fetching, maintaining, reading, serving
+from patchtrail.failures import reported_failures
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        with reported_failures():
+            return super().invoke(ctx)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=Commands)
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The data folder. Default: PATCHTRAIL_DATA, else your user's data folder.",
+)
+@click.version_option(package_name="patchtrail")
+@click.pass_context
+def main(ctx: click.Context, data: Path | None) -> None:
+    """Search the commits of an Apache mailing list by path, symbol or date."""
+    # NumPy would start a thread for each core, for algebra that we never do.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    ctx.obj = DataFolder(data) if data else DataFolder.default()
+
+
+for command in (
+    *(serving.up, serving.demo, serving.serve),
+    *(fetching.crawl, fetching.import_, fetching.fill),
+    *(reading.search, reading.show),
+    *(maintaining.status, maintaining.verify, maintaining.reindex),
+):
+    main.add_command(command)

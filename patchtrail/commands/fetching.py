@@ -1,0 +1,141 @@
+"""Commands that bring mail and diffs in."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from indexer.errors import BadInput
+from indexer.folder import DataFolder
+from patchtrail.failures import FAILED
+from patchtrail.terminal import counted, progress_bars, tell
+
+if TYPE_CHECKING:
+    from indexer.settings import Settings
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def _month(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(r"[1-9][0-9]{3}-(0[1-9]|1[0-2])", value):
+        raise click.BadParameter(f"{value} is not a month like 2026-07.")
+    return value
+
+
+def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    given = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", value)
+    if given is None:
+        raise click.BadParameter(f"{value} is not a time like 90s, 30m, 1h or 1d.")
+    return float(given[1]) * {"m": 60, "h": 3600, "d": 86400}.get(given[2], 1)
+
+
+def crawl_options(command: Command) -> Command:
+    options = [
+        click.option("--list", "lists", multiple=True, metavar="ADDRESS", help="A list to crawl."),
+        click.option("--archive", metavar="URL", help="The Pony Mail archive that holds it."),
+        click.option("--since", metavar="YYYY-MM", callback=_month, help="The oldest month."),
+        click.option("--until", metavar="YYYY-MM", callback=_month, help="The newest month."),
+        click.option("--delay", type=float, metavar="SECONDS", help="The wait between requests."),
+        click.option("--recheck", is_flag=True, help="Look at complete months again too."),
+        click.option("--via", type=click.Choice(["mbox", "plain"]), help="The spider to use."),
+        click.option(
+            "--every", metavar="TIME", callback=_seconds, help="How often crawls run: 30m, 1h, 1d."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def chosen_settings(
+    folder: DataFolder, since: str | None, until: str | None, options: dict[str, Any]
+) -> "Settings":
+    """The settings in force. Options are remembered, except the lossy spider."""
+    from msgspec.structs import replace
+
+    from indexer.settings import load_settings, save_settings
+
+    if since and until and since > until:
+        raise click.UsageError(f"--since {since} is later than --until {until}.")
+    try:
+        settings = load_settings(folder, **options)
+        lasting = load_settings(folder, **options | {"via": None})
+    except BadInput as error:
+        raise click.UsageError(str(error)) from error
+    if any(value not in (None, ()) for name, value in options.items() if name != "via"):
+        save_settings(folder, replace(settings, via=lasting.via))
+    return settings
+
+
+@click.command()
+@crawl_options
+@click.pass_obj
+def crawl(
+    folder: DataFolder, /, since: str | None, until: str | None, recheck: bool, **options: Any
+) -> None:
+    """Fetch what is new in the archive, once, and index it.
+
+    The lists, archive, delay and interval are remembered in the data folder.
+    """
+    from crawler.run import crawl
+    from indexer.index.update import update_index
+
+    settings = chosen_settings(folder, since, until, options)
+    with progress_bars() as progress:
+        report = crawl(
+            folder, settings, since=since, until=until, recheck=recheck, progress=progress
+        )
+        update_index(folder, progress)
+    _finish(report.summary, report.errors)
+    if not report.ok:
+        raise SystemExit(FAILED)
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.pass_obj
+def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
+    """Import mboxes, .eml files, Maildirs, saved archive pages, bundles, or folders of them."""
+    from indexer.index.update import update_index
+    from indexer.sources.files import import_paths
+    from indexer.store.store import Store
+
+    with progress_bars() as progress:
+        with Store(folder) as store:
+            report = import_paths(store, paths, progress)
+        update_index(folder, progress)
+    _finish(f"Read {counted(report.read, 'mail')}, {report.new:,} new.", report.problems)
+
+
+@click.command()
+@click.argument("git_dir", type=click.Path(exists=True, path_type=Path))
+@click.option("--repo", metavar="NAME", help="The repository's name in the mail.")
+@click.pass_obj
+def fill(folder: DataFolder, git_dir: Path, repo: str | None) -> None:
+    """Complete cut or missing diffs, and read release tags, from a local clone."""
+    from indexer.gaps import fill_gaps
+    from indexer.index.snapshot import Snapshot
+    from indexer.index.update import update_index
+
+    with progress_bars() as progress:
+        update_index(folder, progress)
+        repo, report = fill_gaps(Snapshot.open(folder), git_dir, repo, progress)
+        update_index(folder, progress)
+    done = f"completed {counted(report.completed, 'commit')}"
+    absent = f" Not in the clone: {counted(report.missing, 'commit')}." if report.missing else ""
+    _finish(
+        f"{repo}: {done} and read {counted(report.releases, 'release')}.{absent}", report.problems
+    )
+
+
+def _finish(summary: str, problems: Sequence[str]) -> None:
+    for problem in problems:
+        if problem not in summary:
+            tell(problem)
+    tell(summary)
+    if problems:
+        raise SystemExit(FAILED)

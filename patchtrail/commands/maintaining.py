@@ -1,0 +1,88 @@
+"""Commands for whoever looks after the data folder."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.folder import DataFolder
+from patchtrail.commands.reading import json_option
+from patchtrail.failures import FAILED
+from patchtrail.terminal import counted, plain, print_json, progress_bars, tell
+
+if TYPE_CHECKING:
+    from indexer.status import Status
+
+LISTED_GAPS = 12
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Exit with status 1 if the data is stale.")
+@json_option
+@click.pass_obj
+def status(folder: DataFolder, check: bool, as_json: bool) -> None:
+    """Show what is stored, what is missing, and how the last crawl went."""
+    from indexer.status import read_status
+    from patchtrail.opening import open_index
+
+    found = read_status(open_index(folder))
+    if as_json:
+        print_json(found)
+    else:
+        for name, value in [("Data folder", str(folder.root)), *_status_rows(found)]:
+            click.echo(plain(f"{name:<13}{value}"))
+    if check and found.stale:
+        raise SystemExit(FAILED)
+
+
+def _status_rows(found: "Status") -> Iterator[tuple[str, str]]:
+    yield "Mails", f"{found.mails:,} ({found.unreadable:,} not parsed, and searched as text)"
+    yield "Commits", f"{found.commits:,} ({found.partial_commits:,} with a cut or missing diff)"
+    yield "Files", f"{found.files:,}"
+    yield "Discussions", f"{found.discussions:,}"
+    if months := found.months:
+        yield "Months", f"{len(months)}, from {months[0].month} to {months[-1].month}"
+    if gaps := [month.month for month in reversed(months) if month.complete is False]:
+        more = f" and {len(gaps) - LISTED_GAPS} more" if len(gaps) > LISTED_GAPS else ""
+        yield "Incomplete", ", ".join(gaps[:LISTED_GAPS]) + more
+    if crawl := found.last_crawl:
+        ended = "ok" if crawl.ok else "failed" if crawl.finished else "killed"
+        outcome = "running" if crawl.running else ended
+        yield "Last crawl", f"{crawl.started}, {outcome}, {counted(crawl.new_mails, 'new mail')}"
+        yield from (("", error) for error in crawl.errors)
+        if found.stale:
+            yield "Stale", f"the last good crawl ended {crawl.last_success or 'never'}"
+    if found.next_crawl:
+        yield "Next crawl", found.next_crawl
+
+
+@click.command()
+@click.pass_obj
+def verify(folder: DataFolder) -> None:
+    """Check the store's checksums, and that the index agrees with it."""
+    from indexer.verify import index_problems, store_problems
+    from patchtrail.opening import open_index
+
+    with progress_bars() as progress:
+        problems = list(store_problems(folder, progress))
+    if not problems:
+        open_index(folder)
+        with progress_bars() as progress:
+            found = index_problems(folder, progress)
+        problems = [f"Run `patchtrail reindex`: {problem}." for problem in found]
+    for problem in problems:
+        tell(problem)
+    if problems:
+        raise SystemExit(FAILED)
+    tell("The store is sound, and the index agrees with it.")
+
+
+@click.command()
+@click.pass_obj
+def reindex(folder: DataFolder) -> None:
+    """Build the index again from the store. Searches use the old one until it is done."""
+    from indexer.index.update import rebuild_index
+
+    with progress_bars() as progress:
+        rebuild_index(folder, progress)
+    tell("The index is rebuilt.")

@@ -1,0 +1,85 @@
+"""Commands that answer questions."""
+
+from collections.abc import Iterable
+
+import click
+
+from indexer.folder import DataFolder
+from patchtrail.failures import FAILED
+from patchtrail.terminal import print_json, tell
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0, max=10**9),
+    default=20,
+    metavar="N",
+    show_default=True,
+    help="How many results to list; 0 lists every result and file.",
+)
+@click.option("--facets", is_flag=True, help="Count by month, repository, author and directory.")
+@json_option
+@click.pass_obj
+def search(
+    folder: DataFolder, query: tuple[str, ...], limit: int, facets: bool, as_json: bool
+) -> None:
+    """Search commits and discussions.
+
+    \b
+    patchtrail search 'symbol:relax_vm date:2025-06'
+    patchtrail search 'removed:"class Integer" path:include/'
+    patchtrail search 'kv_cache -path:tests/ author:chen'
+    """
+    from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
+    from indexer.search.search import search
+    from patchtrail import printing
+    from patchtrail.opening import open_index
+
+    snapshot = open_index(folder)
+    effort = MAX_CHECKED_TEXT if facets else 4 * MEGABYTE
+    response = search(snapshot, " ".join(query), limit=limit, facets=facets, effort=effort)
+    if as_json:
+        print_json(response)
+    else:
+        for result in response.results:
+            _print(printing.result_lines(result))
+        if response.facets:
+            _print(printing.facet_lines(response.facets))
+        tell(printing.summary(response))
+    if not len(snapshot.layout):
+        tell(f"There is no mail in {folder.root} yet. Run `patchtrail crawl` or `import`.")
+    if response.stopped:
+        raise SystemExit(FAILED)
+
+
+@click.command()
+@click.argument("id_prefix", metavar="ID")
+@click.option("--stat", is_flag=True, help="List the files without their diffs.")
+@json_option
+@click.pass_obj
+def show(folder: DataFolder, id_prefix: str, stat: bool, as_json: bool) -> None:
+    """Show one commit or thread, by any unique prefix of its id."""
+    from indexer.index.rows import FileRow
+    from indexer.search.lookup import find_result
+    from indexer.search.present import whole_view
+    from patchtrail import printing
+    from patchtrail.opening import open_index
+
+    snapshot = open_index(folder)
+    result = find_result(snapshot, id_prefix)
+    view = whole_view(snapshot, result)
+    if as_json:
+        print_json(view)
+        return
+    _print(printing.whole_result_lines(view))
+    for row in [] if stat else snapshot.rows(result.rows):
+        if isinstance(row, FileRow) and row.diff:
+            _print(["", *printing.diff_lines(snapshot.text(row.diff))])
+
+
+def _print(lines: Iterable[str]) -> None:
+    click.echo("\n".join(lines))

@@ -1,0 +1,79 @@
+"""Commands that run until they are stopped."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from indexer.folder import DataFolder
+from patchtrail.commands.fetching import Command, chosen_settings, crawl_options
+
+SAMPLE = Path(__file__).parents[1] / "sample.mbox"
+
+
+def server_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        click.option("--host", default="127.0.0.1", show_default=True, help="Where to listen."),
+        click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True),
+        click.option(
+            "--public-url",
+            metavar="URL",
+            help="The address that visitors use, behind a proxy or on another interface.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@crawl_options
+@server_options
+@click.pass_obj
+def up(
+    folder: DataFolder,
+    /,
+    host: str,
+    port: int,
+    public_url: str | None,
+    since: str | None,
+    until: str | None,
+    recheck: bool,
+    **options: Any,
+) -> None:
+    """Serve at once, crawl newest month first, and crawl again every hour."""
+    from patchtrail.running.jobs import CrawlOrder
+    from patchtrail.running.service import run_service
+
+    order = CrawlOrder(chosen_settings(folder, since, until, options), since, until, recheck)
+    run_service(folder, host, port, public_url, order=order)
+
+
+@click.command()
+@server_options
+def demo(host: str, port: int, public_url: str | None) -> None:
+    """Serve a small made-up sample, with no network. Your own data is not touched."""
+    from tempfile import TemporaryDirectory
+
+    from indexer.index.update import update_index
+    from indexer.sources.files import import_paths
+    from indexer.store.store import Store
+    from patchtrail.running.service import run_service
+
+    with TemporaryDirectory(prefix="patchtrail-demo-", ignore_cleanup_errors=True) as root:
+        folder = DataFolder(Path(root))
+        with Store(folder) as store:
+            import_paths(store, [SAMPLE])
+        update_index(folder)
+        run_service(folder, host, port, public_url, demo=True)
+
+
+@click.command()
+@server_options
+@click.pass_obj
+def serve(folder: DataFolder, host: str, port: int, public_url: str | None) -> None:
+    """Serve the web app alone, without crawling."""
+    from patchtrail.running.service import run_service
+
+    run_service(folder, host, port, public_url)

@@ -1,0 +1,117 @@
+"""Results as text for people."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from click import style
+
+from indexer.search.views import Facets, FileView, LineView, MailView, Response, ResultView
+from patchtrail.terminal import counted, plain
+
+_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "message": ("|", None)}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def summary(response: Response) -> str:
+    total = ("" if response.total_exact else "At least ") + counted(response.total, "result")
+    shown = f", {len(response.results):,} shown" if len(response.results) < response.total else ""
+    lines = [f"{total} for {response.query.text or 'everything'}{shown}", *response.query.dates]
+    if response.stopped:
+        lines.append("The search stopped at its limit on work. Narrow it, or give --limit 0.")
+    lines += [f"Try: {each.query}    ({each.reason})" for each in response.suggestions]
+    return "\n".join(lines)
+
+
+def result_lines(result: ResultView) -> Iterator[str]:
+    short_id = result.id[:10] if result.kind == "commit" else result.id
+    yield f"{style(plain(short_id), fg='yellow')} {style(plain(result.subject), bold=True)}"
+    facts = [(result.date or "undated")[:10], result.repo, result.author, result.release]
+    if result.kind == "commit" and result.file_count is None:
+        facts.append("no diff was mailed")
+    yield "  " + style(plain(" · ".join(filter(None, facts))), dim=True)
+    yield from map(_excerpt, result.lines or [])
+    for file in result.files:
+        yield "  " + file_line(file)
+        yield from map(_excerpt, file.lines or [])
+    for mail in result.mails or []:
+        yield "  " + _mail_line(mail)
+        yield from map(_excerpt, mail.lines or [])
+    if more := result.matched_files - len(result.files):
+        yield style(f"  and {counted(more, 'more file')}", dim=True)
+    yield ""
+
+
+def file_line(file: FileView) -> str:
+    path = f"{file.old_path} → {file.path}" if file.old_path else file.path
+    notes = [
+        None if file.status == "modified" else file.status,
+        None if file.added is None else f"+{file.added} -{file.removed}",
+        "binary" if file.binary else None,
+        "path inferred" if file.path_inferred else None,
+        "no diff" if not file.has_diff else "diff cut" if file.cut else None,
+        f"name {file.change}" if file.change else None,
+    ]
+    return f"{style(plain(path), fg='cyan')}  {style(', '.join(filter(None, notes)), dim=True)}"
+
+
+def _mail_line(mail: MailView) -> str:
+    facts = [mail.author, mail.action, mail.date and mail.date[:10], *mail.paths]
+    return style(plain(" ".join(filter(None, facts))), fg="cyan")
+
+
+def _excerpt(line: LineView) -> str:
+    sign, colour = _SIGNS[line.side]
+    text = plain(line.text)
+    edges = [len(text) - len(text.lstrip()), *(edge for mark in line.marks for edge in mark), None]
+    pieces = (
+        style(text[start:end], fg=colour, bold=place % 2 == 1, underline=place % 2 == 1)
+        for place, (start, end) in enumerate(pairwise(edges))
+    )
+    return f"  {line.number or '':>6} {style(sign, fg=colour)} {''.join(pieces)}"
+
+
+def whole_result_lines(result: ResultView) -> Iterator[str]:
+    yield style(plain(f"{result.kind} {result.id}"), fg="yellow")
+    facts = {
+        "Repository": result.repo,
+        "Branches": ", ".join(result.branches),
+        "Author": result.author,
+        "Authored": result.authored,
+        "Pushed" if result.kind == "commit" else "Opened": result.date,
+        "Release": result.release,
+        "Deploys": result.deploys,
+        "Archive": result.archive_url,
+    }
+    yield from (plain(f"{name + ':':<12}{value}") for name, value in facts.items() if value)
+    yield _indented(result.message or result.subject)
+    yield from map(file_line, result.files)
+    for mail in result.mails or []:
+        yield _mail_line(mail)
+        yield _indented(mail.body or "")
+    if result.added is not None and result.file_count is not None:
+        yield f"{counted(result.file_count, 'file')}, +{result.added:,} -{result.removed or 0:,}"
+    if result.lines_suppressed:
+        yield f"The mailer left out the last {counted(result.lines_suppressed, 'line')}."
+    elif result.partial:
+        yield "Some of the diff is missing. `patchtrail fill` completes it from a clone."
+
+
+def _indented(text: str) -> str:
+    return "\n    " + plain(text.strip("\n")).replace("\n", "\n    ") + "\n"
+
+
+def diff_lines(diff: str) -> Iterator[str]:
+    for line in plain(diff).removesuffix("\n").split("\n"):
+        yield style(line, fg=_DIFF_COLOURS[line[0]]) if line[:1] in _DIFF_COLOURS else line
+
+
+def facet_lines(facets: Facets) -> Iterator[str]:
+    groups = {
+        "Months": facets.months,
+        "Repositories": facets.repos,
+        "Authors": facets.authors,
+        "Directories": facets.directories,
+    }
+    for title, counts in groups.items():
+        yield style(title if facets.exact else f"{title} (at least)", bold=True)
+        yield from (plain(f"{each.count:>8,}  {each.value}") for each in counts)

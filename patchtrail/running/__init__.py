@@ -1,0 +1,1 @@
+"""Run the server, with the crawl and the indexer in processes beside it."""

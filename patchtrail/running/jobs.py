@@ -1,0 +1,92 @@
+"""One crawl or one index update, in a process of its own.
+
+Scrapy can run only once in a process, and indexing would hold up the server's threads.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from threading import Thread
+
+import msgspec
+
+from indexer.folder import DataFolder
+from indexer.settings import Settings
+from patchtrail.failures import FAILED, reported_failures
+from patchtrail.terminal import tell
+
+STOP_SECONDS = 5
+
+
+class CrawlOrder(msgspec.Struct, frozen=True):
+    settings: Settings
+    since: str | None = None
+    until: str | None = None
+    recheck: bool = False
+
+
+class Job:
+    """Crawls if given an order, and otherwise indexes. It ends with us, even if we are killed."""
+
+    def __init__(self, folder: DataFolder, order: CrawlOrder | None = None) -> None:
+        self._process = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                __name__,
+                folder.root,
+                msgspec.json.encode(order).decode(),
+            ],
+            stdin=subprocess.PIPE,
+            # Ctrl-C then reaches only us, and we stop the job in good order.
+            start_new_session=True,
+        )
+
+    def outcome(self) -> bool | None:
+        """Whether it went well, or None while it runs."""
+        if self._process.poll() is None:
+            return None
+        self._process.communicate()
+        return self._process.returncode == 0
+
+    def stop(self) -> None:
+        try:
+            self._process.communicate(timeout=STOP_SECONDS)  # closes its standard input
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+
+def _stop_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _crawl(folder: DataFolder, order: CrawlOrder) -> None:
+    from crawler.run import crawl
+
+    report = crawl(
+        folder, order.settings, since=order.since, until=order.until, recheck=order.recheck
+    )
+    tell("\n".join([*(e for e in report.errors if e not in report.summary), report.summary]))
+    if not report.ok:
+        raise SystemExit(FAILED)
+
+
+def _work(root: str, encoded_order: str) -> None:
+    from indexer.index.update import update_index
+
+    Thread(target=_stop_with_parent, daemon=True).start()
+    folder = DataFolder(Path(root))
+    with reported_failures():
+        if order := msgspec.json.decode(encoded_order, type=CrawlOrder | None):
+            _crawl(folder, order)
+        else:
+            update_index(folder)
+
+
+if __name__ == "__main__":
+    _work(*sys.argv[1:])

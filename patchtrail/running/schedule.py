@@ -1,0 +1,99 @@
+"""When the next crawl and the next index update are due."""
+
+import sqlite3
+import time
+from abc import ABC, abstractmethod
+
+from msgspec.structs import replace
+
+from indexer.folder import DataFolder
+from indexer.index.update import backlog
+from indexer.store import coverage
+from indexer.store.database import is_environmental
+from indexer.store.store import Store
+from indexer.times import iso_time
+from patchtrail.running.jobs import CrawlOrder, Job
+from patchtrail.terminal import tell
+
+LONGEST_BACKOFF = 24 * 3600
+INDEX_RETRY_SECONDS = 5
+
+
+def backed_off(interval: float, failures: int) -> float:
+    """The interval, doubled for each failure in a row, up to a day."""
+    return max(interval, min(interval * 2.0 ** min(failures, 30), LONGEST_BACKOFF))
+
+
+class Schedule(ABC):
+    """Runs one job at a time, so two of a kind never overlap."""
+
+    def __init__(self, folder: DataFolder) -> None:
+        self.folder = folder
+        self.failures = 0
+        self._due = 0.0
+        self._job: Job | None = None
+
+    def tick(self) -> None:
+        try:
+            if self._job is None:
+                self._job = self.start() if time.time() >= self._due else None
+            elif (ok := self._job.outcome()) is not None:
+                self._job = None
+                self.failures = 0 if ok else self.failures + 1
+                self._due = time.time() + self.pause()
+                self.ended(self._due)
+        except (OSError, sqlite3.Error) as error:
+            # A full disk must not take the server down.
+            if isinstance(error, sqlite3.Error) and not is_environmental(error):
+                raise
+            tell(f"Cannot use the data folder: {error}")
+            self.failures += 1
+            self._due = time.time() + self.pause()
+
+    def stop(self) -> None:
+        if self._job:
+            self._job.stop()
+
+    @abstractmethod
+    def start(self) -> Job | None: ...
+
+    @abstractmethod
+    def pause(self) -> float: ...
+
+    def ended(self, next_due: float) -> None:  # noqa: B027 - only some have anything to add
+        pass
+
+
+class Indexing(Schedule):
+    def start(self) -> Job | None:
+        return None if backlog(self.folder) == 0 else Job(self.folder)
+
+    def pause(self) -> float:
+        return min(backed_off(INDEX_RETRY_SECONDS, self.failures), 600) if self.failures else 0
+
+
+class Crawling(Schedule):
+    def __init__(self, folder: DataFolder, order: CrawlOrder) -> None:
+        super().__init__(folder)
+        self.order = order
+
+    def start(self) -> Job:
+        return Job(self.folder, self.order)
+
+    def pause(self) -> float:
+        return backed_off(self.order.settings.every, max(0, self.failures - 1))
+
+    def ended(self, next_due: float) -> None:
+        if not self.failures:
+            self.order = replace(self.order, recheck=False)
+        with Store(self.folder) as store:
+            last = coverage.last_crawl(store)
+            self._due = max(next_due, last.retry_at or 0 if last else 0)
+            coverage.set_next_crawl(store, self._due)
+        if self.failures and last and last.unreachable:
+            tell(
+                "The archive cannot be reached; what is stored is still served. Without it, try"
+                " `patchtrail demo`, or `patchtrail import` on mail that you have."
+            )
+        if self.failures:
+            tell(f"The next crawl is at {iso_time(int(self._due))}.")

@@ -1,0 +1,45 @@
+"""Serve the web app, and keep the index and the mail current, until told to stop."""
+
+import signal
+from contextlib import ExitStack
+from threading import Event
+
+from webapp.server import serving
+
+from indexer.folder import DataFolder
+from indexer.index.update import ensure_index
+from indexer.settings import load_settings
+from indexer.store.store import Store
+from patchtrail.running.jobs import CrawlOrder
+from patchtrail.running.schedule import Crawling, Indexing, Schedule
+from patchtrail.terminal import tell
+
+TICK_SECONDS = 0.5
+
+
+def run_service(
+    folder: DataFolder,
+    host: str,
+    port: int,
+    public_url: str | None,
+    *,
+    order: CrawlOrder | None = None,
+    demo: bool = False,
+) -> None:
+    stopping = Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, frame: stopping.set())
+    # Refuse a newer store or a bad settings file now, and not on the first request.
+    Store(folder).close()
+    load_settings(folder)
+    ensure_index(folder)
+    schedules: list[Schedule] = [Indexing(folder), *([Crawling(folder, order)] if order else [])]
+    with ExitStack() as running:
+        url = running.enter_context(serving(folder, host, port, public_url, demo=demo))
+        tell(f"Patchtrail is at {url} (Ctrl-C stops it)")
+        for schedule in schedules:
+            running.callback(schedule.stop)
+        while not stopping.is_set():
+            for schedule in schedules:
+                schedule.tick()
+            stopping.wait(TICK_SECONDS)
