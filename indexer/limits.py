@@ -16,3 +16,6 @@ MAX_QUERY_DEPTH = 20
 MAX_QUERY_TERMS = 300
 # Characters of stored text that one paged search may read to check its candidates.
 MAX_CHECKED_TEXT = 512 * MEGABYTE
+
+# Commits that are looked at as possible reverts, cherry-picks or deployments of one commit.
+MAX_RELATED = 40

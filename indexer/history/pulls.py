@@ -1,0 +1,86 @@
+"""The life of a pull request: its commits, their cherry-picks and their reverts."""
+
+from collections.abc import Iterator
+
+from indexer.history import related
+from indexer.history.views import Event, EventKind, History, event_of
+from indexer.history.wording import day
+from indexer.index.rows import Result
+from indexer.index.snapshot import Snapshot
+from indexer.limits import MAX_RELATED
+
+
+def pull_history(snapshot: Snapshot, number: int) -> History:
+    name = f"#{number}"
+    bearing = related.numbered(snapshot, number)
+    commits = [each for each in bearing if each.is_commit]
+    seen: set[tuple[str | None, str]] = set()
+    stories = []
+    for commit in commits:
+        if (commit.repo, commit.id) not in seen:
+            stories.append(list(_story(snapshot, commit, name, seen)))
+    threads = [related.discussion(snapshot, commit) for commit in reversed(commits)]
+    thread = next(filter(None, threads if commits else bearing), None)
+    if stories:
+        summary = _summary(name, stories)
+    elif thread:
+        summary = f"{name} was discussed, but no commit in the index landed it."
+    else:
+        summary = f"No commit or discussion in the index has the number {name}."
+    events = sorted((event for story in stories for event in story), key=lambda e: e.date or "")
+    return History(
+        name=name, kind="pr", summary=summary, events=events, discussion=thread and thread.id
+    )
+
+
+def _story(
+    snapshot: Snapshot, landed: Result, name: str, seen: set[tuple[str | None, str]]
+) -> Iterator[Event]:
+    """One commit, and all that repeats or undoes it. Adds those commits to `seen`."""
+    pending: list[tuple[EventKind, Result, str | None]] = [("landed", landed, None)]
+    while pending and len(seen) < MAX_RELATED:
+        kind, commit, note = pending.pop(0)
+        if (commit.repo, commit.id) in seen:
+            continue
+        seen.add((commit.repo, commit.id))
+        event = event_of(kind, commit, name)
+        event.support, event.unit, event.note = commit.file_count or 0, "file", note
+        yield event
+        undoing: EventKind = "landed" if kind == "reverted" else "reverted"
+        for revert in related.reverted_by(snapshot, commit):
+            pending.append((undoing, revert, f"reverts {commit.id[:10]}"))
+        for twin in related.same_patch(snapshot, commit) if commit is landed else []:
+            if (twin.time or 0) >= (commit.time or 0):
+                again = twin.branches == commit.branches and related.reverted_by(snapshot, commit)
+                note = f"the same patch as {commit.id[:10]}"
+                pending.append(("landed" if again else "cherry-picked", twin, note))
+
+
+def _summary(name: str, stories: list[list[Event]]) -> str:
+    told = [_told(sorted(story, key=lambda e: e.date or "")) for story in stories]
+    if len(told) == 1:
+        return f"{name} {told[0]}."
+    each = [f"In {s[0].repo}, “{s[0].subject}” {t}." for s, t in zip(stories, told, strict=True)]
+    return " ".join([f"{len(stories)} different changes bear the number {name}.", *each[::-1][:3]])
+
+
+def _told(story: list[Event]) -> str:
+    clauses = []
+    for place, event in enumerate(story):
+        where = (
+            f" {'to' if event.event == 'cherry-picked' else 'on'} {event.branches[0]}"
+            if event.branches
+            else ""
+        )
+        release = f", first released in {event.release}" if event.release else ""
+        when = f"({day(event.date)}{release})"
+        if event.event == "reverted":
+            source = f"#{event.pr}" if event.pr else event.commit[:10]
+            clauses.append(f"was reverted by {source} {when}")
+        else:
+            verb = "was cherry-picked" if event.event == "cherry-picked" else "landed"
+            again = " again" if place and event.event == "landed" else ""
+            clauses.append(f"{verb}{again}{where} as {event.commit[:10]} {when}")
+    if all(event.event != "reverted" for event in story):
+        return ", and ".join(clauses) + "; no revert was seen"
+    return ", then ".join(clauses)

@@ -1,0 +1,107 @@
+"""What a history answers. These are the JSON objects of docs/history.md."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from indexer.index.rows import Result
+from indexer.terms.mentions import mask_addresses
+from indexer.times import iso_time
+
+Kind = Literal["symbol", "path", "pr"]
+EventKind = Literal[
+    "added", "changed", "renamed", "moved", "removed", "landed", "cherry-picked", "reverted"
+]
+
+
+class EvidenceLine(Struct, frozen=True, gc=False):
+    number: int | None  # in the old file for `before`, in the new one for `after`
+    text: str
+
+
+class Evidence(Struct, frozen=True, gc=False):
+    path: str
+    index: int  # among the commit's files
+    before: EvidenceLine | None = None
+    after: EvidenceLine | None = None
+
+
+class Event(Struct, kw_only=True):
+    event: EventKind
+    commit: str
+    repo: str | None
+    branches: tuple[str, ...]
+    date: str | None
+    subject: str
+    pr: int | None
+    release: str | None
+    name: str  # the symbol, path or `#number` that the step is about
+    to: str | None = None  # the new name or path
+    likely: bool = False  # inferred, and not stated by git
+    support: int = 0  # how many lines or files show it; a lower bound in a large commit
+    unit: Literal["line", "file"] = "line"
+    note: str | None = None
+    evidence: Evidence | None = None
+
+
+class History(Struct, kw_only=True):
+    name: str
+    kind: Kind
+    summary: str  # includes `caution`
+    events: list[Event]  # oldest first
+    current: str | None = None  # where a chain of renames or moves ends, if that still exists
+    caution: str | None = None
+    stopped: bool = False  # by the limit on work: there may be steps that were not seen
+    omitted: int = 0  # events that were found but are not listed
+    discussion: str | None = None  # the id of a pull request's thread
+
+
+class Link(Struct, frozen=True):
+    """Another commit or thread."""
+
+    kind: Literal["commit", "discussion"]
+    id: str
+    repo: str | None
+    branches: tuple[str, ...]
+    date: str | None
+    subject: str
+    pr: int | None
+    release: str | None
+
+
+class Related(Struct, kw_only=True):
+    discussion: Link | None = None  # the thread of a commit's pull request
+    landed: list[Link] = []  # the commits of a thread's pull request
+    source: Link | None = None  # the commit that a deployment was built from
+    deployments: list[Link] = []
+    reverts: list[Link] = []
+    reverted_by: list[Link] = []
+    same_patch: list[Link] = []  # cherry-picks of it, or what it was picked from
+
+
+def link(result: Result) -> Link:
+    return Link(
+        "commit" if result.is_commit else "discussion",
+        result.id,
+        result.repo,
+        result.branches,
+        iso_time(result.time),
+        mask_addresses(result.subject),
+        result.number,
+        result.release,
+    )
+
+
+def event_of(kind: EventKind, commit: Result, name: str, to: str | None = None) -> Event:
+    return Event(
+        event=kind,
+        commit=commit.id,
+        repo=commit.repo,
+        branches=commit.branches,
+        date=iso_time(commit.time),
+        subject=mask_addresses(commit.subject),
+        pr=commit.number,
+        release=commit.release,
+        name=name,
+        to=to,
+    )
