@@ -9,8 +9,6 @@ import click
 from indexer.folder import DataFolder
 from patchtrail.commands.fetching import Command, chosen_settings, crawl_options
 
-SAMPLE = Path(__file__).parents[1] / "sample.mbox"
-
 
 def server_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
@@ -56,16 +54,12 @@ def demo(host: str, port: int, public_url: str | None) -> None:
     """Serve a small made-up sample, with no network. Your own data is not touched."""
     from tempfile import TemporaryDirectory
 
-    from indexer.index.update import update_index
-    from indexer.sources.files import import_paths
-    from indexer.store.store import Store
     from patchtrail.running.service import run_service
+    from patchtrail.sample import load_sample
 
     with TemporaryDirectory(prefix="patchtrail-demo-", ignore_cleanup_errors=True) as root:
         folder = DataFolder(Path(root))
-        with Store(folder) as store:
-            import_paths(store, [SAMPLE])
-        update_index(folder)
+        load_sample(folder)
         run_service(folder, host, port, public_url, demo=True)
 
 
