@@ -76,7 +76,9 @@ def _with_row(file: FileChange, row: Row, text: str, may_stop_early: bool) -> Fi
         return replace(file, added=None, removed=None, binary=True)
     changed = int(row[1])
     shown = (file.added or 0) + (file.removed or 0)
-    if shown == changed:
+    if file.status == "deleted" and row[2]:  # a type change, cut before its second half
+        file = replace(file, status="modified")
+    elif shown == changed:
         return replace(file, changed=changed)
     assert file.diff is not None
     if shown > changed and not may_stop_early and text.startswith("diff --git", file.diff[0]):

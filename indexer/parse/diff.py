@@ -57,11 +57,12 @@ def read_diffs(text: str, start: int, end: int, *, intact: bool) -> list[FileCha
         cut = False
         if not text.startswith("@@", header.end(), stop):
             stop = header.end()
+            cut = bool(header["minus"]) or not (header["index"] or header["target"])
         elif stop == end or text.endswith(_RULE, here, stop):
             stop, complete = end_of_hunks(text, header.end(), _before_link(text, here, stop))
             cut = intact and not complete
         file = _file(header, *count_lines(text, header.end(), stop), stop, cut)
-        if file.status == "added" and files and _is_type_change(files[-1], file):
+        if files and _is_type_change(files[-1], file):
             file = _type_change(files.pop(), file)
         files.append(file)
     return files
@@ -120,7 +121,7 @@ def _file(header: re.Match[str], added: int, removed: int, end: int, cut: bool) 
     status: Status | None = None  # unless the header got far enough to tell
     if event := header["event"] or header["move"]:
         status = _STATUSES[event]
-    elif header["index"] or header["minus"]:
+    elif old_path is None and (header["index"] or header["minus"]):
         status = "modified"
     span = (header.start(), end)
     if header["binary"]:
@@ -135,10 +136,10 @@ def _paths(header: re.Match[str]) -> tuple[str, str | None]:
         return unquote(header["target"]), unquote(header["source"])
     if header["style"] != "git":
         return unquote(names), None
-    half = len(names) // 2
-    old, new = _bare(names[:half]), _bare(names[half + 1 :])
-    if old == new and new:
-        return new, None
+    for pair in names, names.rstrip():
+        half = len(pair) // 2
+        if (path := _bare(pair[:half])) and path == _bare(pair[half + 1 :]):
+            return path, None
     for name in header["plus"], header["minus"]:
         if name and name != "/dev/null":
             return _bare(name.partition("\t")[0]), None
@@ -155,6 +156,7 @@ def _bare(name: str) -> str:
 
 
 def _is_type_change(first: FileChange, second: FileChange) -> bool:
+    """Git prints a file that became a link, or the like, as a deletion and a creation."""
     return first.status == "deleted" and first.path == second.path
 
 

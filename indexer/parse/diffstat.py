@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from indexer.parse.names import stat_paths, unquote
 from indexer.parse.records import SHORTENED, FileChange, Status
 
-_ROW = re.compile(r"^(.*) \| +(?:([0-9]{1,9}) ?(\+*)(-*)|Bin(?: [0-9]+ -> [0-9]+ bytes)?)$", re.M)
+_ROW = re.compile(r"^(.*) \| +(?:([0-9]{1,9}) ?(\+*)(-*)|Bin(?: [0-9]+ -> [0-9]+ bytes)?) ?$", re.M)
 _TOTALS = re.compile(
     r"^ ?([0-9]{1,9}) files? changed"
-    r"(?:, ([0-9]{1,9}) insertions?\(\+\))?(?:, ([0-9]{1,9}) deletions?\(-\))?$",
+    r"(?:, ([0-9]{1,9}) insertions?\(\+\))?(?:, ([0-9]{1,9}) deletions?\(-\))? ?$",
     re.M,
 )
 _AFTER_TOTALS = re.compile(r"\s*(?:diff --|\Z)")
@@ -37,9 +37,8 @@ class Diffstat(Struct, frozen=True):
 
 
 def read_diffstat(text: str, start: int, end: int) -> Diffstat:
-    rows = _ROW.findall(text, start, end)
-    last_row = text.rfind(" | ", start, end)
-    totals = _TOTALS.search(text, max(start, last_row), end) or _TOTALS.search(text, start, end)
+    totals = _TOTALS.search(text, start, end)
+    rows = _ROW.findall(text, start, totals.start() if totals else end)
     if totals is None:
         return Diffstat(rows)
     return Diffstat(rows, int(totals[1]), int(totals[2] or 0), int(totals[3] or 0))

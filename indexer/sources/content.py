@@ -29,6 +29,9 @@ class Content:
             self._utf16 = codecs.getincrementaldecoder("utf-16")(errors="replace")
             head = self._utf16.decode(head).encode()
         self.head = self._unread = head.removeprefix(codecs.BOM_UTF8).lstrip()
+        self._cr_ends_lines = b"\n" not in self.head
+        if self._cr_ends_lines:
+            self.head = self.head.replace(b"\r", b"\n")
 
     @property
     def position(self) -> int:
@@ -40,7 +43,7 @@ class Content:
         chunk, self._unread = self._unread, b""
         while not chunk and (raw := self._unpack(size)):
             chunk = self._utf16.decode(raw).encode() if self._utf16 else raw
-        return chunk
+        return chunk.replace(b"\r", b"\n") if self._cr_ends_lines else chunk
 
     def read_whole(self) -> bytes:
         """All of a file that holds one mail or one page."""

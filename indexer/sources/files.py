@@ -20,6 +20,9 @@ from indexer.sources.page import page_copy
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.store import Store
 
+# Our mbox export marks a mail that had no final newline, which an mbox cannot otherwise show.
+UNENDED_ENVELOPE = b"From no-final-newline@localhost "
+
 _STEP = "Importing"
 _NO_MAIL = "it is not a mail, an mbox or an archive page"
 _MAIL_HEADERS = ("From", "Date", "Subject", "Message-ID")
@@ -130,7 +133,10 @@ def _read_mbox(content: Content, complain: Complain) -> Iterator[Arrival]:
 
 
 def _mail(data: bytes) -> Arrival:
-    mail = raw_mail(data if data.endswith(b"\n") else data + b"\n")
+    if data.startswith(UNENDED_ENVELOPE):
+        mail = raw_mail(data.removesuffix(b"\n"))
+    else:
+        mail = raw_mail(data if data.endswith(b"\n") else data + b"\n")
     return mail.copy, mail.origin
 
 

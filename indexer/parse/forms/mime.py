@@ -7,7 +7,7 @@ from email.message import Message
 from itertools import count
 
 from indexer.errors import BadInput, OverLimit
-from indexer.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS
+from indexer.limits import MAX_HEADER_BYTES, MAX_MIME_DEPTH, MAX_MIME_PARTS
 from indexer.parse.forms.page import without_markup
 from indexer.parse.headers import decode_text, header_text, list_address, mail_time, split_mail
 from indexer.parse.letter import Letter, thread_ids, with_line_feeds, without_footer
@@ -25,7 +25,7 @@ def mail_text(data: bytes) -> str:
 def html_part(data: bytes) -> str:
     """The first HTML part, or the empty string."""
     headers, body_start = split_mail(data)
-    parts = _parts(headers, data[body_start:], 0, count())
+    parts = _parts(headers, memoryview(data)[body_start:], 0, count())
     return next((text for media, text in parts if media == "text/html"), "")
 
 
@@ -53,50 +53,54 @@ def read_mail(data: bytes) -> Letter:
 
 def _text(data: bytes, headers: Message, body_start: int) -> tuple[str, bool]:
     """The text and True, or the body as it stands and False."""
-    body = data[body_start:]
+    body = memoryview(data)[body_start:]
     try:
         parts = _parts(headers, body, 0, count())
     except BadInput:
-        return with_line_feeds(body.decode(errors="replace")), False
+        return with_line_feeds(str(body, errors="replace")), False
     plain = [text for media, text in parts if media != "text/html"]
     return "\n".join(plain or [without_markup(text) for _, text in parts]), True
 
 
 def _parts(
-    headers: Message, body: bytes, depth: int, counter: Iterator[int]
+    headers: Message, body: memoryview, depth: int, counter: Iterator[int]
 ) -> list[tuple[str, str]]:
     """The media type and text of each text part.
 
     `email` builds the whole tree before anything can look at its depth, so the walk is ours.
+    It passes views down, as a copy at each level would multiply the memory needed.
     """
     if depth > MAX_MIME_DEPTH or next(counter) > MAX_MIME_PARTS:
         raise OverLimit("a mail has too many MIME parts, or nests them too deeply")
     content_type = header_text(headers, "Content-Type")
     media = content_type.partition(";")[0].strip().lower()
     if media.startswith("multipart/"):
-        children: Iterator[bytes] = _split_multipart(body, content_type)
+        children: Iterator[memoryview] = _split_multipart(body, content_type)
     elif media == "message/rfc822":
         children = iter([body])
     elif media.startswith("text/") or "/" not in media:
-        return [(media, _decode(body, headers, content_type))]
+        return [(media, _decode(bytes(body), headers, content_type))]
     else:
         return []
     parts = []
     for child in children:
-        child_headers, body_start = split_mail(child)
+        child_headers, body_start = split_mail(bytes(child[:MAX_HEADER_BYTES]))
         parts += _parts(child_headers, child[body_start:], depth + 1, counter)
     return parts
 
 
-def _split_multipart(body: bytes, content_type: str) -> Iterator[bytes]:
+def _split_multipart(body: memoryview, content_type: str) -> Iterator[memoryview]:
     named = _BOUNDARY.search(content_type)
     if named is None:
         raise BadInput("a multipart mail names no boundary")
     boundary = re.escape((named[1] or named[2]).encode())
     start = None
-    for line in re.finditer(rb"(?m)^--" + boundary + rb"(--)?[ \t]*\r?$\n?", body):
+    for line in re.finditer(rb"--" + boundary + rb"(--)?[ \t]*\r?(?:\n|\Z)", body):
+        above = bytes(body[max(0, line.start() - 2) : line.start()])
+        if above and not above.endswith(b"\n"):
+            continue
         if start is not None:
-            yield body[start : line.start()].removesuffix(b"\n").removesuffix(b"\r")
+            yield body[start : line.start() - (2 if above == b"\r\n" else 1)]
         start = line.end()
         if line[1]:
             return

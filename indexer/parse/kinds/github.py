@@ -14,7 +14,7 @@ from indexer.parse.records import Action, FileChange, Kind, Mail, Notice, Topic
 _DEED = r"(?P<actor>\S{1,100}) (?P<deed>[a-z][A-Za-z, ]{1,80})"
 # Projects can choose their own subjects, so the body's first lines decide.
 _OPENINGS = (
-    re.compile(rf"\s*{_DEED} #[0-9]+:?(?P<title>.*)\n(?:.+\n){{0,2}}?URL: (?P<url>\S+).*\n?"),
+    re.compile(rf"\s*{_DEED} #[0-9]{{1,9}}:?(?P<title>.*)\n(?:.+\n){{0,2}}?URL: (?P<url>\S+).*\n?"),
     re.compile(rf"\s*Git[Hh]ub user {_DEED}:(?P<title>) *\n\s*(?P<url>http\S+).*\n?"),
     re.compile(rf"\s*GitHub user {_DEED}:(?P<title>.*)(?P<url>)\n"),
 )

@@ -12,7 +12,7 @@ from indexer.parse.records import Commit, Kind, Mail
 
 _SUBJECT = re.compile(
     r"(?:\[(?P<part>[0-9]{1,6})/[0-9]{1,6}\] )?(?:\[[^\]]{1,100}\] ){0,3}"
-    r"(?:[\w.-]+ )?(?P<verb>git commit: ?|Git Push Summary)?"
+    r"(?:(?:[\w.-]+ )?(?P<verb>git commit: ?|Git Push Summary))?"
 )
 _UPDATED_REFS = re.compile(
     r"\s*(?:Repository: (?P<repo>\S+)\s+)?"
@@ -46,7 +46,7 @@ def read(letter: Letter) -> Mail | None:
     assert prefix is not None and refs is not None
     position = int(prefix["part"] or 0)
     if link := _LATER_PART.match(text, refs.end(), end):
-        title = mail.subject[prefix.end() :] if prefix["verb"] else mail.subject.partition("] ")[2]
+        title = mail.subject[prefix.end() :]
         commit = Commit(repo_from(link["repo"]), link["id"], title, position=position)
         ref = refs["ref"]
     elif header := _HEADER.search(text, start, end):
