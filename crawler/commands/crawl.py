@@ -1,0 +1,60 @@
+"""`scrapy crawl`, made to do what `patchtrail crawl` does: crawl, index, and exit truthfully."""
+
+import argparse
+import sys
+
+import msgspec
+from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
+from scrapy.settings import SETTINGS_PRIORITIES
+
+from crawler.plan import Scope
+from crawler.run import crawl_in
+from indexer.errors import BadInput, PatchtrailError
+from indexer.folder import DataFolder
+from indexer.settings import Settings, load_settings
+
+
+class Arguments(msgspec.Struct, forbid_unknown_fields=True):
+    """What `-a NAME=VALUE` can set."""
+
+    list: str = ""  # several are separated by commas
+    archive: str | None = None
+    delay: float | None = None
+    since: str | None = None
+    until: str | None = None
+    recheck: bool = False
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args not in (["mbox"], ["plain"]):
+            raise UsageError("Name one spider: mbox or plain.", print_help=False)
+        folder = DataFolder.default()
+        try:
+            settings, scope = self._choices(folder, args[0], opts.spargs)
+        except (BadInput, msgspec.ValidationError) as error:
+            raise UsageError(str(error), print_help=False) from None
+        try:
+            self.exitcode = self._crawl_and_index(folder, settings, scope)
+        except PatchtrailError as error:
+            print(error, file=sys.stderr)
+            self.exitcode = 1
+
+    def _choices(
+        self, folder: DataFolder, via: str, values: dict[str, str]
+    ) -> tuple[Settings, Scope]:
+        assert self.settings
+        given = msgspec.convert(values, Arguments, strict=False)
+        delay = given.delay
+        if self.settings.getpriority("DOWNLOAD_DELAY") == SETTINGS_PRIORITIES["cmdline"]:
+            delay = self.settings["DOWNLOAD_DELAY"]
+        lists = tuple(filter(None, given.list.split(",")))
+        settings = load_settings(folder, lists=lists, archive=given.archive, delay=delay, via=via)
+        return settings, Scope(given.since, given.until, given.recheck)
+
+    def _crawl_and_index(self, folder: DataFolder, settings: Settings, scope: Scope) -> int:
+        assert self.crawler_process
+        report = crawl_in(self.crawler_process, folder, settings, scope)
+        print(report.summary, *report.errors[1:], sep="\n", file=sys.stderr)
+        return 0 if report.ok else 1

@@ -1,0 +1,145 @@
+"""Check the shape of the archive's replies, and read them. A status of 200 proves nothing."""
+
+import calendar
+import html
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from crawler.faults import RequestFailed
+from indexer.parse.headers import split_mail
+from indexer.sources.mbox import split_mbox
+from indexer.store.coverage import MONTH_PATTERN
+
+Shape = TypeVar("Shape")
+
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<")
+_MONTH_LINK = re.compile(r"date=([0-9]{4}-[0-9]{2})\"")
+_THREAD_LINK = re.compile(r'<a href="\?thread=([^"]+)">')
+_THREAD_FACTS = re.compile(
+    r" on (\d{4})/(0[1-9]|1[0-2])/(\d\d) (\d\d):(\d\d):(\d\d) UTC, (\d{1,9}) replies\.$"
+)
+
+
+class Entry(Struct, frozen=True):
+    """One mail that the archive lists."""
+
+    id: str  # its permalink
+    epoch: int
+    message_id: str = msgspec.field(name="message-id", default="")
+    replies: int = 0
+
+
+class _Counts(Struct):
+    active_months: dict[Annotated[str, Meta(pattern=MONTH_PATTERN)], Annotated[int, Meta(ge=0)]]
+
+
+class _Manifest(Struct):
+    hits: int
+    emails: list[Entry]
+
+
+class _MaskedMail(Struct):
+    body: str | None
+    epoch: int
+
+
+def is_html(body: bytes) -> bool:
+    return _HTML.match(body) is not None
+
+
+def is_withdrawn(status: int, body: bytes) -> bool:
+    """Whether the archive itself, and not a proxy before it, says that it has no such mail."""
+    if status == 404:
+        return not is_html(body) and not body.startswith(b"API Endpoint")
+    return status == 200 and body.startswith((b"Email not found", b"No data"))
+
+
+def read_counts(body: bytes) -> dict[str, int]:
+    return _decode(body, _Counts, "the month counts").active_months
+
+
+def read_manifest(body: bytes, epochs: range) -> list[Entry]:
+    manifest = _decode(body, _Manifest, "a list of ids")
+    if manifest.hits != len(manifest.emails):
+        raise RequestFailed(f"the list of ids holds {len(manifest.emails)} of {manifest.hits}")
+    # A period that the archive does not understand gives the last 30 days instead.
+    if any(entry.epoch not in epochs for entry in manifest.emails):
+        raise RequestFailed("the list of ids is for another period than was asked for")
+    return manifest.emails
+
+
+def whole_mails(mbox: bytes, *, cut: bool) -> Iterator[bytes]:
+    """The mails of an mbox. If it was cut, the last one cannot be trusted."""
+    if not mbox.lstrip().startswith(b"From "):
+        return
+    mails = split_mbox(BytesIO(mbox))
+    last = next(mails)
+    for mail in mails:
+        yield last
+        last = mail
+    if not cut:
+        yield last
+
+
+def check_source(body: bytes) -> bytes:
+    headers, _ = split_mail(body)
+    if not any(name in headers for name in ("Message-ID", "From", "Subject")):
+        raise _unexpected(body, "a mail")
+    return body
+
+
+def check_masked_mail(body: bytes) -> bytes:
+    _decode(body, _MaskedMail, "a mail")
+    return body
+
+
+def read_month_links(body: bytes) -> list[str]:
+    if body.startswith(b"No data"):
+        return []
+    months = _MONTH_LINK.findall(_page_text(body, b"/list.html?"))
+    return [month for month in months if re.match(MONTH_PATTERN, month)]
+
+
+def read_thread_links(body: bytes) -> list[Entry]:
+    """Subjects are not escaped, so an HTML parser would lose every line after a `<!--`."""
+    if body.startswith(b"No data"):
+        return []
+    entries = []
+    for line in _page_text(body, b"/list.html?").split("<br/>\n"):
+        if link := _THREAD_LINK.search(line):
+            if not (facts := _THREAD_FACTS.search(line)):
+                raise RequestFailed("a line of the month's page has no date")
+            *moment, replies = map(int, facts.groups())
+            epoch = calendar.timegm((max(moment[0], 1), *moment[1:]))
+            entries.append(Entry(html.unescape(link[1]), epoch, replies=replies))
+    return entries
+
+
+def check_thread_page(body: bytes) -> bytes:
+    _page_text(body, b"/thread")
+    return body
+
+
+def _page_text(body: bytes, canonical: bytes) -> str:
+    if b'rel="canonical" href="' + canonical not in body or b"</html>" not in body[-200:]:
+        raise _unexpected(body, "a whole archive page")
+    return body.decode(errors="replace")
+
+
+def _decode(body: bytes, shape: type[Shape], expected: str) -> Shape:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except msgspec.ValidationError as error:
+        raise RequestFailed(f"the reply is not {expected} ({error})") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise _unexpected(body, expected) from None
+
+
+def _unexpected(body: bytes, expected: str) -> RequestFailed:
+    came = "an HTML page" if is_html(body) else repr(body[:40].decode(errors="replace"))
+    return RequestFailed(f"{came} came instead of {expected}")

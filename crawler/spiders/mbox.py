@@ -1,0 +1,159 @@
+"""Get raw mail from the mbox exports, and check it against the archive's own list of ids."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from crawler.faults import ReplyTooLarge, RequestFailed
+from crawler.listing import list_month
+from crawler.periods import DAY, Days, Month
+from crawler.replies import Entry, whole_mails
+from crawler.spiders.base import ArchiveSpider
+from crawler.visit import Visit
+from indexer.errors import OverLimit
+from indexer.parse.headers import header_text, mail_time, split_mail
+from indexer.sources.mail import RawMail, raw_mail
+from indexer.store.copies import Copy, Form, Origin
+
+# Up to this many mails are asked for by id, which is cheaper than an mbox for the archive.
+FEW = 3
+# After this many exports in a row that bring nothing, the rest of the month is fetched by id.
+FRUITLESS_EXPORTS = 4
+
+# An mbox holds no permalinks. Message-IDs can be absent or shared, so the time must agree too.
+Mark = tuple[str, int | None]
+
+
+class Exported(Struct, frozen=True):
+    """A mail from the archive, with what is needed to tell which id it has."""
+
+    mail: RawMail
+    mark: Mark
+    garbled: bool  # the archive turned the bytes of another charset into U+FFFD
+
+
+class MboxSpider(ArchiveSpider):
+    name = via = "mbox"
+
+    async def fetch_month(self, visit: Visit) -> None:
+        month = visit.month
+        listing = await list_month(self.archive, month, 0 if visit.recheck else visit.hidden)
+        listed = listing.entries
+        wanted = visit.unsettled(_lacking(visit, listed))
+        absent = None
+        if not listing.certain or (wanted and len(wanted) == len(listed)):
+            absent = await self.fetch_exports(visit, listed, wanted, month)
+        elif len(wanted) > FEW:
+            await self.fetch_exports(visit, listed, wanted, _days_of(wanted))
+        await visit.one_by_one(_lacking(visit, wanted), self.fetch_by_id)
+
+        accounted = len(listed) if listing.certain else visit.stored() + len(visit.skipped)
+        unseen = max(0, (month.count or 0) - accounted)
+        # Where the ids cannot all be listed, only a whole mbox shows that the rest is hidden.
+        whole = absent is not None and not any(visit.held(entry, Form.MAIL) for entry in absent)
+        if listing.certain or (whole and not listing.may_improve) or not unseen:
+            visit.hidden = unseen
+        else:
+            visit.error = f"{unseen} of {month.count} mails are in no list of ids or whole mbox"
+
+    async def fetch_exports(
+        self, visit: Visit, listed: list[Entry], wanted: list[Entry], first: Month | Days
+    ) -> list[Entry] | None:
+        """Get one mbox, and then what it lacked in shorter ranges of days.
+
+        Return the listed mail that the first mbox lacked, or None if it was broken.
+        """
+        pieces, fruitless, absent = [(first, wanted)], 0, None
+        while pieces and fruitless < FRUITLESS_EXPORTS:
+            period, entries = pieces.pop()
+            came, fault = await self.fetch_export(visit, listed, period)
+            if period is first and not fault:
+                absent = [entry for entry in listed if not _is_among(entry, came)]
+            left = [entry for entry in entries if not _is_among(entry, came)]
+            in_vain = len(left) == len(entries) and not isinstance(fault, ReplyTooLarge)
+            fruitless = fruitless + 1 if in_vain else 0
+            if isinstance(period, Month) or len({entry.epoch // DAY for entry in entries}) > 1:
+                pieces += [(_days_of(part), part) for part in _peel(left) if len(part) > FEW]
+        return absent
+
+    async def fetch_export(
+        self, visit: Visit, listed: list[Entry], period: Month | Days
+    ) -> tuple[set[Mark], RequestFailed | None]:
+        """Store every whole mail of one mbox, listed or not, and return their marks."""
+        mbox, fault = await self.archive.mbox(visit.month.list, period)
+        mails = list(_identify(whole_mails(mbox, cut=fault is not None)))
+        del mbox
+        if isinstance(period, Days):  # which can reach into the months on either side
+            epochs = visit.month.epochs
+            mails = [mail for mail in mails if mail.mark[1] is None or mail.mark[1] in epochs]
+        in_list, in_mbox = Counter(map(_mark, listed)), Counter(mail.mark for mail in mails)
+        unique = {mark for mark in in_mbox if in_list[mark] == in_mbox[mark] == 1}
+        permalinks = {_mark(entry): entry.id for entry in listed if _mark(entry) in unique}
+        # A garbled mail gets no permalink here, which leaves it to `fetch_by_id`.
+        visit.keep(
+            _placed(visit, mail, None if mail.garbled else permalinks.get(mail.mark), mail.mark[1])
+            for mail in mails
+        )
+        return set(in_mbox), fault
+
+    async def fetch_by_id(self, visit: Visit, entry: Entry) -> bool:
+        copies, mail = [], None
+        if source := await self.archive.source(entry.id):
+            mail = _exported(source)
+            copies.append(_placed(visit, mail, entry.id, entry.epoch))
+        if (not mail or mail.garbled) and (masked := await self.archive.masked_mail(entry.id)):
+            copies.append((Copy.of(Form.JSON, masked), visit.origin(entry.id, entry.epoch)))
+        visit.keep(copies)
+        return bool(copies)
+
+
+def _lacking(visit: Visit, entries: list[Entry]) -> list[Entry]:
+    # A passing fault can withhold a mail's source, so a recheck asks for it again.
+    enough = [Form.MAIL] if visit.recheck else [Form.MAIL, Form.JSON]
+    return [entry for entry in entries if not visit.held(entry, *enough)]
+
+
+def _days_of(entries: list[Entry]) -> Days:
+    return Days.around([entry.epoch for entry in entries])
+
+
+def _peel(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """The later days and the first. An mbox runs oldest first, so what broke it is in that day."""
+    first_day = min((entry.epoch // DAY for entry in entries), default=0)
+    return (
+        [entry for entry in entries if entry.epoch // DAY != first_day],
+        [entry for entry in entries if entry.epoch // DAY == first_day],
+    )
+
+
+def _mark(entry: Entry) -> Mark:
+    return " ".join(entry.message_id.split()), entry.epoch
+
+
+def _is_among(entry: Entry, marks: set[Mark]) -> bool:
+    message_id, _ = mark = _mark(entry)
+    return mark in marks or (message_id, None) in marks
+
+
+def _identify(sources: Iterable[bytes]) -> Iterator[Exported]:
+    for source in sources:
+        # Its id stays missing, and is reported when asking for it fails in the same way.
+        with suppress(OverLimit):
+            yield _exported(source)
+
+
+def _exported(source: bytes) -> Exported:
+    mail = raw_mail(source)
+    headers, _ = split_mail(mail.copy.data)
+    garbled = "\ufffd".encode() in source and headers.get_content_charset() != "utf-8"
+    return Exported(mail, (mail.message_id, mail_time(header_text(headers, "Date"))), garbled)
+
+
+def _placed(
+    visit: Visit, exported: Exported, permalink: str | None, epoch: int | None
+) -> tuple[Copy, Origin]:
+    mail = exported.mail
+    return mail.copy, replace(visit.origin(permalink, epoch), envelope=mail.origin.envelope)

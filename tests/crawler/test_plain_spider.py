@@ -1,0 +1,73 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawler.replies import read_thread_links
+from indexer.store.copies import Form
+from tests.archive import LIST, Replay, faults, made_up_mail, pages
+from tests.crawler.harness import Crawls
+from tests.shared_data import SHARED, needs_shared
+
+PLAIN = {"settings": {"via": "plain"}}
+
+
+def test_pages_are_stored_as_served_and_the_second_crawl_asks_once(crawls, archive):
+    assert crawls.run(**PLAIN).summary.startswith("Crawl complete: 36 new mails")
+    assert {
+        (copy.data, origin.list, origin.archive, origin.permalink, origin.epoch)
+        for copy, [origin] in crawls.copies(Form.PAGE)
+    } == {
+        (
+            archive.answer(f"/api/plain?thread={mail.id}").body,
+            LIST,
+            archive.url,
+            mail.id,
+            mail.epoch,
+        )
+        for mail in archive.mails.values()
+    }
+    assert crawls.run(**PLAIN).requests == 2
+
+
+@needs_shared
+def test_the_recordings_give_every_linked_thread(folder):
+    with Replay(SHARED / "data" / "archive" / "recorded") as replay:
+        crawls = Crawls(folder, replay)
+        assert crawls.run(**PLAIN).errors == ()
+    assert [state.stored for state in crawls.months().values()] == [9, 13, 12]
+
+
+def test_a_thread_is_fetched_again_when_it_gains_a_reply(crawls, archive):
+    crawls.run(**PLAIN)
+    parent = next(iter(archive.mails.values()))
+    archive.add(made_up_mail("2024-01-30 10:00", f"Re: {parent.subject}", reply_to=parent))
+    archive.heal()
+    crawls.run(**PLAIN)
+    assert archive.requests("thread") == [f"/api/plain?thread={parent.id}"]
+    assert b"<h2>Re: " in crawls.copies(Form.PAGE)[-1][0].data
+
+
+def test_mbox_fetches_what_plain_completed_but_not_the_other_way_round(crawls):
+    crawls.run(**PLAIN, since="2024-03")
+    assert crawls.assert_completes().months == 3
+    assert {state.via for state in crawls.months().values()} == {"mbox"}
+    assert crawls.run(**PLAIN).requests == 2
+
+
+def test_plain_needs_no_other_endpoint_and_names_a_bad_page(crawls, archive):
+    lost = next(iter(archive.mails))
+    archive.stage(r"\.lua", faults.BAN_PAGE)
+    archive.stage(lost, faults.BAN_PAGE, times=1)
+    report = crawls.run(**PLAIN)
+    assert report.new_mails == 35 and lost in report.summary
+    report = crawls.run(**PLAIN)
+    assert (report.ok, report.new_mails, report.months) == (True, 1, 1)
+
+
+MARKUP = ["<!--", "<script>", "Array<T>", "</a>", '<a href="?thread=x">', "<br/>", "&", "a b"]
+
+
+@given(st.lists(st.lists(st.sampled_from(MARKUP)).map("".join), min_size=1, max_size=9))
+def test_markup_in_subjects_neither_hides_nor_adds_a_thread(subjects):
+    mails = [made_up_mail("2024-01-05 10:00", f"{n} {text}") for n, text in enumerate(subjects)]
+    threads = read_thread_links(pages.month_page(LIST, "2024-01", mails).body)
+    assert [(t.id, t.epoch) for t in threads] == [(mail.id, mail.epoch) for mail in mails]
