@@ -96,6 +96,11 @@ class Snapshot:
         with self._lock:
             return self._store.read(number)
 
+    def linked_copies(self, key: str) -> list[int]:
+        """The copies that bear on a group of results. Some may be newer than this state."""
+        with self._lock:
+            return self._catalog.linked_copies(key)
+
     def text(self, ref: TextRef) -> str:
         whole = self._texts.get(ref.copy)
         if whole is None:

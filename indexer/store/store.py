@@ -117,6 +117,15 @@ class Store:
         )
         return [Origin(*row) for row in rows]
 
+    def origins_until(self, position: int) -> Iterator[tuple[int, Form, Origin]]:
+        """Number, form and origin of everything that had arrived by a position, in order."""
+        rows = self.db.execute(
+            "SELECT id, form, list, archive, permalink, epoch, envelope"
+            " FROM origins JOIN copies ON copy = id WHERE position <= ? ORDER BY position",
+            [position],
+        )
+        return ((number, Form(form), Origin(*origin)) for number, form, *origin in rows)
+
     def numbers(self) -> list[int]:
         """The number of every copy, in order of arrival."""
         return [number for (number,) in self.db.execute("SELECT id FROM copies ORDER BY id")]

@@ -1,0 +1,1 @@
+"""Take results or stored copies out, as streams of bytes."""
