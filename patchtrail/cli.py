@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from indexer.folder import DataFolder
-from patchtrail.commands import fetching, maintaining, reading, serving
+from patchtrail.commands import export, fetching, maintaining, reading, serving
 from patchtrail.failures import reported_failures
 
 
@@ -40,6 +40,7 @@ for command in (
     *(serving.up, serving.demo, serving.serve),
     *(fetching.crawl, fetching.import_, fetching.fill),
     *(reading.search, reading.show),
+    export.export,
     *(maintaining.status, maintaining.verify, maintaining.reindex),
 ):
     main.add_command(command)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from indexer.export.bundle import bundle
 from indexer.export.mbox import mbox_entry
 from indexer.export.selection import Selection, tracked
 from indexer.export.tables import csv_rows, jsonl
@@ -12,6 +13,7 @@ from indexer.progress import Progress, no_progress
 from indexer.search.search import views
 from indexer.store.copies import Form
 
+# Of the formats that the results page offers as downloads.
 MEDIA_TYPES = {
     "jsonl": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
@@ -32,6 +34,9 @@ def export_stream(
     """Runs the query at once, so that a `QueryError` comes before the first byte."""
     selection = Selection(snapshot, query)
     results = len(selection.ranks)
+    if format == "bundle":
+        holdings = selection.holdings()
+        return Stream(bundle(selection, holdings, progress), results, len(holdings))
     if format == "mbox":
         holdings = selection.holdings()
         mails = [holding for holding in holdings if holding.form is Form.MAIL]

@@ -13,6 +13,7 @@ from indexer.parse.forms.page import is_page
 from indexer.parse.headers import list_from_id, split_mail
 from indexer.progress import Progress, no_progress
 from indexer.sources.batch import Arrival, store_all
+from indexer.sources.bundle import MAGIC, BundleImport
 from indexer.sources.content import Content
 from indexer.sources.mail import raw_mail
 from indexer.sources.mbox import split_mbox
@@ -50,8 +51,9 @@ def import_paths(
         if not found and len(problems) == known:
             problems.append(f"{path}: the folder holds no files")
         sizes |= found
-    read, new = store_all(store, _arrivals(sizes, problems, progress))
-    return ImportReport(read, new, problems)
+    bundles = BundleImport(store, progress)
+    read, new = store_all(store, _arrivals(sizes, problems, progress, bundles))
+    return ImportReport(read + bundles.read, new + bundles.new, problems)
 
 
 def _files(path: Path, visited: set[Path], problems: list[str]) -> Iterator[tuple[Path, int]]:
@@ -80,24 +82,31 @@ def _children(folder: Path) -> list[Path]:
     ]
 
 
-def _arrivals(sizes: dict[Path, int], problems: list[str], progress: Progress) -> Iterator[Arrival]:
+def _arrivals(
+    sizes: dict[Path, int], problems: list[str], progress: Progress, bundles: BundleImport
+) -> Iterator[Arrival]:
     done, total = 0, sum(sizes.values())
     for path, size in sizes.items():
 
         def complain(cause: str, path: Path = path) -> None:
             problems.append(f"{path}: {cause}")
 
-        for arrival, position in _read_file(path, complain):
+        for arrival, position in _read_file(path, complain, bundles):
             yield arrival
             progress(_STEP, done + min(position, size), total)
         done += size
         progress(_STEP, done, total)
 
 
-def _read_file(path: Path, complain: Complain) -> Iterator[tuple[Arrival, int]]:
+def _read_file(
+    path: Path, complain: Complain, bundles: BundleImport
+) -> Iterator[tuple[Arrival, int]]:
     try:
         with path.open("rb") as file:
             content = Content(file)
+            if content.head.startswith(MAGIC):
+                bundles.take(content)
+                return
             for arrival in _read_content(content, complain):
                 yield arrival, content.position
     except (EOFError, zlib.error) as error:

@@ -1,0 +1,179 @@
+"""The bundle format, and its import. docs/offline.md describes the format."""
+
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+from io import BufferedReader
+from tempfile import TemporaryFile
+from typing import IO, Annotated
+
+import msgspec
+import zstandard
+from msgspec import Meta, Struct
+
+from indexer.errors import BadInput, OverLimit
+from indexer.limits import MAX_GIT_COMMIT_BYTES, MAX_MAIL_BYTES, MEGABYTE
+from indexer.progress import Progress
+from indexer.sources.batch import Arrival, store_all
+from indexer.sources.mail import raw_mail
+from indexer.sources.mbox import Readable
+from indexer.sources.page import page_copy
+from indexer.store.copies import Copy, Form, Origin
+from indexer.store.coverage import MonthState, merge_months
+from indexer.store.store import Store
+
+MAGIC = b"Patchtrail bundle "
+FORMAT_VERSION = 1
+# Opens a frame that zstd skips, so that the checksum does not get in the way of `zstd -d`.
+CHECKSUM_FRAME = b"\x50\x2a\x4d\x18\x20\x00\x00\x00"
+WINDOW_LOG = 27
+
+# One stream packs repeated mail far better than gzip does, so this limit is the wider one.
+MAX_BUNDLE_RATIO = 1000
+MAX_RECORD_BYTES = 16 * MEGABYTE
+MAX_ORIGINS = 1000
+
+_FIRST_LINE = re.compile(re.escape(MAGIC) + rb"([1-9][0-9]{0,8})\n")
+_TRAILER_BYTES = len(CHECKSUM_FRAME) + sha256().digest_size
+_YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_800)
+
+
+class Contents(Struct, frozen=True, tag="contents"):
+    copies: int
+    query: str  # empty for a whole store
+
+
+class CopyRecord(Struct, frozen=True, omit_defaults=True, tag="copy"):
+    """The copy's bytes and a newline follow it."""
+
+    form: Form
+    size: Annotated[int, Meta(ge=0)]
+    origins: Annotated[list[Origin], Meta(min_length=1, max_length=MAX_ORIGINS)]
+    crawled: bool = False  # a page as served, which is known by its exact bytes
+
+
+class MonthRecord(Struct, frozen=True, tag="month"):
+    state: MonthState
+
+
+Record = Contents | CopyRecord | MonthRecord
+_decode = msgspec.json.Decoder(Record).decode
+
+
+class Damaged(BadInput):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the bundle is damaged: {cause}")
+
+
+class BundleImport:
+    """Stores bundles, each only after all of it has been checked, and counts their copies."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self._store = store
+        self._progress = progress
+        self.read = self.new = 0
+
+    def take(self, source: Readable) -> None:
+        # It is read twice. A copy of our own allows that for a pipe, and cannot change between.
+        with TemporaryFile(dir=self._store.path.parent) as body:
+            _copy_checked(source, body)
+            records = self._records(body, "Checking the bundle")
+            months = [record.state for record, _ in records if isinstance(record, MonthRecord)]
+            self.new += store_all(self._store, self._arrivals(body))[1]
+        merge_months(self._store, months)
+
+    def _arrivals(self, body: IO[bytes]) -> Iterator[Arrival]:
+        for record, data in self._records(body, "Importing the bundle"):
+            if isinstance(record, CopyRecord):
+                self.read += 1
+                copy = _identified(record, data)
+                yield from ((copy, origin) for origin in record.origins)
+
+    def _records(self, body: IO[bytes], step: str) -> Iterator[tuple[Record, bytes]]:
+        records = _unpacked(body)
+        contents, _ = next(records, (None, b""))
+        if not isinstance(contents, Contents):
+            raise Damaged("it does not begin with its contents")
+        copies = 0
+        for record, data in records:
+            copies += isinstance(record, CopyRecord)
+            self._progress(step, copies, max(copies, min(contents.copies, 2**31)))
+            if not (contents.query and isinstance(record, MonthRecord)):
+                yield record, data
+        if copies != contents.copies:
+            raise Damaged(f"it holds {copies} copies and should hold {contents.copies}")
+
+
+def _copy_checked(source: Readable, body: IO[bytes]) -> None:
+    """Check the first line and the checksum, and write out what lies between them."""
+    pending = source.read(MEGABYTE)
+    first = _FIRST_LINE.match(pending)
+    if first is None:
+        raise Damaged("its first line names no format")
+    if (version := int(first[1])) > FORMAT_VERSION:
+        raise BadInput(
+            f"the bundle has format {version}, and this Patchtrail reads up to format"
+            f" {FORMAT_VERSION}. Upgrade Patchtrail"
+        )
+    checksum = sha256(first[0])
+    pending = pending[first.end() :]
+    while True:
+        checksum.update(pending[:-_TRAILER_BYTES])
+        body.write(pending[:-_TRAILER_BYTES])
+        pending = pending[-_TRAILER_BYTES:]
+        if not (chunk := source.read(MEGABYTE)):
+            break
+        pending += chunk
+    if not pending.startswith(CHECKSUM_FRAME):
+        raise Damaged("it is cut short, or something was added to its end")
+    if pending != CHECKSUM_FRAME + checksum.digest():
+        raise Damaged("its checksum does not match")
+
+
+def _unpacked(body: IO[bytes]) -> Iterator[tuple[Record, bytes]]:
+    room = 2 * MAX_GIT_COMMIT_BYTES + MAX_BUNDLE_RATIO * body.seek(0, 2)
+    body.seek(0)
+    unpacker = zstandard.ZstdDecompressor(max_window_size=2**WINDOW_LOG)
+    try:
+        with BufferedReader(unpacker.stream_reader(body, closefd=False)) as stream:  # type: ignore[type-var]
+            while line := stream.readline(MAX_RECORD_BYTES):
+                record = _checked(_decode(line))
+                size = record.size if isinstance(record, CopyRecord) else 0
+                room -= len(line) + size
+                if room < 0:
+                    raise OverLimit(
+                        f"it unpacks to more than the limit of {MAX_BUNDLE_RATIO} times its size"
+                    )
+                data = stream.read(size)
+                if isinstance(record, CopyRecord) and stream.read(1) != b"\n":
+                    raise Damaged("a copy is not of the size stated")
+                yield record, data
+    except (zstandard.ZstdError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise Damaged(str(error)) from error
+
+
+def _checked(record: Record) -> Record:
+    """A checksum shows that a bundle is whole, not that whoever made it meant well."""
+    times: list[int | None] = []
+    if isinstance(record, MonthRecord):
+        times = [record.state.checked]
+    elif isinstance(record, CopyRecord):
+        limit = MAX_GIT_COMMIT_BYTES if record.form is Form.GIT else MAX_MAIL_BYTES
+        if record.size > limit:
+            raise OverLimit(f"a copy in it is larger than the limit of {limit // MEGABYTE} MB")
+        times = [time for origin in record.origins for time in (origin.epoch, origin.envelope)]
+        # Pages link to the archive.
+        if any(o.archive and not re.match(r"(?i)https?://", o.archive) for o in record.origins):
+            raise Damaged("an archive's address is not a web address")
+    if any(time is not None and time not in _YEARS_1_TO_9999 for time in times):
+        raise Damaged("a time is out of range")
+    return record
+
+
+def _identified(record: CopyRecord, data: bytes) -> Copy:
+    """A bundle carries no keys: a false one could pass for another mail and keep it out."""
+    if record.form is Form.MAIL:
+        return Copy(Form.MAIL, raw_mail(data).copy.key, data)
+    if record.form is Form.PAGE and not record.crawled:
+        return Copy(Form.PAGE, page_copy(data)[0].key, data)
+    return Copy.of(record.form, data)
