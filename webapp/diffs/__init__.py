@@ -1,0 +1,1 @@
+"""Turn a file's diff into HTML. Nothing here needs Flask or a request."""

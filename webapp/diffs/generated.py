@@ -1,0 +1,60 @@
+"""Read the diff of a generated page as a change in what a visitor sees."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from indexer.index.rows import FileRow
+from indexer.parse.hunks import Hunk, Line, changed_text
+from indexer.terms.markup import visible_text
+
+# Numbers with their units, addresses, hashes, temporary names and the node names of graphs.
+_VOLATILE = re.compile(
+    r"\b(?:0x[0-9a-f]++|[0-9a-f-]{7,}+(?<![a-f]{7})|\d++(?:e-?\d++|[mun]?s|[kMG]i?B)?"
+    r"|tmp\w{8}|[Nn]ode\d++)\b"
+)
+
+
+def visible_hunks(hunks: Sequence[Hunk]) -> list[Hunk]:
+    """Without markup, and without the lines and hunks in which nothing visible changed."""
+    seen = (Hunk(hunk.header, "", list(_visible_lines(hunk.lines))) for hunk in hunks)
+    return [hunk for hunk in seen if any(line.sign != " " for line in hunk.lines)]
+
+
+def _visible_lines(lines: Sequence[Line]) -> Iterator[Line]:
+    texts = visible_text("\n".join(line.text for line in lines)).split("\n")
+    shown = [
+        Line(line.sign, " ".join(text.split()), line.old, line.new)
+        for line, text in zip(lines, texts, strict=True)
+        if text.strip() and line.sign != "\\"
+    ]
+    for _, run in groupby(shown, key=lambda line: line.sign == " "):
+        block = list(run)
+        removed, added = ([line for line in block if line.sign == sign] for sign in "-+")
+        if not removed or len(removed) != len(added):
+            yield from block
+            continue
+        for same, group in groupby(zip(removed, added, strict=True), _reads_the_same):
+            pairs = list(group)
+            if same:
+                yield from (Line(" ", new.text, old.old, new.new) for old, new in pairs)
+            else:
+                yield from (pair[side] for side in (0, 1) for pair in pairs)
+
+
+def _reads_the_same(pair: tuple[Line, Line]) -> bool:
+    return pair[0].text == pair[1].text
+
+
+def is_noise(diff: str, file: FileRow) -> bool:
+    """Whether a generated file changed only in timings, hashes, coordinates or markup."""
+    if not file.generated or file.status not in ("modified", None) or file.binary or file.cut:
+        return False
+    removed, added = (_steady_words(side, file) for side in changed_text(diff))
+    return removed == added
+
+
+def _steady_words(lines: str, file: FileRow) -> list[str]:
+    words = _VOLATILE.sub("0", visible_text(lines) if file.is_markup else lines).split()
+    # The order of a drawing's labels is a matter of layout.
+    return sorted(words) if file.path.endswith(".svg") else words

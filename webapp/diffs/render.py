@@ -1,0 +1,140 @@
+"""A diff as a table with line numbers, syntax colour and marked words.
+
+The HTML is terse, because an export holds one table for every file: it leaves out the quotes
+and end tags that HTML does not need. Rows are a(dded), r(emoved), h(unk header) or plain.
+"""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
+
+from markupsafe import Markup
+
+from indexer.index.rows import FileRow
+from indexer.parse.hunks import Hunk, Line, read_hunks
+from indexer.parse.records import Span
+from webapp.diffs.colour import Colour, Language, Painter, language_of
+from webapp.diffs.generated import visible_hunks
+from webapp.diffs.words import changed_words
+
+# Minified files have lines of megabytes, which would stall a browser.
+LONGEST_LINE = 4000
+
+_ROW_CLASS = {"+": " class=a", "-": " class=r", " ": ""}
+
+
+def render_diff(diff: str, file: FileRow, *, anchor: str = "", raw: bool = False) -> Markup:
+    """One file's whole diff. A generated page shows its visible text, unless `raw` is set.
+
+    With `anchor="f3"`, line 12 has the id `f3L12` in the old file and `f3R12` in the new one.
+    """
+    visible = file.is_markup and not raw
+    hunks = visible_hunks(read_hunks(diff)) if visible else read_hunks(diff)
+    if not hunks:
+        return Markup("<p class=no-lines>{}</p>").format(why_no_lines(file, visible=visible))
+    return render_hunks(hunks, None if visible else language_of(file.path), anchor)
+
+
+def why_no_lines(file: FileRow, *, visible: bool = False) -> str:
+    if file.binary:
+        return "Binary file: its content is not shown."
+    if file.diff is None:
+        return "The mail lists this file without its diff."
+    if file.cut and not (file.added or file.removed):
+        return "The mail was cut before this file's first line."
+    if visible and (file.added or file.removed):
+        return "Only markup changed: the visible text is the same."
+    if file.status in ("renamed", "copied"):
+        return f"The file was {file.status} with no change to its content."
+    return "No line changed: the file is empty, or only its mode changed."
+
+
+def render_hunks(hunks: Sequence[Hunk], language: Language | None, anchor: str = "") -> Markup:
+    rows = ["<table class=diff><col><col><col>"]
+    for hunk in hunks:
+        heading = _text(f"{hunk.header} {hunk.heading}".rstrip()[:LONGEST_LINE])
+        rows.append(f"<tr class=h><td colspan=2><td>{heading}")
+        rows.extend(_rows(hunk.lines, language, anchor))
+    return Markup("".join(rows) + "</table>")
+
+
+def line_id(anchor: str, line: Line) -> str:
+    return f"{anchor}L{line.old}" if line.new is None else f"{anchor}R{line.new}"
+
+
+def _rows(lines: Sequence[Line], language: Language | None, anchor: str) -> Iterator[str]:
+    texts = [line.text[:LONGEST_LINE] for line in lines]
+    layers = zip(lines, texts, _colours(lines, texts, language), _marks(lines, texts), strict=True)
+    for line, text, colours, marks in layers:
+        if line.sign == "\\":
+            yield f"<tr class=h><td colspan=2><td>{_text(text.strip())}"
+            continue
+        code = marked_code(text, colours, marks, "ins" if line.sign == "+" else "del")
+        if len(line.text) > LONGEST_LINE:
+            code += f"<small>{len(line.text) - LONGEST_LINE:,} more characters</small>"
+        old, new, named = str(line.old or ""), str(line.new or ""), ""
+        if anchor:
+            name = line_id(anchor, line)
+            named, link = f" id={name}", f"<a href=#{name} tabindex=-1>{new or old or 0}</a>"
+            old, new = (link, new) if line.new is None else (old, link)
+        yield f"<tr{_ROW_CLASS[line.sign]}{named}><td>{old}<td>{new}<td>{code}"
+
+
+def _colours(
+    lines: Sequence[Line], texts: Sequence[str], language: Language | None
+) -> Iterator[Sequence[Colour]]:
+    if language is None:
+        yield from (() for _ in lines)
+        return
+    old, new = Painter(language), Painter(language)
+    for line, text in zip(lines, texts, strict=True):
+        yield (old if line.sign == "-" else new).colours(text)
+        if line.sign == " ":
+            old.block = new.block
+
+
+def _marks(lines: Sequence[Line], texts: Sequence[str]) -> list[Sequence[Span]]:
+    marks: list[Sequence[Span]] = [()] * len(lines)
+    removed: list[int] = []
+    changes = (place for place, line in enumerate(lines) if line.sign != "\\")
+    for sign, run in groupby(changes, key=lambda place: lines[place].sign):
+        places = list(run)
+        if sign == "+" and removed:
+            found = changed_words([texts[at] for at in removed], [texts[at] for at in places])
+            for place, spans in zip(removed + places, found, strict=True):
+                marks[place] = spans
+        removed = places if sign == "-" else []
+    return marks
+
+
+def marked_code(text: str, colours: Sequence[Colour], marks: Sequence[Span], tag: str) -> str:
+    """Escaped text, in which marks take the place of any colour that they overlap."""
+    if marks:
+        colours = sorted([*_outside(colours, marks), *((start, end, "") for start, end in marks)])
+    pieces, done = [], 0
+    for start, end, kind in colours:
+        before, inside = _text(text[done:start]), _text(text[start:end])
+        pieces.append(
+            f"{before}<i class={kind}>{inside}</i>" if kind else f"{before}<{tag}>{inside}</{tag}>"
+        )
+        done = end
+    return "".join(pieces) + _text(text[done:])
+
+
+def _outside(colours: Sequence[Colour], marks: Sequence[Span]) -> Iterator[Colour]:
+    at = 0
+    for start, end, kind in colours:
+        while at < len(marks) and marks[at][0] < end:
+            if start < marks[at][0]:
+                yield start, marks[at][0], kind
+            start = max(start, marks[at][1])
+            if marks[at][1] > end:
+                break
+            at += 1
+        if start < end:
+            yield start, end, kind
+
+
+def _text(text: str) -> str:
+    # A browser would read a bare carriage return as a line break.
+    return escape(text, quote=False).replace("\r", "&#13;")

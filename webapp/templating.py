@@ -1,0 +1,46 @@
+"""The templates and their filters. They need no Flask, so the offline site can use them too."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from indexer.parse.records import Span
+from webapp.diffs.render import marked_code
+
+STATIC = Path(__file__).parent / "static"
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def create_templates(*more_folders: Path) -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader([*more_folders, TEMPLATES]),
+        autoescape=True,
+        auto_reload=False,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(number=number, counted=counted, day=day, moment=moment, marked=marked)
+    return templates
+
+
+def number(count: int) -> str:
+    return f"{count:,}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def day(iso: str | None) -> str:
+    return iso[:10] if iso else "undated"
+
+
+def moment(iso: str | None) -> str:
+    return f"{iso[:10]} {iso[11:16]} UTC" if iso else "an unknown time"
+
+
+def marked(text: str, marks: Iterable[Span]) -> Markup:
+    return Markup(marked_code(text, (), list(marks), "mark"))
