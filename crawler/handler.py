@@ -1,9 +1,12 @@
 """Download over HTTP, never passing part of a reply as the whole of it."""
 
 import asyncio
+import os
+import sys
 import zlib
 from io import BytesIO
 
+import certifi
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
@@ -29,6 +32,8 @@ class WatchfulDownloadHandler(HTTP11DownloadHandler):
     """
 
     def __init__(self, crawler: Crawler) -> None:
+        if sys.platform != "linux":  # elsewhere Twisted does not find the system's certificates
+            os.environ.setdefault("SSL_CERT_FILE", certifi.where())
         super().__init__(crawler)
         self._stall_seconds = crawler.settings.getfloat("DOWNLOAD_STALL_TIMEOUT")
         self._size_limit = crawler.settings.getint("DOWNLOAD_MAXSIZE")

@@ -1,5 +1,6 @@
 """Keep the record of one crawl, for the store, the progress bar and the final report."""
 
+import sqlite3
 import time
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from crawler.periods import Month
 from indexer.progress import Progress
 from indexer.store import coverage
 from indexer.store.coverage import CrawlState, MonthState
+from indexer.store.database import is_environmental
 from indexer.store.store import Store
 
 IDS_NAMED = 5
@@ -48,7 +50,6 @@ class Journal:
         if before := coverage.last_crawl(store):
             self.state.last_success = before.last_success
             self.state.last_recheck = before.last_recheck
-        self.save()
 
     def save(self) -> None:
         self.state.updated = int(time.time())
@@ -89,6 +90,13 @@ class Journal:
     def error(self, message: str) -> None:
         # Parts of it come from the archive, and it is shown on terminals.
         self.state.errors.append("".join(c if c.isprintable() else "?" for c in message))
+
+    def cannot_write(self, error: sqlite3.OperationalError) -> None:
+        if not is_environmental(error):
+            raise error
+        message = f"Cannot write to {self.store.path}: {error}."
+        if message not in self.state.errors:
+            self.error(message)
 
     def stop(self, stop: CrawlStopped) -> None:
         self.error(str(stop))

@@ -118,8 +118,11 @@ class PatienceMiddleware:
     def process_response(self, request: Request, response: Response) -> Request | Response:
         self._last_reply = time.monotonic()
         cause = f"HTTP {response.status}"
-        if response.status in SLOW_DOWN:
-            asked = _retry_after(response)
+        asked = _retry_after(response)
+        if response.status == 503 and not asked and request.meta.get("has_fallback"):
+            # A proxy answers so for one export that always fails, too. The next request will tell.
+            self._retry_wait = 2 * max(self._delay, self._backoff)
+        elif response.status in SLOW_DOWN:
             if asked <= self._longest_wait and (retry := self._retry(request, cause, asked)):
                 return retry
             wish = f" and asks for a pause of {asked:.0f} s" if asked else ""

@@ -2,6 +2,7 @@
 
 import calendar
 import html
+import json
 import re
 from collections.abc import Iterator
 from io import BytesIO
@@ -28,9 +29,9 @@ _THREAD_FACTS = re.compile(
 class Entry(Struct, frozen=True):
     """One mail that the archive lists."""
 
-    id: str  # its permalink
+    id: Annotated[str, Meta(pattern=r"^[ -~]{1,999}\Z")]  # its permalink
     epoch: int
-    message_id: str = msgspec.field(name="message-id", default="")
+    message_id: str | None = msgspec.field(name="message-id", default="")
     replies: int = 0
 
 
@@ -133,10 +134,11 @@ def _page_text(body: bytes, canonical: bytes) -> str:
 
 def _decode(body: bytes, shape: type[Shape], expected: str) -> Shape:
     try:
-        return msgspec.json.decode(body, type=shape)
+        # Unlike msgspec's reader, this one lets a lone surrogate in somebody's header pass.
+        return msgspec.convert(json.loads(body), shape)
     except msgspec.ValidationError as error:
         raise RequestFailed(f"the reply is not {expected} ({error})") from None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         raise _unexpected(body, expected) from None
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings as ScrapySettings
+from twisted.logger import globalLogBeginner
 from twisted.python.failure import Failure
 
 from crawler.journal import CrawlReport, Journal
@@ -32,13 +33,16 @@ def crawl(
 ) -> CrawlReport:
     """Store what is new in the archive, printing nothing.
 
-    Call it once per process, from the main thread. It raises `Busy` if another crawl is at work
-    and `BadInput` for a bad month. All else, Ctrl-C and SIGTERM included, is in the report.
+    Call it once per process, from the main thread. It raises `Busy` if another crawl is at work,
+    `BadInput` for a bad month, and whatever opening the store raises. Faults after that, with a
+    full disk, Ctrl-C and SIGTERM, are in the report.
     """
     scope = Scope(since, until, recheck)
     quiet = ScrapySettings()
     quiet.setmodule("crawler.settings", priority="project")
     quiet.set("LOG_ENABLED", False)
+    # Until it is told where to log, Twisted prints its gravest messages.
+    globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
     return crawl_in(AsyncCrawlerProcess(quiet), folder, settings, scope, progress)
 
 
@@ -50,19 +54,14 @@ def crawl_in(
     progress: Progress = no_progress,
 ) -> CrawlReport:
     """The same, in a Scrapy process that the caller has set up."""
-    journal = None
-    try:
-        with folder.lock("crawl"), Store(folder) as store:
-            journal = Journal(store, settings.archive, progress)
+    with folder.lock("crawl"), Store(folder) as store:
+        journal = Journal(store, settings.archive, progress)
+        try:
+            journal.save()
             _run_spider(process, settings, scope, journal)
             journal.finish()
-    except (sqlite3.OperationalError, OSError) as error:
-        cause = f"Cannot write to {folder.store}: {error}."
-        if journal is None:
-            return CrawlReport(ok=False, errors=(cause,))
-        if cause not in journal.state.errors:
-            journal.error(cause)
-    assert journal
+        except sqlite3.OperationalError as error:
+            journal.cannot_write(error)
     return journal.report()
 
 

@@ -7,6 +7,7 @@ from crawler.faults import ReplyTooLarge, RequestFailed
 from crawler.journal import Journal
 from crawler.periods import Month
 from crawler.replies import Entry
+from indexer.errors import OverLimit
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.coverage import MonthState, Via, count_stored
 
@@ -80,7 +81,7 @@ class Visit:
                 if not await fetch(self, entry):
                     self.skipped[entry.id] = WITHDRAWN
                 failures = 0
-            except ReplyTooLarge as fault:
+            except (ReplyTooLarge, OverLimit) as fault:
                 self.skipped[entry.id] = str(fault)
             except RequestFailed as fault:
                 failed[entry.id] = str(fault)

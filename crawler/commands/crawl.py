@@ -1,6 +1,7 @@
 """`scrapy crawl`, made to do what `patchtrail crawl` does: crawl, index, and exit truthfully."""
 
 import argparse
+import sqlite3
 import sys
 
 import msgspec
@@ -12,7 +13,9 @@ from crawler.plan import Scope
 from crawler.run import crawl_in
 from indexer.errors import BadInput, PatchtrailError
 from indexer.folder import DataFolder
+from indexer.index.update import update_index
 from indexer.settings import Settings, load_settings
+from indexer.store.database import is_environmental
 
 
 class Arguments(msgspec.Struct, forbid_unknown_fields=True):
@@ -37,8 +40,10 @@ class Command(crawl.Command):
             raise UsageError(str(error), print_help=False) from None
         try:
             self.exitcode = self._crawl_and_index(folder, settings, scope)
-        except PatchtrailError as error:
-            print(error, file=sys.stderr)
+        except (PatchtrailError, OSError, sqlite3.Error) as error:
+            if isinstance(error, sqlite3.Error) and not is_environmental(error):
+                raise
+            print(f"Error: {error}", file=sys.stderr)
             self.exitcode = 1
 
     def _choices(
@@ -57,4 +62,6 @@ class Command(crawl.Command):
         assert self.crawler_process
         report = crawl_in(self.crawler_process, folder, settings, scope)
         print(report.summary, *report.errors[1:], sep="\n", file=sys.stderr)
+        if not report.interrupted:
+            update_index(folder)
         return 0 if report.ok else 1

@@ -60,7 +60,7 @@ class ArchiveSpider(Spider):
         except CrawlStopped as stop:
             self.journal.stop(stop)
         except sqlite3.OperationalError as error:
-            self.journal.error(f"Cannot write to {self.journal.store.path}: {error}.")
+            self.journal.cannot_write(error)
         self.reached_the_end = True
         raise CloseSpider("finished")  # or Scrapy idles until its next heartbeat, up to 5 s
 

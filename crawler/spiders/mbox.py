@@ -130,7 +130,7 @@ def _peel(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
 
 
 def _mark(entry: Entry) -> Mark:
-    return " ".join(entry.message_id.split()), entry.epoch
+    return " ".join((entry.message_id or "").split()), entry.epoch
 
 
 def _is_among(entry: Entry, marks: set[Mark]) -> bool:

@@ -52,6 +52,11 @@ class Server:
         self._http.shutdown()
         self._http.server_close()
 
+    def use_tls(self, context):
+        """Call it before the server starts."""
+        self._http.socket = context.wrap_socket(self._http.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+
     def answer(self, target):
         raise NotImplementedError
 

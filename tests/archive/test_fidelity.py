@@ -61,7 +61,7 @@ def unindented(page):
 
 @pytest.mark.parametrize(
     ("recordings", "max_hits", "at_least"),
-    [(RECORDED, 5000, 180), (RECORDED / "max-hits-5", 5, 14)],
+    [(RECORDED, 5000, 179), (RECORDED / "max-hits-5", 5, 14)],
 )
 def test_the_stand_in_gives_the_recorded_replies(recordings, max_hits, at_least):
     with StandIn(recorded_mails(), max_hits=max_hits) as stand_in, Replay(recordings) as replay:

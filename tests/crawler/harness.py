@@ -1,6 +1,7 @@
 """Run each crawl in a process of its own, forked from one that has already imported Scrapy."""
 
 import multiprocessing
+import os
 import time
 
 from scrapy.settings import default_settings
@@ -30,7 +31,14 @@ else:
     PROCESSES = multiprocessing.get_context("spawn")
 
 
+def _output(folder):
+    return folder.root.with_suffix(".output")
+
+
 def _crawl(results, folder, settings, options, scrapy, prepare):
+    with _output(folder).open("w") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
     vars(crawler.settings).update(QUICK | scrapy)
     if prepare:
         prepare()
@@ -58,9 +66,13 @@ class Crawls:
     def wait(self):
         try:
             assert self._results.poll(45), "the crawl hangs"
-            return self._results.recv()
+            outcome = self._results.recv()
+            self.process.join(45)
+            assert self.process.exitcode == 0
+            return outcome
         finally:
             self.kill()
+            assert _output(self.folder).read_text() == ""
 
     def kill(self):
         self.process.kill()

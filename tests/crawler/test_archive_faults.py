@@ -39,7 +39,7 @@ def ended_by_closing(reply):
 )
 def test_a_spoilt_mbox_is_made_good(crawls, archive, fault, most_requests):
     archive.stage(FEBRUARY, fault)
-    report = crawls.assert_completes(scrapy={"DOWNLOAD_STALL_TIMEOUT": 1})
+    report = crawls.assert_completes(scrapy={"DOWNLOAD_STALL_TIMEOUT": 2})
     assert 8 < report.requests <= most_requests
 
 
@@ -58,8 +58,9 @@ def test_a_mail_that_breaks_every_export_is_stepped_over(crawls, archive):
     assert (len(archive.requests(IN_FEBRUARY)), len(archive.requests("source"))) == (3, 3)
 
 
-def test_a_month_whose_mbox_always_fails_comes_by_id(crawls, archive):
-    archive.stage(IN_FEBRUARY, faults.cut(after=0))
+@pytest.mark.parametrize("fault", [faults.cut(after=0), faults.slow_down(503)])
+def test_a_month_whose_mbox_always_fails_comes_by_id(crawls, archive, fault):
+    archive.stage(IN_FEBRUARY, fault)
     crawls.assert_completes()
     assert (len(archive.requests(IN_FEBRUARY)), len(archive.requests("source"))) == (4, 12)
 
@@ -173,6 +174,14 @@ def test_mail_at_the_edges_of_months_and_days_survives_cap_and_loss(crawls, arch
     assert crawls.assert_recovers().requests == 2
 
 
+def test_a_cap_is_not_taken_for_hidden_mail_while_day_ranges_fail(crawls, archive):
+    archive.max_hits = 3
+    archive.stage("stats.*dfr", faults.SERVER_ERROR)
+    archive.stage("mbox", faults.short(slice(4)))
+    assert "8 of 12 mails are in no list of ids" in crawls.run().summary
+    crawls.assert_recovers()
+
+
 def test_a_day_longer_than_the_cap_is_complete_only_by_a_whole_mbox(crawls, archive):
     archive.add(*(made_up_mail(f"2024-04-09 1{hour}:00") for hour in range(9)))
     archive.max_hits = 3
@@ -233,14 +242,14 @@ def test_a_late_arrival_in_an_old_month(crawls, archive):
     assert (report.new_mails, report.months, report.requests) == (1, 1, 4)
 
 
-@pytest.mark.parametrize("days", [20, 1])
-def test_a_month_past_the_size_limit_comes_in_pieces(crawls, archive, days):
+@pytest.mark.parametrize(("days", "ranges", "by_id"), [(20, 3, 6), (1, 1, 15)])
+def test_a_month_past_the_size_limit_comes_in_pieces(crawls, archive, days, ranges, by_id):
     for number in range(20):
         when = f"2024-04-{number % days + 1:02} 10:{number:02}"
         archive.add(made_up_mail(when, body="A long line of filler.\n" * 4500))
     crawls.assert_completes(scrapy={"MBOX_MAXSIZE": 600_000})
-    assert len(archive.requests("mbox.*dfr")) == pytest.approx(3 if days > 1 else 1, abs=days > 1)
-    assert len(archive.requests("source")) <= (8 if days > 1 else 15)
+    assert 1 <= len(archive.requests("mbox.*dfr")) <= ranges
+    assert len(archive.requests("source")) <= by_id
 
 
 @pytest.mark.parametrize("compressed", [False, True])

@@ -85,6 +85,12 @@ def test_a_lasting_429_ends_the_crawl_after_growing_pauses(crawls, archive):
     crawls.assert_recovers()
 
 
+def test_a_lasting_503_ends_the_crawl(crawls, archive):
+    archive.stage("mbox|source", faults.slow_down(503))
+    assert "The archive answers HTTP 503" in crawls.run().summary
+    assert len(archive.log) == 3 + 4 + 3
+
+
 def test_a_long_retry_after_ends_the_crawl_and_is_recorded(crawls, archive):
     archive.stage("mbox", faults.slow_down(503, 7200))
     assert "asks for a pause of 7200 s" in crawls.run().summary
