@@ -4,6 +4,8 @@ import pickle
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from heapq import merge
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,7 @@ from whoosh.index import IndexError as WhooshIndexError
 
 from indexer.errors import IndexUnusable
 from indexer.index.postings.bitmaps import to_bitmap
-from indexer.index.postings.lexicon import Lexicon
+from indexer.index.postings.lexicon import BLOCK_TERMS, Lexicon
 from indexer.index.postings.segment import COLUMNS, SegmentFile
 
 INDEX_NAME = "MAIN"
@@ -94,6 +96,16 @@ class PostingsReader:
             numbers = lexicon.starting(_key(prefix))
             weights.update(dict(zip(lexicon.terms(numbers), lexicon.sizes(numbers), strict=True)))
         return weights
+
+    def entries(self, field: str) -> Iterator[tuple[str, BitMap]]:
+        """Every term in order, with live rows. It comes once for each segment that has it."""
+        return merge(*map(self._entries, self._lexicons(field)), key=itemgetter(0))
+
+    def _entries(self, lexicon: Lexicon) -> Iterator[tuple[str, BitMap]]:
+        for start in range(0, len(lexicon), BLOCK_TERMS):
+            numbers = range(start, min(start + BLOCK_TERMS, len(lexicon)))
+            for number, term in zip(numbers, lexicon.terms(numbers), strict=True):
+                yield term, lexicon.rows(number) - self._dead
 
     def column(self, name: str) -> np.ndarray:
         """A table of `segment.COLUMNS`, for live rows, in no particular order."""
