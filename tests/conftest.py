@@ -2,6 +2,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from indexer.folder import DataFolder
+from indexer.index.snapshot import Snapshot
+from patchtrail.sample import load_sample
 
 settings.register_profile(
     "seeded",
@@ -26,3 +28,11 @@ def stay_on_this_machine(tmp_path_factory):
 @pytest.fixture
 def folder(tmp_path):
     return DataFolder(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The index of the demo's sample. Read it only."""
+    folder = DataFolder(tmp_path_factory.mktemp("sample"))
+    load_sample(folder)
+    return Snapshot.open(folder)

@@ -1,8 +1,10 @@
 """The Whoosh schema, and the document that each result and row becomes."""
 
 import zlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from hashlib import blake2b
+
+from msgspec import Struct
 
 from indexer.index.postings.invert import Analyzer, Document
 from indexer.index.rows import NO_TIME, Category, FileRow, MailRow, Result, Row, TextRef
@@ -64,21 +66,40 @@ def shape(rows: Sequence[Row]) -> str:
     return blake2b(repr(files).encode(), digest_size=6).hexdigest()
 
 
-def head_document(row: int, result: Result, rows: Sequence[Row]) -> Document:
+class Entry(Struct, array_like=True):
+    """A new head, with its rows unless they stand in the index already."""
+
+    head: int
+    result: Result
+    shape: str
+    rows: list[Row]
+    paths: list[list[int]]  # for each row, the catalog's numbers for its paths
+
+
+def documents(entry: Entry, read: Callable[[TextRef], str]) -> Iterator[Document]:
+    yield _head_document(entry)
+    for row, (record, paths) in enumerate(
+        zip(entry.rows, entry.paths, strict=True), entry.head + 1
+    ):
+        yield _row_document(row, entry.result, record, read, paths)
+
+
+def _head_document(entry: Entry) -> Document:
+    result = entry.result
     flags = ["commit" if result.is_commit else "discussion"]
     if result.category is Category.DEPLOYMENT:
         flags.append("generated")
-    if result.partial and not any(isinstance(each, FileRow) and each.partial for each in rows):
+    if result.is_commit and (result.file_count is None or result.file_count > result.row_count):
         flags.append("partial")
     labels = {"id": result.id, "repo": result.repo, "release": result.release}
     labels |= {"deploys": result.deploys, "number": str(result.number or "")}
     if result.is_commit:
-        labels |= {"author": result.author, "byline": result.author, "shape": shape(rows)}
+        labels |= {"author": result.author, "byline": result.author, "shape": entry.shape}
     tokens = _prose_tokens(result.subject, result.text)
     tokens |= {field: [label] for field, label in labels.items() if label}
     tokens |= {"is": flags, "branch": result.branches}
     tokens["list"] = result.lists if result.is_commit else ()
-    return Document(row, result.id, None, tokens, {"heads": [_head_columns(result)]})
+    return Document(entry.head, result.id, None, tokens, {"heads": [_head_columns(result)]})
 
 
 def _head_columns(result: Result) -> tuple[int, ...]:
@@ -94,10 +115,9 @@ def _head_columns(result: Result) -> tuple[int, ...]:
     )
 
 
-def row_document(
+def _row_document(
     row: int, result: Result, record: Row, read: Callable[[TextRef], str], paths: list[int]
 ) -> Document:
-    """`paths` are the catalog's numbers for the record's paths."""
     if isinstance(record, FileRow):
         tokens = _code_tokens([record], read, set())
         tokens["status"] = [record.status] if record.status else ()

@@ -1,22 +1,26 @@
 """A stored copy, parsed and placed among the other copies of the same mail."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2b
 
+from indexer.errors import StoreError
 from indexer.index.rows import FileRow, Source, TextRef
+from indexer.limits import MEGABYTE
 from indexer.parse.copy import copy_text, parse_copy
 from indexer.parse.records import Commit, FileChange, Mail, Span
 from indexer.store.copies import Copy, Form
 from indexer.store.store import Store
 from indexer.terms.generated import is_generated_path
 from indexer.terms.mentions import MIN_ID_LENGTH
-from indexer.terms.names import NAME
 
 # The fullest and most faithful first.
 FORM_ORDER = (Form.GIT, Form.MAIL, Form.JSON, Form.PAGE, Form.RELEASE)
+KEPT_BYTES = 64 * MEGABYTE
 _GIST_TEXT = 2000
-_GIST_NAMES = 60
+_GIST_TOKENS = 60
 
 
 def commit_key(repo: str, commit_id: str) -> str:
@@ -38,7 +42,7 @@ class Reading:
         permalinks = {origin.permalink for origin in self.origins if origin.permalink}
         self.twins = {n for link in permalinks for n, _ in store.with_permalink(link)} - {number}
         self.mails = self.parsed.mails
-        if any(_faults(store.read(twin)) < _faults(copy) for twin in self.twins):
+        if any(_faults(twin) < _faults(copy) for twin in _undamaged(store, self.twins)):
             # The permalink is the first mail's. A page's replies still count.
             self.mails = self.mails[1:]
 
@@ -83,8 +87,8 @@ class Reading:
         """A hash that survives an archive page's masking and loss of whitespace."""
         start, end = mail.body
         opening = f"{mail.subject} {self.parsed.text[start : min(end, start + _GIST_TEXT)]}"
-        unmasked = " ".join(token for token in opening.split() if "@" not in token)
-        words = " ".join(NAME.findall(unmasked)[:_GIST_NAMES])
+        tokens = opening.split(maxsplit=_GIST_TOKENS)[:_GIST_TOKENS]
+        words = " ".join([token for token in tokens if "@" not in token])
         return int.from_bytes(blake2b(words.encode(), digest_size=7).digest())
 
     @cached_property
@@ -120,6 +124,34 @@ class Reading:
         # Without ids, a page's mails stay together under the first.
         root = root or str(self.gist(self.parsed.mails[0]))
         return f"thread mail-{blake2b(root.encode(), digest_size=8).hexdigest()}"
+
+
+class Readings:
+    """Keeps the latest readings: a copy is read to find its groups, and again for each of them."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._kept: dict[int, Reading] = {}
+        self._bytes = 0
+
+    def get(self, number: int) -> Reading:
+        reading = self._kept.pop(number, None)
+        if reading is None:
+            reading = Reading(self._store, number)
+            self._bytes += reading.size
+            while self._bytes > KEPT_BYTES and self._kept:
+                self._bytes -= self._kept.pop(next(iter(self._kept))).size
+        self._kept[number] = reading
+        return reading
+
+    def clear(self) -> None:
+        self._kept, self._bytes = {}, 0
+
+
+def _undamaged(store: Store, numbers: Iterable[int]) -> Iterator[Copy]:
+    for number in numbers:
+        with suppress(StoreError):
+            yield store.read(number)
 
 
 def _verbatim_offset(data: bytes, text: str) -> int | None:

@@ -63,6 +63,10 @@ class FileRow(Record, frozen=True, tag=1):
         return (self.path,) if self.old_path is None else (self.path, self.old_path)
 
     @property
+    def size(self) -> int:
+        return self.diff.end - self.diff.start if self.diff else 0
+
+    @property
     def partial(self) -> bool:
         return self.diff is None or self.cut
 
@@ -86,6 +90,10 @@ class MailRow(Record, frozen=True, tag=2):
     @property
     def paths(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(path for file in self.files for path in file.paths))
+
+    @property
+    def size(self) -> int:
+        return self.body.end - self.body.start
 
 
 class Result(Record, frozen=True, tag=3):
@@ -125,6 +133,10 @@ class Result(Record, frozen=True, tag=3):
     @property
     def rows(self) -> range:
         return range(self.first_row, self.first_row + self.row_count)
+
+    @property
+    def size(self) -> int:
+        return len(self.message or "")
 
     @property
     def text(self) -> str:

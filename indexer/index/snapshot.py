@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 from typing import cast
 
@@ -18,12 +18,10 @@ from indexer.index.known_paths import KnownPaths
 from indexer.index.layout import Layout
 from indexer.index.postings.bitmaps import Numbers, to_array
 from indexer.index.postings.reader import PostingsReader, latest_generation
-from indexer.index.rows import Result, Row, TextRef
-from indexer.limits import MEGABYTE
+from indexer.index.rows import Result, Row
+from indexer.index.stored_text import StoredText
 from indexer.store.copies import Copy
 from indexer.store.store import Store
-
-KEPT_TEXT = 16 * MEGABYTE
 
 
 def checked_reach(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
@@ -47,8 +45,9 @@ class Snapshot:
         self.position = checked_reach(self._catalog, self.postings, self._store)
         self.layout = Layout(self.postings.column("heads"))
         self._lock = Lock()
-        self._texts: dict[int, str] = {}
-        self._kept_text = 0
+        # Refers to the store and not to us, so that a snapshot is closed as soon as it is dropped.
+        self.copy = partial(_read_copy, self._store, self._lock)
+        self.text = StoredText(self.copy).read
         self._flagged: dict[str, BitMap] = {}
         self._labels: dict[str, tuple[list[str], Numbers]] = {}
 
@@ -92,25 +91,10 @@ class Snapshot:
         with self._lock:
             return self._catalog.records([number])[0]
 
-    def copy(self, number: int) -> Copy:
-        with self._lock:
-            return self._store.read(number)
-
     def linked_copies(self, key: str) -> list[int]:
         """The copies that bear on a group of results. Some may be newer than this state."""
         with self._lock:
             return self._catalog.linked_copies(key)
-
-    def text(self, ref: TextRef) -> str:
-        whole = self._texts.get(ref.copy)
-        if whole is None:
-            whole = _decoded(self.copy(ref.copy), ref.offset)
-            with self._lock:
-                if self._kept_text > KEPT_TEXT:
-                    self._texts, self._kept_text = {}, 0
-                self._texts[ref.copy] = whole
-                self._kept_text += len(whole)
-        return whole[ref.start : ref.end]
 
     @cached_property
     def paths(self) -> KnownPaths:
@@ -156,13 +140,9 @@ class Snapshot:
         return self._labels[field]
 
 
-def _decoded(copy: Copy, offset: int | None) -> str:
-    if offset is not None:
-        return str(memoryview(copy.data)[offset:], "utf-8")
-    # Imported late: most searches meet no encoded mail, and the parsers are slow to load.
-    from indexer.parse.copy import copy_text
-
-    return copy_text(copy.form, copy.data)
+def _read_copy(store: Store, lock: Lock, number: int) -> Copy:
+    with lock:
+        return store.read(number)
 
 
 class LatestSnapshot:

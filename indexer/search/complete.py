@@ -32,7 +32,7 @@ def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
         rows = snapshot.postings.rows("added", key) | snapshot.postings.rows("removed", key)
         samples = [Texts(snapshot, row) for row in snapshot.rows(list(islice(rows, 8)))]
         if samples:
-            texts = min(samples, key=lambda each: each.size)
+            texts = min(samples, key=lambda each: each.record.size)
             text = "\n".join(lines for side in SIDES for lines in texts.at(side))
             spelled = Counter(text[start:end] for start, end in Phrase(key).spans(text))
             yield Count(_commonest(spelled, 1)[0] if spelled else key, len(rows))

@@ -95,10 +95,12 @@ def _written_out(text: str) -> tuple[datetime, relativedelta]:
         raise ValueError("a time of day needs the form 2026-07-04T09:30")
     early, late = datetime(2001, 1, 1), datetime(2002, 3, 3)
     one, other = (parser.parse(text, default=day, ignoretz=True) for day in (early, late))
-    if one.year != other.year or (one.month != other.month and one.day == other.day):
-        raise ValueError("it has no year or no month")
+    if (one.year, one.month) != (other.year, other.month):
+        raise ValueError("it needs a month and a year")
     if one.time() != early.time():
         raise ValueError("unknown form")
+    if re.match(r"\d{4}\D\d\d?\D", text) and one.month != int(re.findall(r"\d+", text)[1]):
+        raise ValueError("month must be in 1..12")
     if re.match(r"\d\d?\D\d\d?\D", text):
         swapped = parser.parse(text, default=early, dayfirst=True, ignoretz=True)
         if swapped != one:
@@ -106,6 +108,4 @@ def _written_out(text: str) -> tuple[datetime, relativedelta]:
                 f"{text} is ambiguous: write {one:%Y-%m-%d} for {one:%B} {one.day},"
                 f" or {swapped:%Y-%m-%d} for {swapped.day} {swapped:%B}."
             )
-    if one.month != other.month:
-        return one.replace(day=1), _STEPS["y"]
     return (one, _STEPS["d"]) if one.day == other.day else (one.replace(day=1), _STEPS["m"])

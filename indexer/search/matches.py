@@ -156,7 +156,7 @@ class Matches:
                 self._texts, self._texts_rank = {}, rank
             self._texts[row] = Texts(self.snapshot, self.snapshot.record(row))
         texts = self._texts[row]
-        self.spent += ROW_COST + texts.size
+        self.spent += ROW_COST + texts.record.size
         if self.budget is not None and self.spent > self.budget:
             raise WorkLimit
         return texts

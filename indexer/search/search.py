@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
+from msgspec import Struct
+
 from indexer.index.postings.bitmaps import Numbers
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
@@ -28,6 +30,7 @@ def search(
     excerpts: bool = True,
     facets: bool = False,
     fold: bool = False,
+    answer: bool = False,
     effort: int = 0,
     now: datetime | None = None,
 ) -> Response:
@@ -53,7 +56,7 @@ def search(
         page=page,
         has_more=len(ranks) > len(shown),
         suggestions=_suggestions(snapshot, query, found_nothing=not matches.total),
-        answer=None,
+        answer=_answer(snapshot, query) if answer else None,
         results=results,
     )
     if facets:
@@ -108,6 +111,13 @@ def _views(
 def understood(matches: Matches) -> Understood:
     dates = [f"{term} is {period}" for term, period in matches.plan.periods.items()]
     return Understood(str(matches.query), matches.query.sort or "newest", dates)
+
+
+def _answer(snapshot: Snapshot, query: Query) -> Struct | None:
+    # Imported late: the history is built on this package.
+    from indexer.history.history import answer
+
+    return answer(snapshot, query)
 
 
 def _suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:

@@ -62,18 +62,18 @@ def _ideas(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
         if term.qualifier is None:
             quoted = Term(None, f"-{term.value}", quoted=True)
             yield _swapped(query, Not(term), quoted), f"search for the text -{term.value}"
-    yield from _respelt_names(snapshot, query)
     if query.case:
         yield replace(query, case=False), "ignore case"
+    for term in query.terms():
+        if term.qualifier in ("symbol", "added", "removed", "def", "path"):
+            yield _swapped(query, term, replace(term, qualifier=None)), "search everywhere"
+    yield from _respelt_names(snapshot, query)
     for name in _pasted_names(query):
         yield Query(Term("symbol", name)), "a name in your text"
     if isinstance(query.root, And) and len(query.root.parts) <= MAX_SUGGESTIONS:
         for part in reversed(query.root.parts):
             rest = tuple(other for other in query.root.parts if other is not part)
             yield replace(query, root=And(rest)), f"without {Query(part)}"
-    for term in query.terms():
-        if term.qualifier in ("symbol", "added", "removed", "def", "path"):
-            yield _swapped(query, term, replace(term, qualifier=None)), "search everywhere"
 
 
 def _swapped(query: Query, old: Node, new: Node) -> Query:

@@ -20,14 +20,6 @@ class Texts:
         self.snapshot = snapshot
         self.record = record
 
-    @property
-    def size(self) -> int:
-        record = self.record
-        if isinstance(record, Result):
-            return len(record.message or "")
-        ref = record.body if isinstance(record, MailRow) else record.diff
-        return ref.end - ref.start if ref else 0
-
     @cached_property
     def diffs(self) -> list[tuple[FileRow, str]]:
         if isinstance(self.record, Result):

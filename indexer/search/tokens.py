@@ -105,7 +105,7 @@ def _term(text: str) -> Iterator[Token]:
             return
     if _NEGATED.match(text) and not text.startswith("-("):
         yield "-"
-        text = text[1:]
+        text = text[1:].lower() if text[1:] in ("AND", "OR", "NOT") else text[1:]
     qualifier = None
     named = _QUALIFIED.match(text)
     if named and (name := ALIASES.get(named[1], named[1])) in QUALIFIERS:

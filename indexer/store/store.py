@@ -62,6 +62,8 @@ class Store:
                 f" {FORMAT_VERSION}. Upgrade Patchtrail; the store was left untouched."
             )
         if version == 0:
+            # Each copy leaves part of a page empty, so small pages save a fourteenth of the file.
+            self.db.execute("PRAGMA page_size = 1024")
             self.db.execute("PRAGMA journal_mode = WAL")
             with self.transaction():
                 if self._version() == 0:  # unless another process was quicker
@@ -85,7 +87,10 @@ class Store:
         return transaction(self.db)
 
     def add(self, copy: Copy, origin: Origin) -> bool:
-        """Store a copy, and return whether it is new. What is known already changes nothing."""
+        """Store a copy, and return whether it is new.
+
+        What is known already changes nothing, unless the stored bytes are damaged: it mends those.
+        """
         with self.transaction():
             known = self.db.execute("SELECT id FROM copies WHERE key = ?", [copy.key]).fetchone()
             if known is None:
@@ -95,12 +100,24 @@ class Store:
                 ).lastrowid
             else:
                 number = known[0]
-                if any(_says_no_more(origin, other) for other in self.origins(number)):
+                if self._is_damaged(number):
+                    self.db.execute(
+                        "UPDATE copies SET size = ?, data = ? WHERE id = ?",
+                        [len(copy.data), self._compressor.compress(copy.data), number],
+                    )
+                elif any(_says_no_more(origin, other) for other in self.origins(number)):
                     return False
             self.db.execute(
                 "INSERT INTO origins VALUES (NULL, ?, ?, ?, ?, ?, ?)", [number, *astuple(origin)]
             )
         return known is None
+
+    def _is_damaged(self, number: int) -> bool:
+        try:
+            self.read(number)
+        except StoreError:
+            return True
+        return False
 
     def read(self, number: int) -> Copy:
         form, key, packed = self.db.execute(
@@ -109,7 +126,10 @@ class Store:
         try:
             return Copy(Form(form), key, self._decompressor.decompress(packed))
         except zstandard.ZstdError as error:
-            raise StoreError(f"Copy {number} in {self.path} is damaged: {error}") from error
+            raise StoreError(
+                f"Copy {number} in {self.path} is damaged: {error}."
+                " Import it again, or restore a backup."
+            ) from error
 
     def origins(self, number: int) -> list[Origin]:
         rows = self.db.execute(

@@ -45,6 +45,8 @@ def documented_symbols(path: str) -> list[str]:
     """Keys of the symbol that a Doxygen or Sphinx page is about, with each of its endings."""
     filename = path.rpartition("/")[2]
     cut = filename.startswith(SHORTENED)
+    if filename.endswith(".js") and "_1_1" not in filename:
+        return []
     stem, endings = _PAGE_ENDING.subn("", filename.removeprefix(SHORTENED)[-255:])
     pieces = symbol_key(_spelled_name(stem, cut)).split(".") if endings else []
     pieces = pieces[1:] if cut else pieces

@@ -5,7 +5,7 @@ import re
 from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
 
-MAX_RUN_SEGMENTS = 8
+MAX_RUN_SEGMENTS = 6
 
 _TEST = re.compile(r"(?:^|/)(?:tests?/|test_|conftest\.py)|_(?:unit)?tests?\.\w+$|Test\.java$")
 

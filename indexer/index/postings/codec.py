@@ -73,6 +73,11 @@ class TermsReader(base.TermsReader):
         found = self._documents(fieldname, text)
         return TermInfo(len(found), len(found), 1, 1, 1, found[0], found[-1])
 
+    def doc_frequency(self, fieldname: str, text: bytes) -> int:
+        return len(self._documents(fieldname, text)) if (fieldname, text) in self else 0
+
+    frequency = doc_frequency  # a term counts once in a document
+
     def matcher(self, fieldname: str, text: bytes, format_: Any, scorer: Any = None) -> ListMatcher:
         return ListMatcher(
             self._documents(fieldname, text),

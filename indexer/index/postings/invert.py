@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain, count
 
 import numpy as np
@@ -11,6 +11,10 @@ from msgspec import Struct
 from indexer.index.postings.bitmaps import Numbers, ranges
 from indexer.index.postings.lexicon import pack_field
 from indexer.index.postings.segment import COLUMNS, Sections, field_sections, pack_stored
+
+# These bound the memory that one segment takes to make.
+MAX_DISTINCT_WORDS = 300_000
+MAX_WORDS = 3_000_000
 
 # Gives the terms for one token. It runs once for each distinct token of a batch.
 Analyzer = Callable[[str], list[str]]
@@ -60,21 +64,41 @@ class _Field:
         return pack_field(one_line_terms, term_numbers[places], rows)
 
 
-def invert(documents: Iterable[Document], analyzers: Mapping[str, Analyzer]) -> Sections:
-    """The documents come in ascending order of row."""
-    fields: dict[str, _Field] = defaultdict(_Field)
-    columns: dict[str, list[tuple[int, ...]]] = {name: [] for name in COLUMNS}
-    stored = []
-    for document in documents:
-        stored.append((document.id, document.path))
-        columns["documents"].append((document.row,))
+class _Segment:
+    def __init__(self) -> None:
+        self.fields: dict[str, _Field] = defaultdict(_Field)
+        self.columns: dict[str, list[tuple[int, ...]]] = {name: [] for name in COLUMNS}
+        self.stored: list[tuple[str, str | None]] = []
+
+    def add(self, document: Document) -> None:
+        self.stored.append((document.id, document.path))
+        self.columns["documents"].append((document.row,))
         for name, values in document.columns.items():
-            columns[name] += [(document.row, *value) for value in values]
+            self.columns[name] += [(document.row, *value) for value in values]
         for name, tokens in document.tokens.items():
             if tokens:
-                fields[name].add(document.row, tokens)
-    sections = [(name, np.array(rows, COLUMNS[name]).tobytes()) for name, rows in columns.items()]
-    sections.append(pack_stored(stored))
-    for name in list(fields):
-        sections += field_sections(name, fields.pop(name).pack(analyzers[name]))
-    return sections
+                self.fields[name].add(document.row, tokens)
+
+    def is_full(self) -> bool:
+        words = self.fields["word"]
+        return len(words.numbering) > MAX_DISTINCT_WORDS or len(words.tokens) > MAX_WORDS
+
+    def pack(self, analyzers: Mapping[str, Analyzer]) -> Sections:
+        tables = self.columns.items()
+        sections = [(name, np.array(rows, COLUMNS[name]).tobytes()) for name, rows in tables]
+        sections.append(pack_stored(self.stored))
+        for name in list(self.fields):
+            sections += field_sections(name, self.fields.pop(name).pack(analyzers[name]))
+        return sections
+
+
+def invert(documents: Iterable[Document], analyzers: Mapping[str, Analyzer]) -> Iterator[Sections]:
+    """Segments for documents that come in ascending order of row: as a rule, one."""
+    segment = _Segment()
+    for document in documents:
+        if segment.is_full():
+            yield segment.pack(analyzers)
+            segment = _Segment()
+        segment.add(document)
+    if segment.stored:
+        yield segment.pack(analyzers)

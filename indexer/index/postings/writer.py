@@ -7,6 +7,7 @@ from whoosh import fields
 from whoosh.filedb.filestore import FileStorage
 from whoosh.writing import SegmentWriter
 
+from indexer.errors import IndexUnusable
 from indexer.index.postings.bitmaps import Numbers
 from indexer.index.postings.codec import BitmapCodec
 from indexer.index.postings.merge import due_for_merge, merged_sections
@@ -43,5 +44,9 @@ class BitmapWriter(SegmentWriter):
         self.segments = [segment for segment in self.segments if segment.doc_count()]
         while due := due_for_merge(self.segments):
             self.segments = [s for s in self.segments if not any(s is other for other in due)]
-            self.add_segment(merged_sections([SegmentFile(self.storage, s) for s in due]))
+            files = [SegmentFile(self.storage, segment) for segment in due]
+            # Merging would give damaged bytes a fresh checksum.
+            if not all(file.is_intact() for file in files):
+                raise IndexUnusable("an index file is damaged")
+            self.add_segment(merged_sections(files))
         self.commit(merge=False)
