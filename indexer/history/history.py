@@ -1,38 +1,108 @@
-"""The history of a name, and the answer that stands above a search's results."""
+"""The history of a name, and the answer that stands above a search's results.
+
+Every search asks for an answer, so the modules that do the work are imported only when needed.
+"""
 
 import re
 
-from msgspec.structs import replace
-
 from indexer.errors import QueryError
-from indexer.history.views import History, Kind
+from indexer.history.views import Event, History, Kind
 from indexer.index.snapshot import Snapshot
+from indexer.limits import MAX_HISTORY_CHANGES, MAX_QUERY_LENGTH
 from indexer.search.query import Query
+from indexer.search.tokens import Term
+from indexer.terms.mentions import COMMIT_ID
 
 ANSWER_EVENTS = 5
 
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
-_SYMBOL = re.compile(r"[^\W\d]\w*(?:(?:\.|::)\w+)*")
+_SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
+_DECLARED = re.compile(r"(?:class|struct|enum|def|fn|namespace|#\s*define)\s+")
 
 
 def history(snapshot: Snapshot, name: str, kind: Kind | None = None) -> History:
-    """Without a `kind`, the name's form decides."""
-    name = name.strip()
-    number = _NUMBER.fullmatch(name)
-    if kind == "pr" and not number:
-        raise QueryError(f"{name} is not a pull request's number, such as #18049.")
-    if number and kind in (None, "pr"):
-        from indexer.history.pulls import pull_history
-
-        return pull_history(snapshot, int(number[1]))
-    kind = kind or ("path" if "/" in name else "symbol")
-    return History(name=name, kind=kind, summary=f"No step of {name} was found.", events=[])
+    """Without a `kind`, the name's form and the index decide."""
+    if len(name) > MAX_QUERY_LENGTH:
+        raise QueryError(f"The name is longer than the limit of {MAX_QUERY_LENGTH} characters.")
+    name = name.encode(errors="replace").decode().strip()
+    if not name:
+        raise QueryError("Give a symbol, a path or a pull request's number.")
+    return _history(snapshot, name, kind, MAX_HISTORY_CHANGES)
 
 
 def answer(snapshot: Snapshot, query: Query) -> History | None:
     """The few events that settle a query about one symbol, pull request or path."""
-    for term in query.terms():
-        if term.qualifier == "pr":
-            found = history(snapshot, term.value, "pr")
-            return replace(found, events=found.events[-ANSWER_EVENTS:])
+    subject = _subject(query.terms())
+    if subject is None:
+        return None
+    found = _history(snapshot, *subject, changes=1)
+    kept = sorted(reversed(found.events), key=_weight, reverse=True)[:ANSWER_EVENTS]
+    found.omitted += len(found.events) - len(kept)
+    found.events = [event for event in found.events if any(event is each for each in kept)]
+    return found if found.events or found.discussion else None
+
+
+def _weight(event: Event) -> int:
+    if event.event == "changed":
+        return 2 if event.to else 0
+    return 1 if event.event == "added" else 3
+
+
+def _subject(terms: list[Term]) -> tuple[str, Kind | None] | None:
+    numbers = [t.value for t in terms if t.qualifier == "pr" or _is_number(t)]
+    paths = [t.value for t in terms if t.qualifier == "path" or _is_path(t)]
+    named = [t.value for t in terms if t.qualifier in ("symbol", "added", "removed", "def")]
+    words = [t.value for t in terms if t.qualifier is None and t.value not in numbers + paths]
+    # A plain word among others is prose.
+    names = [w for w in words if _symbol(w) and not _is_id(w) and (_is_code(w) or len(words) == 1)]
+    if not (names and _is_code(names[0])) and (named or numbers or paths):
+        names = []
+    if len(named + names) == 1 and (symbol := _symbol((named + names)[0])):
+        return symbol, "symbol" if named else None
+    if len(numbers) == 1 and _NUMBER.fullmatch(numbers[0]):
+        return numbers[0], "pr"
+    if len(paths) == 1 and not any(sign in paths[0] for sign in "*?["):
+        return paths[0], "path"
     return None
+
+
+def _is_number(term: Term) -> bool:
+    return term.qualifier is None and re.fullmatch(r"#\d{1,9}", term.value, re.ASCII) is not None
+
+
+def _is_path(term: Term) -> bool:
+    return (
+        term.qualifier is None and re.fullmatch(r"[\w.-]+(?:/[\w.-]+)+/?", term.value) is not None
+    )
+
+
+def _is_id(word: str) -> bool:
+    return COMMIT_ID.fullmatch(word) is not None and not word.isalpha()
+
+
+def _is_code(word: str) -> bool:
+    return not word.isalpha() or not word[1:].islower()
+
+
+def _symbol(text: str) -> str | None:
+    """The name in `name`, `name()` or `class Name`."""
+    declared = _DECLARED.match(text)
+    found = _SYMBOL.fullmatch(text, declared.end() if declared else 0)
+    return found[1] if found else None
+
+
+def _history(snapshot: Snapshot, name: str, kind: Kind | None, changes: int) -> History:
+    number, symbol = _NUMBER.fullmatch(name), _symbol(name)
+    if kind == "pr" or (number and kind is None):
+        if not number:
+            raise QueryError(f"{name} is not a pull request's number, such as #18049.")
+        from indexer.history.pulls import pull_history
+
+        return pull_history(snapshot, int(number[1]))
+    if kind == "symbol" and not symbol:
+        raise QueryError(f"{name} is not an identifier, or a name joined by . or ::.")
+    from indexer.history.names import name_history
+
+    found = name_history(snapshot, symbol or name, kind if symbol else "path", changes)
+    found.summary = " ".join(filter(None, [found.summary, found.caution]))
+    return found
