@@ -119,7 +119,7 @@ class Matches:
 
     @property
     def is_settled(self) -> bool:
-        return self._filter.exact or self.total == np.count_nonzero(self._possible)
+        return self._filter.exact or self.total == int(np.count_nonzero(self._possible))
 
     def unrefuted(self) -> Mask:
         """The results that match or have yet to be checked."""

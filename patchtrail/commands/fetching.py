@@ -89,7 +89,8 @@ def crawl(
         report = crawl(
             folder, settings, since=since, until=until, recheck=recheck, progress=progress
         )
-        update_index(folder, progress)
+        if not report.interrupted:
+            update_index(folder, progress)
     _finish(report.summary, report.errors)
     if not report.ok:
         raise SystemExit(FAILED)

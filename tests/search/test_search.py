@@ -1,5 +1,8 @@
 """What queries find in the demo's sample, and what the answer says about them."""
 
+import json
+
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -179,7 +182,7 @@ def test_only_a_qualifier_can_make_a_query_fail(sample, terms):
     except QueryError:
         assert "regex:" in query or "path:" in query
     else:
-        assert response.total >= len(response.results)
+        assert json.loads(msgspec.json.encode(response))["total"] >= len(response.results)
 
 
 def test_a_search_that_runs_out_of_work_says_so(sample, monkeypatch):
