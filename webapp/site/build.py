@@ -1,0 +1,165 @@
+"""Export the site."""
+
+import os
+import re
+import shutil
+import sys
+import time
+from contextlib import closing
+from functools import cache, partial
+from heapq import merge
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment
+
+from indexer.errors import BadInput
+from indexer.export.output import new_folder
+from indexer.export.selection import Selection, tracked
+from indexer.index.postings.bitmaps import Numbers, ranges
+from indexer.index.rows import NO_TIME
+from indexer.index.snapshot import Snapshot
+from indexer.progress import Progress, no_progress
+from indexer.terms.generated import CUT_OFF
+from indexer.terms.mentions import MIN_ID_LENGTH
+from indexer.terms.names import NAME, fold
+from indexer.terms.paths import MAX_RUN_SEGMENTS
+from indexer.times import iso_time
+from webapp.site.pieces import Pieces
+from webapp.site.resolved import DOTTED_FIELDS, MAX_DOTTED_NAMES, ResolvedTerms
+from webapp.site.shards import Series, Shards
+from webapp.site.terms import write_field
+from webapp.templating import STATIC, create_templates
+
+INDEX_FIELDS = ("word", "added", "removed", "documents", "path", "author")
+REFERENCE_FIELDS = ("id", "mention", "number")
+# Characters in a shard. A page of results loads many shards of labels and few of bodies.
+LABEL_SHARD = 120_000
+BODY_SHARD = 600_000
+
+_HERE = Path(__file__).parent
+_MARKER = "patchtrail-site.txt"
+_OURS = re.compile(
+    rf"index\.html|{re.escape(_MARKER)}|assets/(style\.css|icon\.svg|site\.css|(load|find|page)\.js)"
+    r"|data/(site|times|[a-z-]+/(index|[0-9]+))\.js|(.*/)?(\.DS_Store|Thumbs\.db|desktop\.ini)"
+)
+
+
+def export_site(
+    snapshot: Snapshot,
+    out: Path,
+    query: str = "",
+    *,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> int:
+    """Write the matching results, each with all its files, and return how many there are."""
+    check = partial(_check_replaceable, out, force)
+    check()
+    selection = Selection(snapshot, query)
+    ranks = np.sort(np.array(selection.ranks, np.intp))
+    templates = create_templates(_HERE / "templates")
+    stamp = os.urandom(6).hex()
+    with new_folder(out, check) as root:
+        shards = Shards(root / "data", stamp)
+        with closing(ResolvedTerms(snapshot, root / "terms.sqlite")) as resolved:
+            _write_pieces(shards, snapshot, ranks, templates, resolved, progress)
+            _write_terms(shards, snapshot, ranks, resolved, progress)
+        _write_layout(shards, snapshot, ranks)
+        _write_page(root, templates, stamp=stamp, query=selection.query, results=len(ranks))
+    return len(ranks)
+
+
+def _check_replaceable(out: Path, force: bool) -> None:
+    if not out.exists():
+        return
+    if not out.is_dir():
+        raise BadInput(f"{out} is a file, and a site is a folder. Choose another name.")
+    if Path.cwd().is_relative_to(out.resolve()):
+        raise BadInput(f"{out} is, or holds, the current folder. Name a new folder.")
+    if not any(out.iterdir()):
+        return
+    if not (out / _MARKER).is_file():
+        raise BadInput(f"{out} is not an earlier site, so not even --force replaces it.")
+    for path in out.rglob("*"):
+        name = path.relative_to(out).as_posix()
+        if (path.is_symlink() or not path.is_dir()) and not _OURS.fullmatch(name):
+            raise BadInput(f"{out} holds {name}, which is no part of a site. Move that away first.")
+    if not force:
+        raise BadInput(f"{out} exists. Use --force to replace it.")
+
+
+def _write_pieces(
+    shards: Shards,
+    snapshot: Snapshot,
+    ranks: Numbers,
+    templates: Environment,
+    resolved: ResolvedTerms,
+    progress: Progress,
+) -> None:
+    pieces = Pieces(snapshot, templates)
+    labels, bodies = Series(shards, "labels", LABEL_SHARD), Series(shards, "bodies", BODY_SHARD)
+    for rank in tracked(ranks.tolist(), progress, "Writing diffs"):
+        result = snapshot.result(rank)
+        rows = snapshot.rows(result.rows)
+        for label, body in pieces.of(result, rows):
+            labels.add(label)
+            bodies.add(body)
+        for number, row in zip(result.rows, rows, strict=True):
+            resolved.add(result, number, row)
+    labels.close()
+    bodies.close()
+
+
+def _write_terms(
+    shards: Shards, snapshot: Snapshot, ranks: Numbers, resolved: ResolvedTerms, progress: Progress
+) -> None:
+    layout = snapshot.layout
+    counts = layout.count[ranks].astype(np.int64)
+    own = np.cumsum(counts + 1) - counts - 1
+    slots = np.full(len(layout.rank_of), -1, np.int32)
+    slots[layout.head[ranks]] = own
+    slots[ranges(layout.first[ranks], counts)] = ranges(own + 1, counts)
+    fields = [*INDEX_FIELDS, *DOTTED_FIELDS, *REFERENCE_FIELDS]
+    for field in tracked(fields, progress, "Writing terms"):
+        indexed = ((term, r.to_array().tobytes()) for term, r in snapshot.postings.entries(field))
+        write_field(
+            shards, field, merge(indexed, resolved.entries(field), key=itemgetter(0)), slots
+        )
+
+
+def _write_layout(shards: Shards, snapshot: Snapshot, ranks: Numbers) -> None:
+    layout = snapshot.layout
+    facts = {
+        "counts": layout.count[ranks].tolist(),
+        "categories": layout.category[ranks].tolist(),
+        "cutOff": CUT_OFF,
+        "minIdLength": MIN_ID_LENGTH,
+        "maxSegments": MAX_RUN_SEGMENTS,
+        "maxDottedNames": MAX_DOTTED_NAMES,
+    }
+    shards.write("site", facts | _alphabet())
+    shards.write("times", [None if t == NO_TIME else t for t in layout.time[ranks].tolist()])
+
+
+@cache
+def _alphabet() -> dict[str, object]:
+    """What a name is made of, and how it folds. A browser may know another Unicode version."""
+    everything = "".join(map(chr, range(sys.maxunicode + 1)))
+    pairs = zip(everything, fold(everything), strict=True)
+    return {
+        "letters": [(run.start(), run.end() - 1) for run in NAME.finditer(everything)],
+        "folded": {letter: folded for letter, folded in pairs if letter != folded},
+    }
+
+
+def _write_page(root: Path, templates: Environment, **facts: object) -> None:
+    (root / "assets").mkdir()
+    for asset in [STATIC / "style.css", STATIC / "icon.svg", *(_HERE / "static").iterdir()]:
+        shutil.copyfile(asset, root / "assets" / asset.name)
+    page = templates.get_template("site.html").render(
+        assets="assets/", home="#", exported=iso_time(int(time.time())), **facts
+    )
+    (root / "index.html").write_text(page, encoding="utf-8", errors="replace")
+    (root / _MARKER).write_text("Open index.html. `patchtrail export` made this folder.\n")

@@ -1,0 +1,106 @@
+// Load the site's data on demand. Each data file is a script that calls `arrived`.
+"use strict";
+
+/** Its message is meant for the reader. `field` names the input at fault. */
+class Problem extends Error {
+  constructor(message, field) {
+    super(message);
+    this.field = field;
+  }
+}
+
+const loads = new Map();
+const arrivals = new Map();
+const KEPT_SHARDS = 200;
+
+function arrived(stamp, name, packed) {
+  arrivals.set(name, { stamp, packed });
+}
+
+function load(name) {
+  if (!loads.has(name)) {
+    if (loads.size >= KEPT_SHARDS) loads.delete(loads.keys().next().value);
+    const loading = runScript(name).then((arrival) => unpack(name, arrival));
+    loading.catch(() => loads.delete(name));
+    loads.set(name, loading);
+  }
+  return loads.get(name);
+}
+
+function runScript(name) {
+  return new Promise((resolve) => {
+    const script = document.createElement("script");
+    script.onload = script.onerror = () => {
+      script.remove();
+      resolve(arrivals.get(name));
+      arrivals.delete(name);
+    };
+    script.src = `data/${name}.js`;
+    document.head.append(script);
+  });
+}
+
+async function unpack(name, arrival) {
+  const broken = `data/${name}.js is missing or damaged. Copy the whole folder, or export it again.`;
+  if (!arrival) throw new Problem(broken);
+  if (arrival.stamp !== document.getElementById("results").dataset.stamp) {
+    throw new Problem("This folder holds files of another export. Reload the page.");
+  }
+  const inflater = new DecompressionStream("deflate");
+  try {
+    const bytes = Uint8Array.from(atob(arrival.packed), (character) => character.charCodeAt(0));
+    return await new Response(new Blob([bytes]).stream().pipeThrough(inflater)).json();
+  } catch {
+    throw new Problem(broken);
+  }
+}
+
+/** The last place in a sorted list whose item is not after the value, or -1. */
+function placeOf(sorted, value, isAfter = (a, b) => a > b) {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (isAfter(sorted[middle], value)) high = middle;
+    else low = middle + 1;
+  }
+  return low - 1;
+}
+
+/** Terms are sorted by code point, whereas `>` compares UTF-16 units. */
+function isAfterTerm(a, b) {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return (a.codePointAt(at) ?? -1) > (b.codePointAt(at) ?? -1);
+}
+
+/** The slots that hold a term, or with `prefix` any term that begins with it. */
+async function slotsOf(field, key, prefix = false) {
+  const starts = await load(`${field}/index`);
+  const slots = [];
+  const first = placeOf(starts, key, isAfterTerm);
+  for (let shard = first; starts[shard] !== undefined; shard++) {
+    if (shard > first && !(prefix && starts[shard].startsWith(key))) break;
+    const { terms, counts, gaps } = await load(`${field}/${shard}`);
+    let start = 0;
+    terms.forEach((term, place) => {
+      const end = start + counts[place];
+      if (prefix ? term.startsWith(key) : term === key) {
+        for (let at = start, slot = 0; at < end; at++) slots.push((slot += gaps[at]));
+      }
+      start = end;
+    });
+  }
+  return slots;
+}
+
+/** Where a slot's HTML is, in the series "labels" or "bodies". */
+async function locate(series, slot) {
+  const { starts, sizes } = await load(`${series}/index`);
+  const shard = placeOf(starts, slot);
+  return { name: `${series}/${shard}`, place: slot - starts[shard], size: sizes[shard] };
+}
+
+async function piece(series, slot) {
+  const { name, place } = await locate(series, slot);
+  return (await load(name))[place];
+}
