@@ -10,7 +10,8 @@ from crawler.faults import RequestFailed
 from crawler.replies import Entry
 from crawler.spiders.base import ArchiveSpider
 from crawler.visit import Visit
-from indexer.store.copies import Copy, Form
+from indexer.sources.page import page_copy
+from indexer.store.copies import Form
 
 
 class PlainSpider(ArchiveSpider):
@@ -37,5 +38,5 @@ class PlainSpider(ArchiveSpider):
     async def fetch_thread(self, visit: Visit, thread: Entry) -> bool:
         page = await self.archive.thread_page(thread.id)
         if page:
-            visit.keep([(Copy.of(Form.PAGE, page), visit.origin(thread.id, thread.epoch))])
+            visit.keep([(page_copy(page)[0], visit.origin(thread.id, thread.epoch))])
         return page is not None

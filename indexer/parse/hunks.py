@@ -35,23 +35,34 @@ class Hunk(Struct, frozen=True):
 
 def changed_text(diff: str) -> tuple[str, str]:
     """The removed lines and the added lines, without their signs."""
-    hunks = _plain_hunks(diff)
+    hunks = plain_hunks(diff)
     return "\n".join(_REMOVED.findall(hunks)), "\n".join(_ADDED.findall(hunks))
 
 
 def headings(diff: str) -> list[str]:
     """One for each hunk, and empty where it has none."""
-    return [groups[-1] for groups in HUNK_HEADER.findall(_plain_hunks(diff))]
+    return [groups[-1] for groups in HUNK_HEADER.findall(plain_hunks(diff))]
 
 
 def read_hunks(diff: str) -> list[Hunk]:
-    text = _plain_hunks(diff).removesuffix("\n")
+    text = plain_hunks(diff).removesuffix("\n")
     headers = list(HUNK_HEADER.finditer(text))
     ends = [header.start() for header in headers[1:]] + [len(text)]
     return [
         Hunk(header[1], header[6], _lines(text[header.end() : end], int(header[2]), int(header[4])))
         for header, end in zip(headers, ends, strict=False)
     ]
+
+
+def line_number(hunks: str, start: int) -> int:
+    """The number, in its own file, of the changed line that starts here in `plain_hunks`."""
+    at = hunks.rfind("\n@@", 0, start)
+    while (header := HUNK_HEADER.match(hunks, at)) is None:
+        at = hunks.rfind("\n@@", 0, at)
+    before = hunks[header.end() : start - 1]
+    is_added = hunks[start] == "+"
+    not_in_file = before.count("\n-" if is_added else "\n+") + before.count("\n\\ ")
+    return int(header[4 if is_added else 2]) + before.count("\n") - not_in_file
 
 
 def _lines(body: str, old: int, new: int) -> list[Line]:
@@ -72,7 +83,7 @@ def _lines(body: str, old: int, new: int) -> list[Line]:
     return lines
 
 
-def _plain_hunks(diff: str) -> str:
+def plain_hunks(diff: str) -> str:
     """The hunks alone, with one sign a line and a newline before every line."""
     text = "\n" + diff
     if diff.startswith(" "):  # older review mail indents its hunk

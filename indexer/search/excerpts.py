@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import merge
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 
-from indexer.index.rows import FileRow
-from indexer.parse.line_numbers import line_number
+from indexer.parse.hunks import line_number
 from indexer.parse.records import Span
 from indexer.search.filters import InText
-from indexer.search.texts import SIDES, Texts
+from indexer.search.texts import SIDES, Hit, Texts
 from indexer.search.views import Change, LineView
 from indexer.terms.mentions import mask_addresses
 
@@ -16,50 +16,39 @@ LINES_PER_SIDE = 2
 LINE_WIDTH = 200
 LEAD_IN = 60
 MAX_MARKS = 20
+# A pattern such as `.` hits every character. Past this many in one file, there is no label.
+MAX_HITS = 5000
 
 
-def change_label(texts: Texts, sought: Sequence[InText]) -> Change | None:
-    """Whether the first name found in a file became more common, less, or neither."""
-    for term in sought:
-        if "added" in term.places or "removed" in term.places:
-            removed, added = (
-                sum(1 for text in texts.at(side) for _ in term.spans(text)) for side in SIDES
-            )
-            if removed or added:
-                return (
-                    "rewritten" if added == removed else "added" if added > removed else "removed"
-                )
-    return None
+def change_label(hits: Iterable[Hit]) -> Change | None:
+    """Whether a name became more common in a file, less common, or neither."""
+    sides = [hit.side for hit in hits]
+    balance = sides.count("added") - sides.count("removed")
+    return None if not sides else "added" if balance > 0 else "removed" if balance else "rewritten"
 
 
-def code_lines(texts: Texts, sought: Sequence[InText]) -> list[LineView]:
-    return [
-        line
-        for (file, diff), (removed, added) in zip(texts.diffs, texts.sides, strict=True)
-        for side, text in (("removed", removed), ("added", added))
-        for line in _side_lines(file, diff, side, text, [t for t in sought if side in t.places])
-    ]
+def code_excerpt(texts: Texts, sought: Sequence[InText]) -> tuple[list[LineView], Change | None]:
+    """Some lines of each side, and the label for the first of the terms that is there."""
+    each = ((term, list(islice(term.hits(texts), MAX_HITS))) for term in sought if term.in_code)
+    found = [(term, hits) for term, hits in each if hits]
+    if not found:
+        return [], None
+    wanted = [hit for term, hits in found for hit in hits if hit.side in term.places]
+    # Generated markup is read in two ways, and the first that has a hit is the one to show.
+    shown = [hit for hit in wanted if hit.hunks is wanted[0].hunks]
+    if len(found) > 1:
+        shown.sort(key=attrgetter("start"))
+    lines = [line for side in SIDES for line in _code_lines(h for h in shown if h.side == side)]
+    counted = found[0][1]
+    return lines, change_label(counted) if lines and len(counted) < MAX_HITS else None
 
 
-def _side_lines(
-    file: FileRow, diff: str, side: str, text: str, sought: Sequence[InText]
-) -> Iterator[LineView]:
-    # Generated markup holds each line as written and then as seen, and the latter reads better.
-    readings = _halves(text)[::-1] if file.is_markup else [text]
-    for reading in readings:
-        found = list(islice(_marked_lines(reading, _spans(reading, sought)), LINES_PER_SIDE))
-        for place, line, marks in found:
-            if side == "added":
-                yield LineView("added", line_number(diff, "+", place), line, marks)
-            else:
-                yield LineView("removed", line_number(diff, "-", place), line, marks)
-        if found:
-            return
-
-
-def _halves(text: str) -> list[str]:
-    lines = text.split("\n")
-    return ["\n".join(lines[: len(lines) // 2]), "\n".join(lines[len(lines) // 2 :])]
+def _code_lines(hits: Iterable[Hit]) -> Iterator[LineView]:
+    for _, on_line in islice(groupby(hits, attrgetter("line")), LINES_PER_SIDE):
+        hit, *_ = marked = list(islice(on_line, MAX_MARKS))
+        marks = [(each.start, each.end) for each in marked]
+        number = line_number(hit.hunks, hit.line)
+        yield LineView(hit.side, number, *_clipped(hit.hunks, hit.line + 1, hit.line_end, marks))
 
 
 def message_lines(message: str, sought: Sequence[InText]) -> list[LineView]:
@@ -69,7 +58,7 @@ def message_lines(message: str, sought: Sequence[InText]) -> list[LineView]:
         return []
     body = mask_addresses(message.partition("\n")[2])
     found = islice(_marked_lines(body, _spans(body, sought, prose=True)), LINES_PER_SIDE)
-    return [LineView("message", None, line, marks) for _, line, marks in found]
+    return [LineView("message", None, line, marks) for line, marks in found]
 
 
 def subject_marks(subject: str, sought: Sequence[InText]) -> list[Span]:
@@ -78,12 +67,12 @@ def subject_marks(subject: str, sought: Sequence[InText]) -> list[Span]:
 
 
 def _spans(text: str, sought: Sequence[InText], *, prose: bool = False) -> Iterable[Span]:
-    each = [term.spans(text, prose=prose) for term in sought]
+    each = [term.pattern.spans(text, prose=prose) for term in sought]
     return each[0] if len(each) == 1 else merge(*each)
 
 
-def _marked_lines(text: str, spans: Iterable[Span]) -> Iterator[tuple[int, str, list[Span]]]:
-    """Each line that holds a match: its place among the lines, its text and its marks."""
+def _marked_lines(text: str, spans: Iterable[Span]) -> Iterator[tuple[str, list[Span]]]:
+    """Each line that holds a match, with its marks."""
     marks: list[Span] = []
     start = end = 0
     for span in spans:
@@ -99,7 +88,7 @@ def _marked_lines(text: str, spans: Iterable[Span]) -> Iterator[tuple[int, str, 
         yield _clipped(text, start, end, marks)
 
 
-def _clipped(text: str, start: int, end: int, marks: list[Span]) -> tuple[int, str, list[Span]]:
+def _clipped(text: str, start: int, end: int, marks: list[Span]) -> tuple[str, list[Span]]:
     first = start
     if end - start > LINE_WIDTH:
         first = max(start, min(marks[0][0] - LEAD_IN, end - LINE_WIDTH))
@@ -108,7 +97,7 @@ def _clipped(text: str, start: int, end: int, marks: list[Span]) -> tuple[int, s
     shift = len(lead) - first
     shown = [(a + shift, min(b, last) + shift) for a, b in _joined(marks) if a < last]
     line = lead + text[first:last] + ("…" if last < end else "")
-    return text.count("\n", 0, start), line, shown
+    return line, shown
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

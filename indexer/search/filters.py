@@ -8,10 +8,8 @@ from typing import Protocol
 from pyroaring import BitMap
 
 from indexer.index.layout import Layout
-from indexer.parse.records import Span
 from indexer.search.patterns import Pattern
-from indexer.search.texts import Place, Texts
-from indexer.terms.definitions import defines
+from indexer.search.texts import SIDES, Hit, Place, Texts
 
 
 class Reader(Protocol):
@@ -56,6 +54,8 @@ class InText(Known):
         self.pattern = pattern
         self.places = places
         self.defining = defining
+        self._prose_places = [place for place in places if place not in SIDES]
+        self.in_code = len(self._prose_places) < len(places)
         if candidates:
             self.possible = sure | candidates
         self._heads: dict[int, bool] = {}
@@ -71,25 +71,15 @@ class InText(Known):
         return row != head and row in self.possible and self._occurs(reader.texts(row))
 
     def _occurs(self, texts: Texts) -> bool:
-        for place in self.places:
-            for text in texts.at(place):
-                if self.defining:
-                    if next(self.spans(text), None):
-                        return True
-                elif self.pattern.occurs(text, prose=place == "message"):
-                    return True
-        return False
+        for place in self._prose_places:
+            if any(self.pattern.occurs(text, prose=place == "message") for text in texts.at(place)):
+                return True
+        return self.in_code and any(hit.side in self.places for hit in self.hits(texts))
 
-    def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
-        spans = self.pattern.spans(text, prose=prose)
-        return (span for span in spans if is_definition(text, span)) if self.defining else spans
-
-
-def is_definition(lines: str, span: Span) -> bool:
-    start, end = span
-    first = lines.rfind("\n", 0, start) + 1
-    last = lines.find("\n", end)
-    return defines(lines[first : last if last >= 0 else None], start - first, end - first)
+    def hits(self, texts: Texts) -> Iterator[Hit]:
+        """On both sides of a diff, whichever the term asks for."""
+        hits = texts.hits(self.pattern)
+        return filter(Hit.is_definition, hits) if self.defining else hits
 
 
 class AllOf(Filter):

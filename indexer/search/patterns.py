@@ -13,6 +13,9 @@ _TOKEN = re.compile(r"\w+|\S")
 
 
 class Pattern(ABC):
+    # Whether a diff's signs could be mistaken for the start of a match, or hide one.
+    minds_signs = False
+
     @abstractmethod
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
         """Occurrences, in order. Only in prose may one run over the end of a line."""
@@ -29,6 +32,7 @@ class Phrase(Pattern):
         self.prefix = prefix  # the last name may go on
         self.tokens: list[str] = _TOKEN.findall(text if case else fold(text))
         self.names: list[str] = NAME.findall(text)
+        self.minds_signs = self.tokens[:1] in (["+"], ["-"])
 
     @property
     def is_one_name(self) -> bool:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from indexer.index.rows import Category, FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
-from indexer.search.excerpts import change_label, code_lines, message_lines, subject_marks
+from indexer.search.excerpts import code_excerpt, message_lines, subject_marks
 from indexer.search.filters import InText
 from indexer.search.texts import Texts
 from indexer.search.views import FileView, MailView, ResultView
@@ -117,9 +117,7 @@ def _file(
         view.path, view.old_path = path or row.path, old or row.old_path
         view.path_inferred = bool(path or old)
     if sought is not None:
-        texts = Texts(snapshot, row)
-        view.lines = code_lines(texts, sought) if sought else []
-        view.change = change_label(texts, sought) if view.lines else None
+        view.lines, view.change = code_excerpt(Texts(snapshot, row), sought)
     return view
 
 
@@ -131,5 +129,5 @@ def _mail(
     view = MailView(place, author, iso_time(row.time), row.action, row.url, row.paths)
     if sought is not None:
         texts = Texts(snapshot, row)
-        view.lines = (code_lines(texts, sought) or message_lines(texts.message, sought))[:4]
+        view.lines = code_excerpt(texts, sought)[0] or message_lines(texts.message, sought)
     return view

@@ -8,10 +8,9 @@ from pyroaring import BitMap
 
 from indexer.index.postings.bitmaps import Numbers
 from indexer.index.rows import Category, FileRow
-from indexer.search.excerpts import change_label
-from indexer.search.filters import is_definition
+from indexer.search.excerpts import MAX_HITS, change_label
 from indexer.search.matches import Matches, WorkLimit
-from indexer.search.texts import SIDES, Texts
+from indexer.search.texts import Hit, Texts
 
 # Lower is better: a place (source, test, generated, talk), then what happened to the name there.
 Merit = tuple[int, int]
@@ -63,15 +62,16 @@ def _place(matches: Matches, row: int) -> int:
 
 
 def _role(matches: Matches, texts: Texts) -> int:
+    role = NAMED
     for term in matches.plan.sought:
-        removed, added = (
-            sum(is_definition(text, span) for text in texts.at(side) for span in term.spans(text))
-            for side in SIDES
-        )
-        if removed or added:
-            return DEFINITION_EDITED if removed == added else DEFINITION_COMES_OR_GOES
-    change = change_label(texts, matches.plan.sought)
-    return NAMED if change is None else USE_EDITED if change == "rewritten" else USE_COMES_OR_GOES
+        hits = list(islice(term.hits(texts), MAX_HITS)) if term.in_code else []
+        if change := change_label(filter(Hit.is_definition, hits)):
+            role = min(
+                role, DEFINITION_EDITED if change == "rewritten" else DEFINITION_COMES_OR_GOES
+            )
+        elif change := change_label(hits):
+            role = min(role, USE_EDITED if change == "rewritten" else USE_COMES_OR_GOES)
+    return role
 
 
 def best_rows(matches: Matches, rank: int, rows: Sequence[int], wanted: int) -> Sequence[int]:

@@ -34,16 +34,17 @@ def compile_linear(pattern: str | bytes, *, case: bool) -> Any:
 
 
 class Regex(Pattern):
+    minds_signs = True
+
     def __init__(self, pattern: str, *, case: bool) -> None:
         self.pattern = pattern
         self._compiled = compile_linear(f"(?m){pattern}", case=case)
 
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
-        return (found.span() for found in self._compiled.finditer(text)) if text else iter(())
-
-    def occurs(self, text: str, *, prose: bool = False) -> bool:
         # Bytes spare the binding its mapping of offsets.
-        return bool(text) and self._compiled.search(text.encode()) is not None
+        return (
+            f.span() for f in self._compiled.finditer(text.encode() if text.isascii() else text)
+        )
 
     def fragments(self) -> list[str]:
         """Stretches of a name that every match must contain, the longest first."""

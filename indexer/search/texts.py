@@ -1,16 +1,40 @@
 """The text of a row, read from the store only when something asks for it."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
+from msgspec import Struct
+
 from indexer.index.rows import FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
-from indexer.parse.hunks import headings
-from indexer.terms.sides import side_texts
+from indexer.parse.hunks import changed_text, headings, plain_hunks
+from indexer.search.patterns import Pattern
+from indexer.terms.definitions import defines
+from indexer.terms.markup import visible_text
 
 Place = Literal["message", "subject", "path", "removed", "added", "heading"]
 SIDES: tuple[Place, ...] = ("removed", "added")
+Side = Literal["removed", "added"]
+
+_SIGN = re.compile(r"\n[+-]")
+_SIDE_OF: dict[str, Side] = {"-": "removed", "+": "added"}
+
+
+class Hit(Struct, gc=False):
+    """Offsets are into `hunks`, and `line` is that of the line's sign."""
+
+    side: Side
+    hunks: str
+    line: int
+    line_end: int
+    start: int
+    end: int
+
+    def is_definition(self) -> bool:
+        first = self.line + 1
+        return defines(self.hunks[first : self.line_end], self.start - first, self.end - first)
 
 
 class Texts:
@@ -34,8 +58,25 @@ class Texts:
         return self.record.text if isinstance(self.record, Result) else ""
 
     @cached_property
-    def sides(self) -> list[tuple[str, str]]:
-        return [side_texts(diff, markup=file.is_markup) for file, diff in self.diffs]
+    def _hunks(self) -> list[str]:
+        """Generated markup is there twice: as a visitor sees it, and then as written."""
+        readings = []
+        for file, diff in self.diffs:
+            hunks = plain_hunks(diff)
+            readings += [visible_text(hunks), hunks] if file.is_markup else [hunks]
+        return readings
+
+    def hits(self, pattern: Pattern) -> Iterator[Hit]:
+        """Occurrences on changed lines, found in one pass over the diff."""
+        for hunks in self._hunks:
+            text = _SIGN.sub("\n\n", hunks) if pattern.minds_signs else hunks
+            line = line_end = 0
+            for start, end in pattern.spans(text):
+                if start > line_end:
+                    line = hunks.rfind("\n", 0, start) + 1
+                    line_end = found if (found := hunks.find("\n", start)) >= 0 else len(hunks)
+                if line < start and (side := _SIDE_OF.get(hunks[line])):
+                    yield Hit(side, hunks, line, line_end, start, end)
 
     def at(self, place: Place) -> Iterator[str]:
         record = self.record
@@ -48,4 +89,4 @@ class Texts:
         elif place == "heading":
             yield from ("\n".join(headings(diff)) for _, diff in self.diffs)
         else:
-            yield from (sides[place == "added"] for sides in self.sides)
+            yield from (changed_text(hunks[1:])[place == "added"] for hunks in self._hunks)
