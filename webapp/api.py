@@ -1,31 +1,123 @@
 """The JSON API. docs/api.md describes it."""
 
+from typing import Any, cast, get_args
+
 import msgspec
 from flask import Blueprint, Response, request
+from werkzeug.exceptions import BadRequest
 
+from indexer.history.history import answer, history
+from indexer.history.related import related
+from indexer.history.views import Kind
+from indexer.index.rows import Result
+from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
+from indexer.search.complete import complete_authors, complete_paths, complete_symbols
+from indexer.search.plan import Plan
+from indexer.search.present import whole_view
+from indexer.search.query import parse_query
 from indexer.search.search import search
-from webapp.context import context, flag_argument, number_argument
+from indexer.status import read_status
+from webapp.context import context, flag_argument, name_argument, number_argument
+from webapp.lookup import files_of, find_commit, find_thread
 
 MAX_LIMIT = 1000
+# `limit=0` builds its whole reply in memory, so it takes only this many results and files.
+MAX_UNPAGED = 20_000
+
+COMPLETERS = {"symbol": complete_symbols, "path": complete_paths, "author": complete_authors}
 
 api = Blueprint("api", __name__)
 
 
-def as_json(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), status, content_type="application/json")
+def as_json(value: object, code: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), code, content_type="application/json")
 
 
 @api.get("/api/search")
 def search_results() -> Response:
+    snapshot = context().latest.get()
+    query = request.args.get("q", "")
+    limit = number_argument("limit", 20, most=MAX_LIMIT)
     facets = flag_argument("facets")
+    if not limit:
+        _check_unpaged(snapshot, query)
     response = search(
-        context().latest.get(),
-        request.args.get("q", ""),
-        limit=number_argument("limit", 20, least=1, most=MAX_LIMIT),
+        snapshot,
+        query,
+        limit=limit,
         page=number_argument("page", 1, least=1),
         excerpts=flag_argument("excerpts", True),
         facets=facets,
         effort=MAX_CHECKED_TEXT if facets or flag_argument("exact") else 0,
     )
+    if flag_argument("answer"):
+        response.answer = answer(snapshot, parse_query(query))
     return as_json(response)
+
+
+def _check_unpaged(snapshot: Snapshot, query: str) -> None:
+    candidates = Plan(snapshot, parse_query(query)).filter.possible
+    if len(snapshot.layout.expanded(candidates)) > MAX_UNPAGED:
+        raise BadRequest(
+            f"limit=0 lists at most {MAX_UNPAGED:,} results and files, and this query may have"
+            f" more. Page through them, or download {context().links.to('export.jsonl', q=query)}"
+        )
+
+
+@api.get("/api/commit/<name>")
+def commit(name: str) -> Response:
+    snapshot = context().latest.get()
+    found = find_commit(snapshot, name)
+    whole = _whole(snapshot, found)
+    if flag_argument("diffs"):
+        for view, file in zip(whole["files"], files_of(snapshot, found), strict=True):
+            view["diff"] = file.diff and snapshot.text(file.diff)
+    return as_json(whole)
+
+
+@api.get("/api/thread")
+def thread() -> Response:
+    snapshot = context().latest.get()
+    return as_json(_whole(snapshot, find_thread(snapshot, request.args.get("id", ""))))
+
+
+def _whole(snapshot: Snapshot, result: Result) -> dict[str, Any]:
+    view: dict[str, Any] = msgspec.to_builtins(whole_view(snapshot, result))
+    return view | {"related": related(snapshot, result)}
+
+
+@api.get("/api/history")
+def name_history() -> Response:
+    kind = _choice("kind", get_args(Kind)) if request.args.get("kind") else None
+    return as_json(history(context().latest.get(), name_argument("name"), cast(Kind | None, kind)))
+
+
+@api.get("/api/complete")
+def complete() -> Response:
+    completer = COMPLETERS[_choice("kind", tuple(COMPLETERS))]
+    return as_json({"completions": completer(context().latest.get(), name_argument("prefix"))})
+
+
+def _choice(name: str, choices: tuple[str, ...]) -> str:
+    if request.args.get(name) not in choices:
+        raise BadRequest(f"“{name}” must be one of: {', '.join(choices)}.")
+    return request.args[name]
+
+
+@api.get("/api/status")
+def status() -> Response:
+    return as_json(read_status(context().latest.get()))
+
+
+@api.get("/healthz")
+def health() -> Response:
+    now = read_status(context().latest.get())
+    report = {
+        "ok": not now.stale,
+        "stale": now.stale,
+        "last_success": now.last_crawl and now.last_crawl.last_success,
+        "newest": now.newest,
+        "unindexed": now.unindexed,
+    }
+    return as_json(report, 503 if now.stale else 200)

@@ -1,11 +1,20 @@
 """Put the Flask app together."""
 
-from flask import Flask
+from flask import Flask, Response, send_from_directory
+from werkzeug.exceptions import HTTPException
 
+from indexer.errors import BadInput, PatchtrailError
 from indexer.folder import DataFolder
 from webapp.api import api
 from webapp.context import Context
+from webapp.downloads import downloads
+from webapp.failures import explain_failure, explain_refusal
+from webapp.feeds import feeds
 from webapp.hosting import Address, Gate
+from webapp.pages import commit, history, overview, results, thread
+from webapp.templating import STATIC
+
+YEAR = 365 * 24 * 3600
 
 
 def create_app(
@@ -17,9 +26,27 @@ def create_app(
 ) -> Flask:
     """`host` is where the server listens, and `public_url` what visitors type if that differs."""
     address = Address(host, public_url)
-    app = Flask(__name__)
+    app = Flask(__name__, static_folder=None)
     app.config["APPLICATION_ROOT"] = f"{address.prefix}/"
-    app.extensions["patchtrail"] = Context(folder, demo=demo)
-    app.register_blueprint(api)
+    app.extensions["patchtrail"] = Context(folder, address, demo=demo)
+    pages = (module.pages for module in (overview, results, commit, thread, history))
+    for blueprint in (*pages, api, feeds, downloads):
+        app.register_blueprint(blueprint)
+    app.add_url_rule("/static/<version>/<name>", view_func=static_file)
+    app.register_error_handler(PatchtrailError, explain_failure)
+    app.register_error_handler(HTTPException, explain_refusal)
+    _check_prefix(app, address.prefix)
     app.wsgi_app = Gate(app.wsgi_app, address)  # type: ignore[method-assign]
     return app
+
+
+def static_file(version: str, name: str) -> Response:
+    return send_from_directory(STATIC, name, max_age=YEAR)
+
+
+def _check_prefix(app: Flask, prefix: str) -> None:
+    """Were the prefix also a page, nothing would tell whether a proxy had taken it off."""
+    if prefix and any(
+        f"{rule.rule}/".startswith(f"{prefix}/") for rule in app.url_map.iter_rules()
+    ):
+        raise BadInput(f"--public-url cannot end in {prefix}: Patchtrail has a page of that name.")

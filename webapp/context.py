@@ -1,36 +1,88 @@
-"""What the views of one app share, and how they read a request's arguments."""
+"""What the views of one app share, and how they read a request and render a page."""
 
-from typing import cast
+import time
+from collections.abc import Callable
+from threading import BoundedSemaphore
+from typing import Generic, TypeVar, cast
+from weakref import WeakKeyDictionary
 
-from flask import current_app, request
+from flask import Response, current_app, request
 from werkzeug.exceptions import BadRequest
 
 from indexer.folder import DataFolder
-from indexer.index.snapshot import LatestSnapshot
+from indexer.index.snapshot import LatestSnapshot, Snapshot
+from indexer.limits import MAX_QUERY_LENGTH
+from indexer.status import read_status
+from webapp.examples import find_examples
+from webapp.hosting import Address
+from webapp.links import Links, web_url
+from webapp.prose import linked_prose
+from webapp.templating import create_templates, static_version
 
 LAST_PAGE = 10**9
+# Each download holds one of the server's threads for as long as it lasts.
+DOWNLOADS_AT_ONCE = 3
+
+T = TypeVar("T")
+
+
+class Remembered(Generic[T]):
+    """Something worked out from a snapshot, and kept for some seconds while that is in use."""
+
+    def __init__(self, work_out: Callable[[Snapshot], T], seconds: float) -> None:
+        self._work_out = work_out
+        self._seconds = seconds
+        self._kept: WeakKeyDictionary[Snapshot, tuple[float, T]] = WeakKeyDictionary()
+
+    def __call__(self, snapshot: Snapshot) -> T:
+        kept = self._kept.get(snapshot)
+        if kept is None or time.monotonic() > kept[0]:
+            kept = time.monotonic() + self._seconds, self._work_out(snapshot)
+            self._kept[snapshot] = kept
+        return kept[1]
 
 
 class Context:
-    def __init__(self, folder: DataFolder, *, demo: bool) -> None:
+    def __init__(self, folder: DataFolder, address: Address, *, demo: bool) -> None:
         self.latest = LatestSnapshot(folder)
-        self.demo = demo
+        self.address = address
+        self.links = links = Links(f"{address.prefix}/")
+        self.recent_status = Remembered(read_status, seconds=2)
+        self.examples = Remembered(find_examples, seconds=float("inf"))
+        self.downloads = BoundedSemaphore(DOWNLOADS_AT_ONCE)
+        self.templates = create_templates()
+        self.templates.filters.update(prose=lambda text: linked_prose(text, links), web_url=web_url)
+        assets = links.to(f"static/{static_version()}/")
+        self.templates.globals.update(links=links, home=links.root, assets=assets, demo=demo)
+        for name in self.templates.list_templates():
+            self.templates.get_template(name)
 
 
 def context() -> Context:
     return cast(Context, current_app.extensions["patchtrail"])
 
 
+def render(template: str, code: int = 200, /, **values: object) -> Response:
+    html = context().templates.get_template(template).render(values)
+    return Response(html, code, content_type="text/html; charset=utf-8")
+
+
 def number_argument(name: str, default: int, least: int = 0, most: int = LAST_PAGE) -> int:
     given = request.args.get(name)
     if not given:
         return default
-    if not (
-        given.isascii() and given.isdigit() and len(given) < 12 and least <= int(given) <= most
-    ):
-        raise BadRequest(f"`{name}` must be a whole number from {least} to {most:,}.")
+    is_number = given.isascii() and given.isdigit() and len(given) < 12
+    if not is_number or not least <= int(given) <= most:
+        raise BadRequest(f"“{name}” must be a whole number from {least} to {most:,}.")
     return int(given)
 
 
 def flag_argument(name: str, default: bool = False) -> bool:
     return bool(number_argument(name, default, most=1))
+
+
+def name_argument(name: str) -> str:
+    given = request.args.get(name, "").strip()
+    if not 0 < len(given) <= MAX_QUERY_LENGTH:
+        raise BadRequest(f"“{name}” must have 1 to {MAX_QUERY_LENGTH:,} characters.")
+    return given

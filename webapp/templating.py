@@ -1,7 +1,9 @@
 """The templates and their filters. They need no Flask, so the offline site can use them too."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
+from zlib import crc32
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -22,8 +24,14 @@ def create_templates(*more_folders: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(number=number, counted=counted, day=day, moment=moment, marked=marked)
+    templates.filters.update(number=number, counted=counted, day=day, moment=moment)
+    templates.filters.update(marked=marked, marked_name=marked_name)
     return templates
+
+
+def static_version() -> str:
+    """Changes with the static files, so that browsers may keep them for good."""
+    return f"{crc32(b''.join(path.read_bytes() for path in sorted(STATIC.glob('*.*')))):08x}"
 
 
 def number(count: int) -> str:
@@ -44,3 +52,7 @@ def moment(iso: str | None) -> str:
 
 def marked(text: str, marks: Iterable[Span]) -> Markup:
     return Markup(marked_code(text, (), list(marks), "mark"))
+
+
+def marked_name(text: str, name: str) -> Markup:
+    return marked(text, (found.span() for found in re.finditer(rf"\b{re.escape(name)}\b", text)))

@@ -31,8 +31,12 @@ def render_diff(diff: str, file: FileRow, *, anchor: str = "", raw: bool = False
     visible = file.is_markup and not raw
     hunks = visible_hunks(read_hunks(diff)) if visible else read_hunks(diff)
     if not hunks:
-        return Markup("<p class=no-lines>{}</p>").format(why_no_lines(file, visible=visible))
+        return no_lines(file, visible=visible)
     return render_hunks(hunks, None if visible else language_of(file.path), anchor)
+
+
+def no_lines(file: FileRow, *, visible: bool = False) -> Markup:
+    return Markup("<p class=no-lines>{}</p>").format(why_no_lines(file, visible=visible))
 
 
 def why_no_lines(file: FileRow, *, visible: bool = False) -> str:

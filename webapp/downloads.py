@@ -1,0 +1,83 @@
+"""What can be saved: a query's results, a commit's patch, and mail as it came."""
+
+import re
+from collections.abc import Iterable
+
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import TooManyRequests
+
+from indexer.errors import NotFound
+from indexer.export.streams import MEDIA_TYPES, export_stream
+from indexer.index.rows import MailRow, Source
+from indexer.index.snapshot import Snapshot
+from indexer.store.copies import Form
+from webapp.context import DOWNLOADS_AT_ONCE, context, number_argument
+from webapp.lookup import files_of, find_commit, find_thread
+from webapp.patch import patch_text, why_no_patch
+
+downloads = Blueprint("downloads", __name__)
+
+
+def _attachment(body: bytes | Iterable[bytes], name: str, content_type: str) -> Response:
+    safe_name = re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII)[-100:]
+    headers = {"Content-Disposition": f'attachment; filename="{safe_name}"'}
+    return Response(body, headers=headers, content_type=content_type)
+
+
+@downloads.get(f"/export.<any({', '.join(MEDIA_TYPES)}):format>")
+def export(format: str) -> Response:
+    shared = context()
+    if not shared.downloads.acquire(blocking=False):
+        raise TooManyRequests(f"{DOWNLOADS_AT_ONCE} downloads are running. Try again shortly.")
+    try:
+        stream = export_stream(shared.latest.get(), format, request.args.get("q", ""))
+    except BaseException:
+        shared.downloads.release()
+        raise
+    response = _attachment(stream.chunks, f"patchtrail.{format}", MEDIA_TYPES[format])
+    response.call_on_close(shared.downloads.release)
+    if stream.left_out and not stream.copies:
+        response.close()
+        raise NotFound("These results come from archive pages or a clone: there is no raw mail.")
+    if format == "mbox":
+        response.headers["Patchtrail-Left-Out"] = str(stream.left_out)
+    return response
+
+
+@downloads.get("/commit/<name>.patch")
+def patch(name: str) -> Response:
+    snapshot = context().latest.get()
+    commit = find_commit(snapshot, name)
+    files = files_of(snapshot, commit)
+    if reason := why_no_patch(snapshot, commit, files):
+        raise NotFound(f"There is no patch for {commit.id[:10]}: {reason}.")
+    body = (text.encode() for text in patch_text(snapshot, commit, files))
+    return _attachment(body, f"{commit.id[:10]}.patch", "text/x-diff; charset=utf-8")
+
+
+@downloads.get("/commit/<name>/raw")
+def raw_commit(name: str) -> Response:
+    snapshot = context().latest.get()
+    commit = find_commit(snapshot, name)
+    place = number_argument("copy", 0)
+    if place >= len(commit.sources):
+        raise NotFound(f"{commit.id[:10]} has no copy {place}.")
+    return _stored_copy(snapshot, commit.sources[place], commit.id[:10])
+
+
+@downloads.get("/thread/raw")
+def raw_mail() -> Response:
+    snapshot = context().latest.get()
+    thread = find_thread(snapshot, request.args.get("id", ""))
+    place = number_argument("mail", 0)
+    for mail in snapshot.rows(thread.rows[place : place + 1]):
+        if isinstance(mail, MailRow):
+            return _stored_copy(snapshot, mail.source, f"{thread.id}-{place}")
+    raise NotFound(f"The thread has no mail {place}.")
+
+
+def _stored_copy(snapshot: Snapshot, source: Source, name: str) -> Response:
+    # A saved page gets no .html ending: opened from disk, it would run its scripts.
+    ending = {Form.MAIL: "eml", Form.JSON: "json"}.get(source.form, "txt")
+    content_type = "message/rfc822" if source.form is Form.MAIL else "application/octet-stream"
+    return _attachment(snapshot.copy(source.copy).data, f"{name}.{ending}", content_type)

@@ -1,0 +1,149 @@
+"""The page of a commit. However large that is, a page holds a bounded number of files and lines."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import ceil
+
+from flask import Blueprint, Response, request
+
+from indexer.errors import NotFound
+from indexer.history.related import related
+from indexer.index.rows import FileRow, Result
+from indexer.index.snapshot import Snapshot
+from indexer.limits import MAX_CHECKED_TEXT
+from indexer.search.lookup import with_id
+from indexer.search.matches import Matches, WorkLimit
+from indexer.search.present import result_view, whole_view
+from indexer.search.query import parse_query
+from indexer.search.views import FileView
+from webapp.context import context, flag_argument, number_argument, render
+from webapp.diffs.parts import DiffPart, diff_part
+from webapp.links import github_repository
+from webapp.lookup import files_of, find_commit
+from webapp.pages.files import GROUP_TITLES, diff_size, file_tree, group_files
+from webapp.patch import why_no_patch
+
+FILES_PER_PAGE = 150
+MOST_TREE_FILES = 2000
+# Characters of diff sent with the page. The rest is loaded on demand.
+INLINE_TEXT = 60_000
+
+pages = Blueprint("commit", __name__)
+
+
+@pages.get("/commit/<name>")
+def commit(name: str) -> Response:
+    snapshot = context().latest.get()
+    if len(namesakes := [each for each in with_id(snapshot, name) if each.is_commit]) > 1:
+        views = [result_view(snapshot, each, [], 0) for each in namesakes[:FILES_PER_PAGE]]
+        return render("namesakes.html", name=name, count=len(namesakes), commits=views)
+    result = find_commit(snapshot, name)
+    view = whole_view(snapshot, result)
+    files = files_of(snapshot, result)
+    return render(
+        "commit.html",
+        commit=view,
+        url=context().links.commit(result.id, result.repo),
+        related=related(snapshot, result),
+        github=None if result.id.startswith("r") else github_repository(result.repo, result.lists),
+        forms=[source.form for source in result.sources],
+        why_no_patch=why_no_patch(snapshot, result, files),
+        rows=files,
+        **_listing(snapshot, result, files, view.files),
+    )
+
+
+def _listing(
+    snapshot: Snapshot, result: Result, files: Sequence[FileRow], views: Sequence[FileView]
+) -> dict[str, object]:
+    focus = _focus(result) if request.args.get("file") else None
+    query, wanted = request.args.get("q", ""), request.args.get("filter", "").strip()
+    kept = [view for view in views if wanted.casefold() in view.path.casefold()]
+    groups = group_files(snapshot, files) | {"matching": _matching(snapshot, result, query)}
+    quiet = {*groups["noise"], *groups["unseen"]}
+    places = {view.index for view in kept} | {focus}
+    groups = {
+        name: some for name, all_ in groups.items() if (some := [p for p in all_ if p in places])
+    }
+    group = _chosen_group(groups, focus)
+    members = groups.get(group, [])
+    page_count = ceil(len(members) / FILES_PER_PAGE)
+    page = max(1, min(number_argument("page", 1, least=1), page_count))
+    if focus is not None:
+        page = members.index(focus) // FILES_PER_PAGE + 1
+    shown = members[(page - 1) * FILES_PER_PAGE :][:FILES_PER_PAGE]
+    return {
+        "query": query,
+        "filter": wanted,
+        "tabs": [(name, GROUP_TITLES[name], len(some)) for name, some in groups.items()],
+        "group": group,
+        "page": page,
+        "page_count": page_count,
+        "shown": [views[place] for place in shown],
+        "parts": _inline_parts(snapshot, files, shown, focus),
+        "tree": file_tree(kept[:MOST_TREE_FILES], quiet, focus),
+        "beyond_tree": max(0, len(kept) - MOST_TREE_FILES),
+    }
+
+
+def _focus(result: Result) -> int:
+    place = number_argument("file", 0)
+    if place >= result.row_count:
+        raise NotFound(f"{result.id[:10]} has no file number {place}.")
+    return place
+
+
+def _matching(snapshot: Snapshot, result: Result, query: str) -> list[int]:
+    if query and result.row_count:
+        matches = Matches(snapshot, parse_query(query), budget=MAX_CHECKED_TEXT)
+        with suppress(WorkLimit):
+            rows = matches.rows(snapshot.layout.rank_of.item(result.first_row))
+            return [row - result.first_row for row in rows]
+    return []
+
+
+def _chosen_group(groups: dict[str, list[int]], focus: int | None) -> str:
+    possible = [name for name, places in groups.items() if focus is None or focus in places]
+    asked = request.args.get("show", "")
+    return asked if asked in possible else next(iter(possible), "")
+
+
+def _inline_parts(
+    snapshot: Snapshot, files: Sequence[FileRow], shown: list[int], focus: int | None
+) -> dict[int, DiffPart]:
+    """The file asked for, or else the first, and then as many of its neighbours as fit."""
+    start = 0 if focus is None else shown.index(focus)
+    parts: dict[int, DiffPart] = {}
+    room = INLINE_TEXT
+    for place in shown[start:] + shown[:start][::-1]:
+        size = diff_size(files[place])
+        if not parts or size <= room or not size or files[place].binary:
+            parts[place] = _part(snapshot, files[place], place, is_asked_for=place == focus)
+            room -= min(size, INLINE_TEXT // 2) if len(parts) == 1 else size
+    return parts
+
+
+def _part(snapshot: Snapshot, file: FileRow, place: int, *, is_asked_for: bool) -> DiffPart:
+    diff = snapshot.text(file.diff) if file.diff else ""
+    if not is_asked_for:
+        return diff_part(diff, file, anchor=f"f{place}")
+    return diff_part(
+        diff,
+        file,
+        anchor=f"f{place}",
+        number=number_argument("part", 1, least=1),
+        line=request.args.get("line", ""),
+        raw=flag_argument("raw"),
+    )
+
+
+@pages.get("/commit/<name>/diff")
+def one_diff(name: str) -> Response:
+    """A piece of the commit page, which its script asks for."""
+    snapshot = context().latest.get()
+    result = find_commit(snapshot, name)
+    place = _focus(result)
+    file = snapshot.record(result.rows[place])
+    assert isinstance(file, FileRow)
+    part = _part(snapshot, file, place, is_asked_for=True)
+    return render("diff.html", part=part, row=file, index=place)

@@ -1,0 +1,76 @@
+"""Arrange a commit's files: in groups, in pages, and as a tree."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
+
+from markupsafe import Markup
+
+from indexer.index.rows import FileRow
+from indexer.index.snapshot import Snapshot
+from indexer.limits import MEGABYTE
+from indexer.search.views import FileView
+from webapp.diffs.generated import is_noise
+
+GROUP_TITLES = {
+    "matching": "Matching your search",
+    "changed": "Changes",
+    "noise": "Only timings, hashes or coordinates",
+    "unseen": "Binary, or no diff in the mail",
+}
+# Text read to tell noise from changes. Generated files past it count as changes.
+MOST_SORTED_TEXT = 4 * MEGABYTE
+# A larger tree starts with its directories closed.
+MOST_OPEN_FILES = 300
+DEEPEST_TREE = 12
+
+
+def diff_size(file: FileRow) -> int:
+    return file.diff.end - file.diff.start if file.diff else 0
+
+
+def group_files(snapshot: Snapshot, files: Sequence[FileRow]) -> dict[str, list[int]]:
+    """Each file's place, under the group that it belongs to. Only generated files are set apart."""
+    groups: dict[str, list[int]] = {name: [] for name in GROUP_TITLES}
+    read = 0
+    for place, file in enumerate(files):
+        group = "changed"
+        if file.generated and (file.diff is None or file.binary):
+            group = "unseen"
+        elif file.generated and file.diff and read + diff_size(file) <= MOST_SORTED_TEXT:
+            read += diff_size(file)
+            group = "noise" if is_noise(snapshot.text(file.diff), file) else group
+        groups[group].append(place)
+    return groups
+
+
+def file_tree(files: Sequence[FileView], quiet: set[int], focus: int | None) -> Markup:
+    """Nested lists of links. Files in `quiet` are dimmed."""
+    entries = sorted((file.path.split("/", DEEPEST_TREE), file.index, file) for file in files)
+    leaves = [(segments, file) for segments, _, file in entries]
+
+    def branch(below: list[tuple[list[str], FileView]], depth: int) -> Iterator[str]:
+        inner = (leaf for leaf in below if len(leaf[0]) > depth + 1)
+        for _, group in groupby(inner, key=lambda leaf: leaf[0][depth]):
+            inside = list(group)
+            end = _shared_depth([segments for segments, _ in inside], depth + 1)
+            is_open = len(files) <= MOST_OPEN_FILES or depth == 0
+            is_open = is_open or any(file.index == focus for _, file in inside)
+            name = escape("/".join(inside[0][0][depth:end]))
+            yield f"<li><details{' open' * is_open}><summary>{name}</summary><ul>"
+            yield from branch(inside, end)
+            yield "</ul></details>"
+        for segments, file in below:
+            if len(segments) == depth + 1:
+                classes = f"{file.status or 'unknown'}{' quiet' * (file.index in quiet)}"
+                link = f'<a class="{classes}" href="?file={file.index}#f{file.index}">'
+                yield f"<li>{link}{escape(segments[-1])}</a>"
+
+    return Markup(f"<ul>{''.join(branch(leaves, 0))}</ul>")
+
+
+def _shared_depth(paths: list[list[str]], depth: int) -> int:
+    """A directory that holds only one other directory is shown as one with it."""
+    while all(len(path) > depth + 1 and path[depth] == paths[0][depth] for path in paths):
+        depth += 1
+    return depth

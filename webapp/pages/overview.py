@@ -1,0 +1,62 @@
+"""The home, status and help pages."""
+
+from itertools import groupby
+
+from flask import Blueprint, Response, request
+
+from indexer.search.search import search
+from indexer.status import read_status
+from webapp.chart import histogram
+from webapp.context import context, render
+from webapp.form import FIELDS, Form
+from webapp.pages.results import results
+from webapp.reference import REFERENCE
+
+RECENT = 10
+MOST_LISTED_PROBLEMS = 20
+
+pages = Blueprint("overview", __name__)
+
+
+@pages.get("/")
+def home() -> Response:
+    if any(name in request.args for name in FIELDS):
+        return results()
+    shared = context()
+    snapshot = shared.latest.get()
+    status = shared.recent_status(snapshot)
+    months = {month.month: month.commits for month in status.months if month.commits}
+    newest = search(
+        snapshot, "is:commit" if status.commits else "", limit=RECENT, excerpts=False, fold=True
+    )
+    return render(
+        "home.html",
+        form=Form.read({}),
+        status=status,
+        examples=shared.examples(snapshot),
+        chart=histogram(months, shared.links.search("is:commit"), "commits"),
+        recent=newest.results,
+    )
+
+
+@pages.get("/status")
+def status() -> Response:
+    now = read_status(context().latest.get())
+    years = {
+        year: {int(month.month[5:]): month for month in months}
+        for year, months in groupby(reversed(now.months), key=lambda month: month.month[:4])
+    }
+    troubled = [
+        state
+        for month in reversed(now.months)
+        for state in month.crawled
+        if state.error or state.missing or state.skipped or state.hidden
+    ]
+    return render(
+        "status.html", status=now, years=years, troubled=troubled, most=MOST_LISTED_PROBLEMS
+    )
+
+
+@pages.get("/help")
+def query_reference() -> Response:
+    return render("help.html", reference=REFERENCE)
