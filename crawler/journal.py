@@ -14,6 +14,8 @@ from indexer.store.database import is_environmental
 from indexer.store.store import Store
 
 IDS_NAMED = 5
+# A garbled Retry-After must not end all crawling for good.
+LONGEST_PAUSE = 7 * 24 * 3600
 
 
 class CrawlReport(Struct, frozen=True):
@@ -50,6 +52,8 @@ class Journal:
         if before := coverage.last_crawl(store):
             self.state.last_success = before.last_success
             self.state.last_recheck = before.last_recheck
+            if before.archive == archive and now < (before.retry_at or 0):
+                self.state.retry_at = before.retry_at
 
     def save(self) -> None:
         self.state.updated = int(time.time())
@@ -102,7 +106,7 @@ class Journal:
         self.error(str(stop))
         self.state.unreachable = isinstance(stop, Unreachable)
         if isinstance(stop, AskedToWait) and stop.seconds:
-            self.state.retry_at = int(time.time() + stop.seconds) + 1
+            self.state.retry_at = int(time.time() + min(stop.seconds, LONGEST_PAUSE)) + 1
 
     def finish(self) -> None:
         state = self.state

@@ -18,6 +18,7 @@ from indexer.folder import DataFolder
 from indexer.progress import Progress, no_progress
 from indexer.settings import Settings
 from indexer.store.store import Store
+from indexer.times import iso_time
 
 __all__ = ["CrawlReport", "crawl", "crawl_in"]
 
@@ -58,7 +59,10 @@ def crawl_in(
         journal = Journal(store, settings.archive, progress)
         try:
             journal.save()
-            _run_spider(process, settings, scope, journal)
+            if paused := journal.state.retry_at:
+                journal.error(f"The archive asked not to be crawled before {iso_time(paused)}.")
+            else:
+                _run_spider(process, settings, scope, journal)
             journal.finish()
         except sqlite3.OperationalError as error:
             journal.cannot_write(error)

@@ -1,13 +1,15 @@
 """The `patchtrail` command."""
 
 import os
+import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
 import click
 
 from indexer.folder import DataFolder
-from patchtrail.commands import export, fetching, maintaining, reading, serving
+from patchtrail.commands import export, fetching, history, maintaining, reading, serving
 from patchtrail.failures import reported_failures
 
 
@@ -33,13 +35,16 @@ def main(ctx: click.Context, data: Path | None) -> None:
     """Search the commits of an Apache mailing list by path, symbol or date."""
     # NumPy would start a thread for each core, for algebra that we never do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Windows would give a pipe or a file a code page that cannot hold most mail.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     ctx.obj = DataFolder(data) if data else DataFolder.default()
 
 
 for command in (
     *(serving.up, serving.demo, serving.serve),
     *(fetching.crawl, fetching.import_, fetching.fill),
-    *(reading.search, reading.show),
+    *(reading.search, reading.show, history.history),
     export.export,
     *(maintaining.status, maintaining.verify, maintaining.reindex),
 ):

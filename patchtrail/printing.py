@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from click import style
 
+from indexer.history.views import Related
 from indexer.search.views import Facets, FileView, LineView, MailView, Response, ResultView
 from patchtrail.terminal import counted, plain
 
@@ -23,8 +24,7 @@ def summary(response: Response) -> str:
 
 
 def result_lines(result: ResultView) -> Iterator[str]:
-    short_id = result.id[:10] if result.kind == "commit" else result.id
-    yield f"{style(plain(short_id), fg='yellow')} {style(plain(result.subject), bold=True)}"
+    yield f"{style(plain(_short(result.id)), fg='yellow')} {style(plain(result.subject), bold=True)}"
     facts = [(result.date or "undated")[:10], result.repo, result.author, result.release]
     if result.kind == "commit" and result.file_count is None:
         facts.append("no diff was mailed")
@@ -39,6 +39,10 @@ def result_lines(result: ResultView) -> Iterator[str]:
     if more := result.matched_files - len(result.files):
         yield style(f"  and {counted(more, 'more file')}", dim=True)
     yield ""
+
+
+def _short(result_id: str) -> str:
+    return result_id[:10] if result_id.isalnum() else result_id
 
 
 def file_line(file: FileView) -> str:
@@ -70,7 +74,7 @@ def _excerpt(line: LineView) -> str:
     return f"  {line.number or '':>6} {style(sign, fg=colour)} {''.join(pieces)}"
 
 
-def whole_result_lines(result: ResultView) -> Iterator[str]:
+def whole_result_lines(result: ResultView, related: Related) -> Iterator[str]:
     yield style(plain(f"{result.kind} {result.id}"), fg="yellow")
     facts = {
         "Repository": result.repo,
@@ -82,7 +86,17 @@ def whole_result_lines(result: ResultView) -> Iterator[str]:
         "Deploys": result.deploys,
         "Archive": result.archive_url,
     }
-    yield from (plain(f"{name + ':':<12}{value}") for name, value in facts.items() if value)
+    yield from (plain(f"{name + ':':<13}{value}") for name, value in facts.items() if value)
+    for name, links in [
+        ("Discussion", [related.discussion]),
+        ("Landed as", related.landed),
+        ("Built from", [related.source]),
+        ("Deployed by", related.deployments),
+        ("Reverts", related.reverts),
+        ("Reverted by", related.reverted_by),
+        ("Same patch", related.same_patch),
+    ]:
+        yield from (plain(f"{name + ':':<13}{_short(n.id)} {n.subject}") for n in links if n)
     yield _indented(result.message or result.subject)
     yield from map(file_line, result.files)
     for mail in result.mails or []:

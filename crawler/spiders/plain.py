@@ -11,7 +11,7 @@ from crawler.replies import Entry
 from crawler.spiders.base import ArchiveSpider
 from crawler.visit import Visit
 from indexer.sources.page import page_copy
-from indexer.store.copies import Form
+from indexer.store.copies import Copy, Form
 
 
 class PlainSpider(ArchiveSpider):
@@ -38,5 +38,6 @@ class PlainSpider(ArchiveSpider):
     async def fetch_thread(self, visit: Visit, thread: Entry) -> bool:
         page = await self.archive.thread_page(thread.id)
         if page:
-            visit.keep([(page_copy(page)[0], visit.origin(thread.id, thread.epoch))])
+            copy = Copy(Form.PAGE, page_copy(page)[0].key, page)
+            visit.keep([(copy, visit.origin(thread.id, thread.epoch))])
         return page is not None

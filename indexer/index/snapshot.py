@@ -150,19 +150,22 @@ class LatestSnapshot:
 
     def __init__(self, folder: DataFolder) -> None:
         self.folder = folder
-        self._snapshot: Snapshot | None = None
+        self._newest: Snapshot | None = None
+        self._served: Snapshot | None = None
         self._lock = Lock()
 
     def get(self) -> Snapshot:
         """Raises `IndexUnusable` only if no state has ever opened: an open one keeps serving."""
-        snapshot = self._snapshot
-        if snapshot is not None and snapshot.is_latest():
-            return snapshot
         with self._lock:
+            if self._served and self._newest and self._newest.is_latest():
+                return self._served
             try:
-                if self._snapshot is None or not self._snapshot.is_latest():
-                    self._snapshot = Snapshot.open(self.folder)
+                self._newest = newest = Snapshot.open(self.folder)
             except IndexUnusable:
-                if self._snapshot is None:
+                if self._served is None:
                     raise
-            return self._snapshot
+                return self._served
+            # While a lost index is built again, the state that is still open knows more.
+            if not (self._served and newest.position < self._served.position and newest.backlog()):
+                self._served = newest
+            return self._served

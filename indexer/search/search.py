@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
-from msgspec import Struct
-
+from indexer.history.views import History
 from indexer.index.postings.bitmaps import Numbers
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
@@ -113,7 +112,7 @@ def understood(matches: Matches) -> Understood:
     return Understood(str(matches.query), matches.query.sort or "newest", dates)
 
 
-def _answer(snapshot: Snapshot, query: Query) -> Struct | None:
+def _answer(snapshot: Snapshot, query: Query) -> History | None:
     # Imported late: the history is built on this package.
     from indexer.history.history import answer
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import click
+import msgspec
 
 from indexer.folder import DataFolder
 from patchtrail.failures import FAILED
@@ -37,14 +38,19 @@ def search(
     from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
     from indexer.search.search import search
     from patchtrail import printing
+    from patchtrail.commands.history import answer_lines
     from patchtrail.opening import open_index
 
     snapshot = open_index(folder)
     effort = MAX_CHECKED_TEXT if facets else 4 * MEGABYTE
-    response = search(snapshot, " ".join(query), limit=limit, facets=facets, effort=effort)
+    response = search(
+        snapshot, " ".join(query), limit=limit, facets=facets, answer=True, effort=effort
+    )
     if as_json:
         print_json(response)
     else:
+        if response.answer:
+            _print([*answer_lines(response.answer), ""])
         for result in response.results:
             _print(printing.result_lines(result))
         if response.facets:
@@ -63,6 +69,7 @@ def search(
 @click.pass_obj
 def show(folder: DataFolder, id_prefix: str, stat: bool, as_json: bool) -> None:
     """Show one commit or thread, by any unique prefix of its id."""
+    from indexer.history.related import related
     from indexer.index.rows import FileRow
     from indexer.search.lookup import find_result
     from indexer.search.present import whole_view
@@ -73,9 +80,9 @@ def show(folder: DataFolder, id_prefix: str, stat: bool, as_json: bool) -> None:
     result = find_result(snapshot, id_prefix)
     view = whole_view(snapshot, result)
     if as_json:
-        print_json(view)
+        print_json(msgspec.to_builtins(view) | {"related": related(snapshot, result)})
         return
-    _print(printing.whole_result_lines(view))
+    _print(printing.whole_result_lines(view, related(snapshot, result)))
     for row in [] if stat else snapshot.rows(result.rows):
         if isinstance(row, FileRow) and row.diff:
             _print(["", *printing.diff_lines(snapshot.text(row.diff))])

@@ -96,6 +96,10 @@ def test_a_long_retry_after_ends_the_crawl_and_is_recorded(crawls, archive):
     assert "asks for a pause of 7200 s" in crawls.run().summary
     assert len(archive.requests("mbox")) == 1
     assert crawls.state().retry_at >= crawls.state().started + 7200
+    archive.heal()
+    for _ in range(2):
+        assert "asked not to be crawled before" in crawls.run().summary
+    assert archive.log == []
 
 
 def test_a_403_ends_the_crawl(crawls, archive):

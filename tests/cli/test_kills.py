@@ -1,0 +1,121 @@
+"""kill -9 at random moments of import, crawl, fill, merge and reindex loses and doubles nothing.
+
+Set PATCHTRAIL_KILLS=200 for the long run.
+"""
+
+import os
+import random
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from indexer.folder import DataFolder
+from indexer.index import changes, update
+from patchtrail.cli import main
+from tests.archive import LIST, Mail, StandIn
+from tests.commands import eventually, run, run_json
+from tests.crawler.harness import PROCESSES
+from tests.repos import Repo, mbox, notice
+
+KILLS = int(os.environ.get("PATCHTRAIL_KILLS", "8"))
+QUERIES = ["", "shared", '"value = 7" path:src/', "is:partial OR release:v1.0.0", "-symbol:last"]
+
+
+def patchtrail(started, arguments, parallel):
+    # Tiny batches, so that a little mail makes many commits and merges.
+    changes.BATCH_BYTES = 4000
+    update.BATCH_BYTES = 0 if parallel else 10**9
+    started.set()
+    main(arguments)
+
+
+def start(folder, step, parallel=False):
+    started = PROCESSES.Event()
+    arguments = ["--data", str(folder.root), *map(str, step)]
+    process = PROCESSES.Process(target=patchtrail, args=(started, arguments, parallel))
+    process.start()
+    assert started.wait(60)
+    return process
+
+
+def finish(folder, step):
+    """Returns how long the step took."""
+    process, began = start(folder, step), time.monotonic()
+    process.join(120)
+    assert process.exitcode == 0
+    return time.monotonic() - began
+
+
+def outcome(folder):
+    run(folder, "verify")
+    results = [run_json(folder, "search", query, "--limit", "0") for query in QUERIES]
+    return results, run_json(folder, "status")["mails"]
+
+
+@pytest.fixture(scope="module")
+def steps(tmp_path_factory):
+    root = tmp_path_factory.mktemp("source")
+    repo, mails = Repo(root / "repo"), []
+    for n in range(36):
+        date = f"2024-{n // 9 + 1:02}-{n % 9 + 1:02}"
+        files = {f"src/{n % 5}.py": f"shared value = {n}\n" * n + f"last {n}\n"}
+        sha = repo.commit(f"Change {n} (#{n + 1})", files, date=date)
+        mails += repo.mail(sha, max_lines=50), notice(n % 7 + 1, "Talk", f"shared {n}", date=date)
+        if n == 20:
+            repo.tag("v1.0.0", sha)
+    (root / "some.mbox").write_bytes(mbox(mails[::3]))
+    with StandIn(map(Mail, mails)) as archive:
+        crawl = ["crawl", "--archive", archive.url, "--list", LIST, "--delay", "0"]
+        yield [["import", root / "some.mbox"], crawl, ["fill", repo.path], ["reindex"]]
+
+
+def test_random_kills_end_in_the_results_of_a_clean_run(steps, tmp_path):
+    clean = DataFolder(tmp_path / "clean")
+    seconds = [finish(clean, step) for step in steps]
+    expected = outcome(clean)
+    assert expected[1] == 72
+
+    chance, kills = random.Random(1), 0
+    while kills < KILLS:
+        folder = DataFolder(tmp_path / f"{kills}-{chance.random()}")
+        for step, longest in zip(steps, seconds, strict=True):
+            for _ in range(2):
+                process = start(folder, step)
+                process.join(chance.uniform(0, longest))
+                process.kill()
+                process.join()
+                kills += process.exitcode < 0
+                assert process.exitcode <= 0
+            if chance.random() < 0.5:
+                run(folder, "search", "shared")
+            finish(folder, step)
+        assert outcome(folder) == expected
+
+
+def workers(process):
+    with suppress(psutil.NoSuchProcess):
+        children = psutil.Process(process.pid).children()
+        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+
+
+def test_workers_give_the_same_index_and_one_that_dies_fails_the_run(steps, tmp_path):
+    serial, parallel, broken = (DataFolder(tmp_path / name) for name in "abc")
+    finish(serial, steps[0])
+    process = start(parallel, steps[0], parallel=True)
+    process.join(120)
+    assert process.exitcode == 0
+
+    process = start(broken, steps[0], parallel=True)
+    eventually(lambda: workers(process))[0].kill()
+    process.join(120)
+    assert process.exitcode == 1
+    assert outcome(parallel) == outcome(broken) == outcome(serial)
+
+
+def test_workers_end_with_a_killed_parent(steps, folder):
+    process = start(folder, steps[0], parallel=True)
+    orphans = eventually(lambda: workers(process))
+    process.kill()
+    eventually(lambda: not any(w.is_running() and w.status() != "zombie" for w in orphans))
