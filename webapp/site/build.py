@@ -35,8 +35,8 @@ from webapp.templating import STATIC, create_templates
 INDEX_FIELDS = ("word", "added", "removed", "documents", "path", "author")
 REFERENCE_FIELDS = ("id", "mention", "number")
 # Characters in a shard. A page of results loads many shards of labels and few of bodies.
-LABEL_SHARD = 120_000
-BODY_SHARD = 600_000
+LABEL_SHARD = 80_000
+BODY_SHARD = 400_000
 
 _HERE = Path(__file__).parent
 _MARKER = "patchtrail-site.txt"

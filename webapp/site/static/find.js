@@ -72,7 +72,9 @@ function readSymbol(site, text, side) {
   const anyOf = sides.map((each) => (name ? [each, name, Boolean(star)] : [`${each}-dotted`, key]));
   if (!side) {
     // A generated page whose name was cut is known only by its last pieces.
-    const keys = pieces.map((_, start) => (start ? site.cutOff : "") + pieces.slice(start).join("."));
+    const keys = pieces.map(
+      (_, start) => (start ? site.cutOff : "") + pieces.slice(start).join("."),
+    );
     anyOf.push(...keys.map((each) => ["documents", each]));
   }
   return { anyOf };
@@ -110,8 +112,12 @@ function readPeriod(text, field) {
 }
 
 function readTerms(site, { words = "", path, symbol, side, author }) {
-  if (side && !["added", "removed"].includes(side)) throw new Problem(`${side} is no side.`, "side");
-  const terms = words.split(/\s+/).filter(Boolean).map((word) => readWord(site, word));
+  if (side && !["added", "removed"].includes(side))
+    throw new Problem(`${side} is no side.`, "side");
+  const terms = words
+    .split(/[^\S\ufeff]+/)
+    .filter(Boolean)
+    .map((word) => readWord(site, word));
   if (path) terms.push(readPath(site, path));
   if (symbol) terms.push(readSymbol(site, symbol, side));
   if (author) terms.push(readAuthor(site, author));
@@ -149,7 +155,8 @@ async function favouredFirst(site, results, terms) {
     const mask = await maskOf(site, term.favoured);
     const isFavoured = (result) => mask[site.starts[result]];
     results = lift(isFavoured);
-    if (term.commitsFirst) results = lift((r) => isFavoured(r) && site.categories[r] !== CATEGORIES.talk);
+    if (term.commitsFirst)
+      results = lift((r) => isFavoured(r) && site.categories[r] !== CATEGORIES.talk);
   }
   return results;
 }
@@ -164,7 +171,8 @@ async function find(fields) {
     const mask = await maskOf(site, term.anyOf);
     for (let slot = 0; slot < mask.length; slot++) matching[slot] &= mask[slot];
   }
-  const matches = (result) => matching.subarray(site.starts[result], site.starts[result + 1]).includes(1);
+  const matches = (result) =>
+    matching.subarray(site.starts[result], site.starts[result + 1]).includes(1);
   const results = [...site.counts.keys()].filter((result) => isInBounds(result) && matches(result));
   return {
     results: await favouredFirst(site, results, terms),

@@ -12,9 +12,11 @@ class Problem extends Error {
 const loads = new Map();
 const arrivals = new Map();
 const KEPT_SHARDS = 200;
+let loadedBytes = 0;
 
 function arrived(stamp, name, packed) {
   arrivals.set(name, { stamp, packed });
+  loadedBytes += packed.length;
 }
 
 function load(name) {

@@ -6,8 +6,8 @@ const LISTED_ROWS = 3;
 const MORE_ROWS = 200;
 const EXCERPT_MATCHES = 3;
 const MAX_MARKS = 2000;
-// The bytes of diffs that a view may load before the reader opens any.
-const UNASKED_BYTES = 700_000;
+// A view opens diffs unasked until it has loaded this much in all.
+const VIEW_BYTES = 1_500_000;
 
 const form = document.getElementById("search");
 const statusLine = document.getElementById("status");
@@ -49,7 +49,8 @@ function mark(within, pattern) {
   const walker = document.createTreeWalker(within, NodeFilter.SHOW_TEXT);
   let [node, passed] = [walker.nextNode(), 0];
   const point = (offset) => {
-    while (offset > passed + node.length) [passed, node] = [passed + node.length, walker.nextNode()];
+    while (offset > passed + node.length)
+      [passed, node] = [passed + node.length, walker.nextNode()];
     return [node, offset - passed];
   };
   for (const match of found.slice(0, MAX_MARKS)) {
@@ -61,9 +62,19 @@ function mark(within, pattern) {
   return true;
 }
 
-/** Hide all lines but those around the first matches. */
+/** The added line that stands in a removed line's place, if there is one. */
+function replacement(line) {
+  let [place, other] = [0, line];
+  while ((other = other.previousSibling)?.className === "r") place++;
+  for (other = line; other?.className === "r";) other = other.nextSibling;
+  while (place-- && other?.nextSibling?.className === "a") other = other.nextSibling;
+  return line.className === "r" && other?.className === "a" ? other : null;
+}
+
+/** Hide all lines but the matches, their neighbours and their replacements. */
 function shorten(body, lines, matching) {
-  const kept = new Set(matching.flatMap((line) => [line.previousSibling, line, line.nextSibling]));
+  const around = (line) => [line.previousSibling, line, line.nextSibling, replacement(line)];
+  const kept = new Set(matching.flatMap(around));
   if (lines.length <= kept.size + 4) return;
   for (const line of lines) {
     line.hidden = !kept.has(line);
@@ -84,15 +95,20 @@ async function fill(details, view) {
   details.append(body);
   for (const prose of body.querySelectorAll(".prose")) mark(prose, view.pattern);
   const lines = [...body.querySelectorAll("tr")];
-  const found = lines.filter((line) => line.matches(".a, .r") && mark(line.lastChild, view.pattern));
-  const sides = { added: ["a"], removed: ["r"] }[view.state.symbol && view.state.side] ?? ["a", "r"];
+  const found = lines.filter(
+    (line) => line.matches(".a, .r") && mark(line.lastChild, view.pattern),
+  );
+  const sides = { added: ["a"], removed: ["r"] }[view.state.symbol && view.state.side] ?? [
+    "a",
+    "r",
+  ];
   const matching = sides.flatMap((side) =>
     found.filter((line) => line.className === side).slice(0, EXCERPT_MATCHES),
   );
   if (matching.length && !view.state.show) shorten(body, lines, matching);
 }
 
-function open(details, view) {
+function unfold(details, view) {
   details.open = true;
   details.filled ??= fill(details, view).catch((error) => {
     details.append(element("p", { className: "notice error" }, error.message));
@@ -101,10 +117,13 @@ function open(details, view) {
 }
 
 async function rowElement(slot, view) {
-  const label = element("summary", { className: "file-head", innerHTML: await piece("labels", slot) });
+  const label = element("summary", {
+    className: "file-head",
+    innerHTML: await piece("labels", slot),
+  });
   const details = element("details", { className: "file" }, label);
   details.dataset.slot = slot;
-  details.ontoggle = () => details.open && open(details, view);
+  details.ontoggle = () => details.open && unfold(details, view);
   return details;
 }
 
@@ -119,7 +138,10 @@ async function rowElements(slots, count, noun, view) {
 
 async function resultElement(site, result, slots, view) {
   const own = site.starts[result];
-  const article = element("article", { className: "result", innerHTML: await piece("labels", own) });
+  const article = element("article", {
+    className: "result",
+    innerHTML: await piece("labels", own),
+  });
   const link = article.querySelector("h2 a");
   link.href = hashOf({ ...view.state, show: link.dataset.id });
   const noun = site.categories[result] === CATEGORIES.talk ? "mail" : "file";
@@ -128,13 +150,16 @@ async function resultElement(site, result, slots, view) {
     article.append(...(await rowElements(slots, MORE_ROWS, noun, view)));
   } else {
     const isAll = slots.length === site.counts[result];
-    article.append(...(await rowElements(slots, LISTED_ROWS, isAll ? noun : `matching ${noun}`, view)));
+    article.append(
+      ...(await rowElements(slots, LISTED_ROWS, isAll ? noun : `matching ${noun}`, view)),
+    );
   }
   return article;
 }
 
 function pager(state, page, pages) {
-  const link = (text, to) => element("a", { className: "button", href: hashOf({ ...state, page: to }) }, text);
+  const link = (text, to) =>
+    element("a", { className: "button", href: hashOf({ ...state, page: to }) }, text);
   const parts = [page > 1 && link("Previous", page - 1), `Page ${page} of ${pages}`];
   parts.push(page < pages && link("Next", page + 1));
   return element("nav", { className: "pager", ariaLabel: "Pages" }, ...parts.filter(Boolean));
@@ -147,12 +172,17 @@ async function searchView(site, view) {
   const pages = Math.ceil(results.length / PAGE_SIZE);
   const page = Math.max(1, Math.min(pages, parseInt(view.state.page, 10) || 1));
   const shown = results.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
-  const articles = await Promise.all(shown.map((r) => resultElement(site, r, matchingRows(r), view)));
+  const articles = await Promise.all(
+    shown.map((r) => resultElement(site, r, matchingRows(r), view)),
+  );
   // A row is opened if the words are in the row itself, and not only in its commit's message.
-  const isNarrowed = (r) => view.state.symbol || (view.state.words && matchingRows(r).length < site.counts[r]);
+  const isNarrowed = (r) =>
+    view.state.symbol || (view.state.words && matchingRows(r).length < site.counts[r]);
   const telling = articles.filter((_, place) => isNarrowed(shown[place]));
   return {
-    status: results.length ? counted(results.length, "result") : "Nothing matches all of these fields.",
+    status: results.length
+      ? counted(results.length, "result")
+      : "Nothing matches all of these fields.",
     elements: pages > 1 ? [...articles, pager(view.state, page, pages)] : articles,
     unasked: telling.map((article) => article.querySelector(".file")).filter(Boolean),
   };
@@ -162,7 +192,9 @@ async function wholeView(site, view) {
   const slots = await slotsOf("id", site.fold(view.state.show));
   if (!slots.length) throw new Problem(`This copy has no commit or thread ${view.state.show}.`);
   const results = slots.map((slot) => placeOf(site.starts, slot));
-  const articles = await Promise.all(results.map((r) => resultElement(site, r, rowsOf(site, r), view)));
+  const articles = await Promise.all(
+    results.map((r) => resultElement(site, r, rowsOf(site, r), view)),
+  );
   return {
     status: element("a", { href: hashOf({ ...view.state, show: "" }) }, "Back to the results"),
     elements: articles,
@@ -171,15 +203,10 @@ async function wholeView(site, view) {
 }
 
 async function openWithinBudget(rows, view) {
-  const shards = new Set();
-  let room = UNASKED_BYTES;
   for (const details of rows) {
     const { name, size } = await locate("bodies", Number(details.dataset.slot));
     if (view !== latestView) return;
-    if (!shards.has(name) && size > room) continue;
-    room -= shards.has(name) ? 0 : size;
-    shards.add(name);
-    await open(details, view);
+    if (loads.has(name) || loadedBytes + size <= view.byteLimit) await unfold(details, view);
   }
 }
 
@@ -193,7 +220,8 @@ function complain(error) {
 async function showState() {
   const given = [...new URLSearchParams(location.hash.slice(1))];
   const state = Object.fromEntries(given.map(([name, value]) => [name, value.trim()]));
-  const view = (latestView = { state, pattern: soughtPattern(state) });
+  const view = { state, pattern: soughtPattern(state), byteLimit: loadedBytes + VIEW_BYTES };
+  latestView = view;
   for (const input of inputs) {
     input.value = state[input.name] ?? "";
     input.removeAttribute("aria-invalid");
@@ -221,7 +249,9 @@ async function showState() {
 form.onsubmit = (event) => {
   event.preventDefault();
   const before = location.href;
-  location.hash = hashOf(Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()])));
+  location.hash = hashOf(
+    Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()])),
+  );
   if (location.href === before) showState();
 };
 // Following this link would replace the search in the hash.
