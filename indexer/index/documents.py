@@ -1,20 +1,20 @@
 """The Whoosh schema, and the document that each result and row becomes."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from hashlib import blake2b
 
 from msgspec import Struct
 
-from indexer.index.postings.invert import Analyzer, Document
+from indexer.index.postings.invert import Document, Field
 from indexer.index.rows import NO_TIME, Category, FileRow, MailRow, Result, Row, TextRef
-from indexer.parse.hunks import headings
 from indexer.parse.records import SHORTENED
 from indexer.terms.generated import documented_symbols
 from indexer.terms.mentions import mentions
 from indexer.terms.names import fold, name_runs, names, part_runs
 from indexer.terms.paths import extension, is_test, segment_runs
-from indexer.terms.sides import side_names
+from indexer.terms.sides import diff_names
 
 Tokens = dict[str, Collection[str]]
 
@@ -31,32 +31,32 @@ def _address_and_name(address: str) -> list[str]:
     return [address, address.partition("@")[0]]
 
 
-FIELDS: dict[str, Analyzer] = {
+FIELDS = {
     # On a head, where they hold for all its rows.
-    "id": _folded,
-    "repo": _folded,
-    "branch": _folded,
-    "release": _folded,
-    "number": _as_written,  # of the pull request
-    "deploys": _as_written,
-    "shape": _as_written,
-    "byline": _as_written,  # a commit's author, spelled for display
+    "id": Field(_folded),
+    "repo": Field(_folded),
+    "branch": Field(_folded),
+    "release": Field(_folded),
+    "number": Field(_as_written),  # of the pull request
+    "deploys": Field(_as_written),
+    "shape": Field(_as_written),
+    "byline": Field(_as_written),  # a commit's author, spelled for display
     # On a head or a row.
-    "is": _as_written,
-    "list": _address_and_name,
-    "author": name_runs,
-    "subject": part_runs,
-    "mention": _folded,
-    "prose": _folded,  # whole names in a message or a path
-    "word": part_runs,
+    "is": Field(_as_written),
+    "list": Field(_address_and_name),
+    "author": Field(name_runs),
+    "subject": Field(part_runs),
+    "mention": Field(_folded),
+    "prose": Field(_folded),  # whole names in a message or a path
+    "word": Field(part_runs, sources=("prose", "removed", "added")),
     # On a row.
-    "path": segment_runs,
-    "ext": extension,
-    "status": _as_written,
-    "removed": _folded,
-    "added": _folded,
-    "heading": _folded,
-    "documents": documented_symbols,
+    "path": Field(segment_runs),
+    "ext": Field(extension, sources=("path",)),
+    "status": Field(_as_written),
+    "removed": Field(_folded),
+    "added": Field(_folded),
+    "heading": Field(_folded),
+    "documents": Field(documented_symbols),
 }
 
 
@@ -119,13 +119,13 @@ def _row_document(
     row: int, result: Result, record: Row, read: Callable[[TextRef], str], paths: list[int]
 ) -> Document:
     if isinstance(record, FileRow):
-        tokens = _code_tokens([record], read, set())
+        tokens: Tokens = {**_code_tokens(record, read)}
         tokens["status"] = [record.status] if record.status else ()
         tokens["documents"] = record.paths if record.generated else ()
         tokens["is"] = _file_flags(record)
     else:
         tokens = _mail_tokens(record, read)
-    tokens["path"] = tokens["ext"] = record.paths
+    tokens["path"] = record.paths
     path = record.path if isinstance(record, FileRow) else None
     return Document(row, result.id, path, tokens, {"paths": [(number,) for number in paths]})
 
@@ -146,30 +146,24 @@ def _prose_tokens(subject: str, text: str) -> Tokens:
     return {
         "subject": names(subject),
         "prose": found,
-        "word": found,
         "mention": mentions(text, found),
     }
 
 
 def _mail_tokens(mail: MailRow, read: Callable[[TextRef], str]) -> Tokens:
     tokens = _prose_tokens(mail.subject, f"{mail.subject}\n{read(mail.body)}")
-    tokens |= _code_tokens(mail.files, read, set(tokens["prose"]))
+    code: dict[str, set[str]] = defaultdict(set)
+    for file in mail.files:
+        for field, found in _code_tokens(file, read).items():
+            code[field] |= found
+    code["prose"].update(tokens["prose"])
+    tokens |= code
     return tokens | {"author": [mail.author] if mail.author else (), "list": mail.lists}
 
 
-def _code_tokens(
-    files: Sequence[FileRow], read: Callable[[TextRef], str], prose: set[str]
-) -> Tokens:
-    removed: set[str] = set()
-    added: set[str] = set()
-    heading: set[str] = set()
-    for file in files:
-        prose |= names(" ".join(file.paths))
-        if file.diff:
-            diff = read(file.diff)
-            file_removed, file_added = side_names(diff, markup=file.is_markup)
-            removed |= file_removed
-            added |= file_added
-            heading |= names("\n".join(headings(diff)))
-    word = prose.union(removed, added)
-    return {"removed": removed, "added": added, "heading": heading, "prose": prose, "word": word}
+def _code_tokens(file: FileRow, read: Callable[[TextRef], str]) -> dict[str, set[str]]:
+    tokens = {"prose": names(" ".join(file.paths))}
+    if file.diff:
+        found = diff_names(read(file.diff), markup=file.is_markup)
+        tokens["removed"], tokens["added"], tokens["heading"] = found
+    return tokens

@@ -35,13 +35,16 @@ class Hunk(Struct, frozen=True):
 
 def changed_text(diff: str) -> tuple[str, str]:
     """The removed lines and the added lines, without their signs."""
-    hunks = plain_hunks(diff)
+    return sides_of(plain_hunks(diff))
+
+
+def sides_of(hunks: str) -> tuple[str, str]:
     return "\n".join(_REMOVED.findall(hunks)), "\n".join(_ADDED.findall(hunks))
 
 
-def headings(diff: str) -> list[str]:
+def headings_of(hunks: str) -> list[str]:
     """One for each hunk, and empty where it has none."""
-    return [groups[-1] for groups in HUNK_HEADER.findall(plain_hunks(diff))]
+    return [groups[-1] for groups in HUNK_HEADER.findall(hunks)]
 
 
 def read_hunks(diff: str) -> list[Hunk]:

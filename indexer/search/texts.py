@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from indexer.index.rows import FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
-from indexer.parse.hunks import changed_text, headings, plain_hunks
+from indexer.parse.hunks import headings_of, plain_hunks, sides_of
 from indexer.search.patterns import Pattern
 from indexer.terms.definitions import defines
 from indexer.terms.markup import visible_text
@@ -87,6 +87,6 @@ class Texts:
         elif place == "path":
             yield from () if isinstance(record, Result) else record.paths
         elif place == "heading":
-            yield from ("\n".join(headings(diff)) for _, diff in self.diffs)
+            yield from ("\n".join(headings_of(plain_hunks(diff))) for _, diff in self.diffs)
         else:
-            yield from (changed_text(hunks[1:])[place == "added"] for hunks in self._hunks)
+            yield from (sides_of(hunks)[place == "added"] for hunks in self._hunks)

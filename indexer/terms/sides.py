@@ -2,16 +2,19 @@
 
 from itertools import filterfalse
 
-from indexer.parse.hunks import changed_text
+from indexer.parse.hunks import headings_of, plain_hunks, sides_of
 from indexer.terms.markup import is_anchor_hash, is_layout, visible_text
 from indexer.terms.names import names
 
 
-def side_names(diff: str, *, markup: bool) -> tuple[set[str], set[str]]:
-    """In generated markup they are those written and those seen, less coordinates and hashes."""
-    removed, added = changed_text(diff)
-    read = _markup_names if markup else names
-    return read(removed), read(added)
+def diff_names(diff: str, *, markup: bool) -> tuple[set[str], set[str], set[str]]:
+    """On the removed lines, the added lines and the hunks' headings.
+
+    In generated markup they are those written and those seen, less coordinates and hashes.
+    """
+    hunks = plain_hunks(diff)
+    removed, added = map(_markup_names if markup else names, sides_of(hunks))
+    return removed, added, names(" ".join(headings_of(hunks)))
 
 
 def _markup_names(lines: str) -> set[str]:

@@ -4,7 +4,7 @@ import sys
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.parse.hunks import Hunk, Line, changed_text, headings, read_hunks
+from indexer.parse.hunks import Hunk, Line, changed_text, headings_of, plain_hunks, read_hunks
 
 DIFF = """\
 diff --git a/a.sql b/a.sql
@@ -32,7 +32,7 @@ def test_lines_are_numbered_and_headers_are_not_changes():
         Hunk("@@ -20 +20,0 @@", "", [Line("-", "gone", 20, None)]),
     ]
     assert changed_text(DIFF) == ("-- a comment\ngone", "++ another")
-    assert headings(DIFF) == ["create table", ""]
+    assert headings_of(plain_hunks(DIFF)) == ["create table", ""]
 
 
 def test_the_second_header_of_a_type_change_is_no_change():
@@ -65,7 +65,7 @@ def test_the_three_readings_agree(diff):
     lines = [line for hunk in hunks for line in hunk.lines]
     sides = ("\n".join(line.text for line in lines if line.sign == sign) for sign in "-+")
     assert changed_text(diff) == tuple(sides)
-    assert headings(diff) == [hunk.heading for hunk in hunks]
+    assert headings_of(plain_hunks(diff)) == [hunk.heading for hunk in hunks]
 
 
 def test_searching_need_not_import_email():

@@ -21,4 +21,5 @@ def ranges(starts: Numbers, counts: Numbers) -> NDArray[np.int64]:
     """The numbers of several ranges, one range after another."""
     ends = np.cumsum(counts, dtype=np.int64)
     numbers: NDArray[np.int64] = np.repeat(starts - (ends - counts), counts)
-    return numbers + np.arange(len(numbers))
+    numbers += np.arange(len(numbers))
+    return numbers

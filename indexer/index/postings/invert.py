@@ -13,11 +13,15 @@ from indexer.index.postings.lexicon import pack_field
 from indexer.index.postings.segment import COLUMNS, Sections, field_sections, pack_stored
 
 # These bound the memory that one segment takes to make.
-MAX_DISTINCT_WORDS = 300_000
-MAX_WORDS = 3_000_000
+MAX_DISTINCT_TOKENS = 400_000
+MAX_TOKENS = 4_000_000
 
-# Gives the terms for one token. It runs once for each distinct token of a batch.
-Analyzer = Callable[[str], list[str]]
+
+class Field(Struct):
+    """`analyze` gives a token's terms. It runs once for each distinct token of a segment."""
+
+    analyze: Callable[[str], list[str]]
+    sources: tuple[str, ...] = ()  # the fields whose tokens it takes, if it has none of its own
 
 
 class Document(Struct):
@@ -38,67 +42,77 @@ class Numbering(defaultdict[str, int]):
         return np.fromiter(map(self.__getitem__, strings), np.uint32)
 
 
-class _Field:
+class _Tokens:
+    """One field's tokens, as numbers, and the rows that they came in."""
+
     def __init__(self) -> None:
-        self.numbering = Numbering()
-        self.tokens = array("I")
-        self.rows: list[int] = []
-        self.counts: list[int] = []
-
-    def add(self, row: int, tokens: Collection[str]) -> None:
-        self.tokens.extend(map(self.numbering.__getitem__, tokens))
-        self.rows.append(row)
-        self.counts.append(len(tokens))
-
-    def pack(self, analyze: Analyzer) -> dict[str, bytes]:
-        analyzed = list(map(analyze, self.numbering))
-        terms = Numbering()
-        term_numbers = terms.of(chain.from_iterable(analyzed))
-        if not terms:
-            return {}
-        widths = np.fromiter(map(len, analyzed), np.intp)
-        tokens = np.frombuffer(self.tokens, np.uint32)
-        places = ranges((np.cumsum(widths) - widths)[tokens], widths[tokens])
-        rows = np.repeat(np.repeat(np.array(self.rows, np.uint32), self.counts), widths[tokens])
-        one_line_terms = [term.replace("\n", "\0") for term in terms]
-        return pack_field(one_line_terms, term_numbers[places], rows)
+        self.numbers = array("I")
+        self.rows = array("I")
+        self.counts = array("I")
 
 
 class _Segment:
     def __init__(self) -> None:
-        self.fields: dict[str, _Field] = defaultdict(_Field)
+        self.vocabulary = Numbering()
+        self.tokens: dict[str, _Tokens] = defaultdict(_Tokens)
+        self.size = 0
         self.columns: dict[str, list[tuple[int, ...]]] = {name: [] for name in COLUMNS}
         self.stored: list[tuple[str, str | None]] = []
 
     def add(self, document: Document) -> None:
+        row, number = document.row, self.vocabulary.__getitem__
         self.stored.append((document.id, document.path))
-        self.columns["documents"].append((document.row,))
+        self.columns["documents"].append((row,))
         for name, values in document.columns.items():
-            self.columns[name] += [(document.row, *value) for value in values]
-        for name, tokens in document.tokens.items():
-            if tokens:
-                self.fields[name].add(document.row, tokens)
+            self.columns[name] += [(row, *value) for value in values]
+        for name, given in document.tokens.items():
+            if given:
+                tokens = self.tokens[name]
+                tokens.numbers.fromlist(list(map(number, given)))
+                tokens.rows.append(row)
+                tokens.counts.append(len(given))
+                self.size += len(given)
 
     def is_full(self) -> bool:
-        words = self.fields["word"]
-        return len(words.numbering) > MAX_DISTINCT_WORDS or len(words.tokens) > MAX_WORDS
+        return len(self.vocabulary) > MAX_DISTINCT_TOKENS or self.size > MAX_TOKENS
 
-    def pack(self, analyzers: Mapping[str, Analyzer]) -> Sections:
+    def pack(self, fields: Mapping[str, Field]) -> Sections:
         tables = self.columns.items()
         sections = [(name, np.array(rows, COLUMNS[name]).tobytes()) for name, rows in tables]
         sections.append(pack_stored(self.stored))
-        for name in list(self.fields):
-            sections += field_sections(name, self.fields.pop(name).pack(analyzers[name]))
+        vocabulary = [token.replace("\n", "\0") for token in self.vocabulary]
+        self.vocabulary.clear()
+        for name, field in fields.items():
+            sources = [self.tokens[each] for each in field.sources or [name]]
+            sections += field_sections(name, _pack(field, sources, vocabulary))
         return sections
 
 
-def invert(documents: Iterable[Document], analyzers: Mapping[str, Analyzer]) -> Iterator[Sections]:
+def _pack(field: Field, sources: list[_Tokens], vocabulary: list[str]) -> dict[str, bytes]:
+    tokens = np.concatenate([np.frombuffer(each.numbers, np.uint32) for each in sources])
+    rows = np.concatenate([np.repeat(each.rows, each.counts) for each in sources])
+    used = np.flatnonzero(np.bincount(tokens))
+    analyzed = list(map(field.analyze, map(vocabulary.__getitem__, used.tolist())))
+    terms = Numbering()
+    term_numbers = terms.of(chain.from_iterable(analyzed))
+    if not terms:
+        return {}
+    # Each token stands for a stretch of `term_numbers`, and its row is repeated to match.
+    widths = np.zeros(len(vocabulary), np.int32)
+    widths[used] = np.fromiter(map(len, analyzed), np.int32)
+    starts, counts = (np.cumsum(widths, dtype=np.int32) - widths).take(tokens), widths.take(tokens)
+    if (counts == 1).all():
+        return pack_field(list(terms), term_numbers.take(starts), rows)
+    return pack_field(list(terms), term_numbers.take(ranges(starts, counts)), rows.repeat(counts))
+
+
+def invert(documents: Iterable[Document], fields: Mapping[str, Field]) -> Iterator[Sections]:
     """Segments for documents that come in ascending order of row: as a rule, one."""
     segment = _Segment()
     for document in documents:
         if segment.is_full():
-            yield segment.pack(analyzers)
+            yield segment.pack(fields)
             segment = _Segment()
         segment.add(document)
     if segment.stored:
-        yield segment.pack(analyzers)
+        yield segment.pack(fields)

@@ -30,10 +30,11 @@ def pack_field(terms: Sequence[str], term_numbers: Numbers, rows: Numbers) -> di
     used.sort(key=terms.__getitem__)
     place = np.zeros(len(terms), np.uint64)
     place[used] = np.arange(len(used))
-    pairs = place[term_numbers] << np.uint64(32) | rows.astype(np.uint32)
+    pairs = (place << np.uint64(32)).take(term_numbers)
+    pairs |= rows.astype(np.uint32, copy=False)
     pairs.sort()
     pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
-    counts = np.bincount((pairs >> np.uint64(32)).astype(np.intp))
+    counts = np.diff(pairs.searchsorted(np.arange(len(used) + 1, dtype=np.uint64) << np.uint64(32)))
     return _pack_terms([terms[n] for n in used]) | _pack_postings(pairs.astype(np.uint32), counts)
 
 
