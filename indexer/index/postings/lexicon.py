@@ -2,21 +2,25 @@
 
 A field is five sections of the segment's file:
 
-    terms     every term in order, each between two newlines
-    blocks    where every 128th term starts in `terms`
-    firsts    those terms again, to find a block without touching the others
+    terms     every term in order, each between two newlines, in zstd blocks of 128
+    blocks    where each block starts in `terms`
+    firsts    the first term of each block, to find a block without touching the others
     ends      where each term's posting list ends in `postings`, in 4-byte words
     postings  short lists as plain row numbers, long ones as Roaring bitmaps
 """
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import accumulate
+from threading import local
 
 import numpy as np
 from pyroaring import BitMap
+from zstandard import ZstdCompressor, ZstdDecompressor, ZstdError
 
+from indexer.errors import IndexUnusable
 from indexer.index.postings.bitmaps import Numbers, ranges, to_array, to_bitmap
 
 BLOCK_TERMS = 128
@@ -39,11 +43,16 @@ def pack_field(terms: Sequence[str], term_numbers: Numbers, rows: Numbers) -> di
 
 
 def _pack_terms(terms: list[str]) -> dict[str, bytes]:
-    text = "\n".join(["", *terms, ""]).encode()
-    newlines = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    blocks = np.append(newlines[:-1:BLOCK_TERMS], newlines[-1]).astype(np.uint32)
-    firsts = "\n".join(terms[::BLOCK_TERMS]).encode()
-    return {"terms": text, "blocks": blocks.tobytes(), "firsts": firsts}
+    compress = ZstdCompressor(level=1).compress
+    blocks = [
+        compress("\n".join(["", *terms[first : first + BLOCK_TERMS], ""]).encode())
+        for first in range(0, len(terms), BLOCK_TERMS)
+    ]
+    return {
+        "terms": b"".join(blocks),
+        "blocks": array("I", accumulate(map(len, blocks), initial=0)).tobytes(),
+        "firsts": "\n".join(terms[::BLOCK_TERMS]).encode(),
+    }
 
 
 def _pack_postings(rows: Numbers, counts: Numbers) -> dict[str, bytes]:
@@ -65,6 +74,14 @@ def _pack_postings(rows: Numbers, counts: Numbers) -> dict[str, bytes]:
     return {"ends": word_ends.tobytes(), "postings": b"".join([*pieces, plain[done:]])}
 
 
+class _PerThread(local):
+    def __init__(self) -> None:
+        self.decompress = ZstdDecompressor().decompress
+
+
+_this_thread = _PerThread()
+
+
 class Lexicon:
     """Reads a packed field in place. Terms are numbered in their order."""
 
@@ -78,31 +95,36 @@ class Lexicon:
     def __len__(self) -> int:
         return len(self._ends) - 1
 
-    def _block(self, term: bytes) -> tuple[int, bytes]:
-        block = max(0, bisect_right(self._firsts, term) - 1)
-        text = bytes(self._terms[self._blocks[block] : self._blocks[block + 1] + 1])
-        return block * BLOCK_TERMS, text
+    def _block(self, number: int) -> bytes:
+        try:
+            start, end = self._blocks[number : number + 2]
+            return _this_thread.decompress(self._terms[start:end])
+        except ZstdError as error:
+            raise IndexUnusable("an index file is damaged") from error
+
+    def _blocks_joined(self, numbers: Iterable[int]) -> bytes:
+        return b"".join([*(self._block(number)[:-1] for number in numbers), b"\n"])
 
     def find(self, term: bytes) -> int | None:
-        first, text = self._block(term)
+        block = bisect_right(self._firsts, term) - 1
+        text = self._block(block) if block >= 0 else b""
         at = text.find(b"\n%b\n" % term)
-        return None if at < 0 else first + text.count(b"\n", 0, at)
+        return None if at < 0 else block * BLOCK_TERMS + text.count(b"\n", 0, at)
 
     def among(self, terms: set[bytes]) -> set[bytes]:
         """Reads each block once, however many of the terms fall in it."""
-        blocks = set(map(partial(bisect_right, self._firsts), terms)) - {0}
-        texts = (self._terms[self._blocks[n - 1] + 1 : self._blocks[n]] for n in blocks)
-        return terms.intersection(b"\n".join(texts).split(b"\n"))
+        following = set(map(partial(bisect_right, self._firsts), terms)) - {0}
+        return terms.intersection(self._blocks_joined(n - 1 for n in following).split(b"\n")[1:-1])
 
     def first_from(self, term: bytes) -> int:
-        first, text = self._block(term)
-        return first + bisect_left(text.split(b"\n")[1:-1], term)
+        block = max(0, bisect_right(self._firsts, term) - 1)
+        return block * BLOCK_TERMS + bisect_left(self._block(block).split(b"\n")[1:-1], term)
 
     def starting(self, prefix: bytes) -> range:
         return range(self.first_from(prefix), self.first_from(prefix + b"\xff"))
 
     def containing(self, fragment: bytes) -> Iterator[int]:
-        text = bytes(self._terms)
+        text = self._blocks_joined(range(len(self._firsts)))
         number, counted = -1, 0
         while (at := text.find(fragment, counted)) >= 0:
             number += text.count(b"\n", counted, at)
@@ -111,9 +133,8 @@ class Lexicon:
 
     def terms(self, numbers: range) -> list[str]:
         first, skip = divmod(numbers.start, BLOCK_TERMS)
-        last = -(-numbers.stop // BLOCK_TERMS)
-        text = str(self._terms[self._blocks[first] + 1 : self._blocks[last]], "utf-8")
-        return text.split("\n")[skip : skip + len(numbers)]
+        text = self._blocks_joined(range(first, -(-numbers.stop // BLOCK_TERMS))).decode()
+        return text.split("\n")[1 + skip : 1 + skip + len(numbers)]
 
     def sizes(self, numbers: range) -> list[int]:
         """The room that each posting list takes: a cheap measure of how common a term is."""
