@@ -53,7 +53,7 @@ def _records(
         # A running crawl may be ahead of these copies. The import believes only what it can count.
         with selection.snapshot.store() as store:
             states = months(store)
-        yield from (_line(MonthRecord(state)) for state in states)
+        yield from (_line(MonthRecord(state)) for state in states if state.complete)
     for copy, origins in selection.copies(holdings, progress):
         crawled = copy.form is Form.PAGE and copy == Copy.of(copy.form, copy.data)
         yield _line(CopyRecord(copy.form, len(copy.data), origins, crawled))

@@ -30,7 +30,8 @@ WINDOW_LOG = 27
 
 # One stream packs repeated mail far better than gzip does, so this limit is the wider one.
 MAX_BUNDLE_RATIO = 1000
-MAX_RECORD_BYTES = 16 * MEGABYTE
+MAX_RECORD_BYTES = MEGABYTE
+MAX_CRAWL_STATE_BYTES = 8 * MEGABYTE
 MAX_ORIGINS = 1000
 
 _FIRST_LINE = re.compile(re.escape(MAGIC) + rb"([1-9][0-9]{0,8})\n")
@@ -77,8 +78,7 @@ class BundleImport:
         # It is read twice. A copy of our own allows that for a pipe, and cannot change between.
         with TemporaryFile(dir=self._store.path.parent) as body:
             _copy_checked(source, body)
-            records = self._records(body, "Checking the bundle")
-            months = [record.state for record, _ in records if isinstance(record, MonthRecord)]
+            months = _months(self._records(body, "Checking the bundle"))
             self.new += store_all(self._store, self._arrivals(body))[1]
         merge_months(self._store, months)
 
@@ -102,6 +102,19 @@ class BundleImport:
                 yield record, data
         if copies != contents.copies:
             raise Damaged(f"it holds {copies} copies and should hold {contents.copies}")
+
+
+def _months(records: Iterator[tuple[Record, bytes]]) -> list[MonthState]:
+    """Unlike copies, these are all held in memory."""
+    months, room = [], MAX_CRAWL_STATE_BYTES
+    for record, _ in records:
+        if isinstance(record, MonthRecord):
+            months.append(record.state)
+            room -= len(msgspec.json.encode(record))
+        if room < 0:
+            limit = MAX_CRAWL_STATE_BYTES // MEGABYTE
+            raise OverLimit(f"its crawl state is larger than the limit of {limit} MB")
+    return months
 
 
 def _copy_checked(source: Readable, body: IO[bytes]) -> None:
@@ -137,6 +150,8 @@ def _unpacked(body: IO[bytes]) -> Iterator[tuple[Record, bytes]]:
     try:
         with BufferedReader(unpacker.stream_reader(body, closefd=False)) as stream:  # type: ignore[type-var]
             while line := stream.readline(MAX_RECORD_BYTES):
+                if not line.endswith(b"\n"):
+                    raise Damaged(f"a record is cut, or over {MAX_RECORD_BYTES // MEGABYTE} MB")
                 record = _checked(_decode(line))
                 size = record.size if isinstance(record, CopyRecord) else 0
                 room -= len(line) + size

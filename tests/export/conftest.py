@@ -1,11 +1,10 @@
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
-from patchtrail.cli import main
+from tests.commands import run
 from tests.repos import Repo, letter, mbox, notice, page
 
 HOSTILE = '<img src=x onerror="window.pwned=1"></script><script>window.pwned=1</script>'
@@ -13,16 +12,7 @@ DEEP = "src/runtime/a_rather_long_folder_name/another_long_folder_name/paged_cac
 
 
 @pytest.fixture(scope="session")
-def run():
-    def run(folder, *arguments):
-        arguments = ["--data", str(folder.root), *map(str, arguments)]
-        return CliRunner().invoke(main, arguments, catch_exceptions=False)
-
-    return run
-
-
-@pytest.fixture(scope="session")
-def sample(tmp_path_factory, run):
+def sample(tmp_path_factory):
     """A made-up list with every kind of copy. Tests must leave it as it is."""
     root = tmp_path_factory.mktemp("sample")
     repo, docs = Repo(root / "demo"), Repo(root / "docs", name="demo-site")
@@ -60,9 +50,9 @@ def sample(tmp_path_factory, run):
     (root / "list.mbox").write_bytes(mbox(mails))
     (root / "page.html").write_bytes(page([letter("Saved page", "Of the cache\n")]))
     folder = DataFolder(root / "data")
-    assert run(folder, "import", root / "list.mbox", root / "page.html").exit_code == 0
-    assert run(folder, "fill", repo.path).exit_code == 0
+    run(folder, "import", root / "list.mbox", root / "page.html")
+    run(folder, "fill", repo.path)
     (root / "push.eml").write_bytes(repo.push(empty, listed, verb="add"))
-    assert run(folder, "import", root / "push.eml").exit_code == 0
+    run(folder, "import", root / "push.eml")
     ids = {"first": first, "renamed": renamed, "hostile": hostile, "listed": listed, "cut": cut}
     return SimpleNamespace(folder=folder, snapshot=Snapshot.open(folder), mails=11, **ids)

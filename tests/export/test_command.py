@@ -7,6 +7,7 @@ import pytest
 
 from indexer.errors import BadInput
 from indexer.export.output import write_file
+from tests.commands import run
 
 # Runs the command, and signals itself once some output has been written.
 INTERRUPTED = """
@@ -26,13 +27,13 @@ main(sys.argv[2:])
     ("name", "start"),
     [("a.CSV", b"\xef\xbb\xbfkind"), ("a.jsonl", b"{"), ("a.mbox", b"From "), ("a", b"Patchtrail")],
 )
-def test_the_extension_implies_the_format(sample, run, tmp_path, name, start):
-    assert run(sample.folder, "export", tmp_path / name).exit_code == 0
+def test_the_extension_implies_the_format(sample, tmp_path, name, start):
+    run(sample.folder, "export", tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-def test_a_dash_is_standard_output(sample, run):
+def test_a_dash_is_standard_output(sample):
     done = run(sample.folder, "export", "-", "--format", "jsonl", "--query", "line_89")
     assert done.stdout.count("\n") == 1
     assert done.stderr == "Exported 1 result as jsonl.\n"
@@ -41,17 +42,17 @@ def test_a_dash_is_standard_output(sample, run):
 @pytest.mark.parametrize(
     "arguments", [["a.json"], ["a/"], ["-", "--format", "site"], ["a.csv", "--query", "is:odd"]]
 )
-def test_wrong_usage_writes_nothing(sample, run, tmp_path, monkeypatch, arguments):
+def test_wrong_usage_writes_nothing(sample, tmp_path, monkeypatch, arguments):
     monkeypatch.chdir(tmp_path)
-    assert run(sample.folder, "export", *arguments).exit_code == 2
+    run(sample.folder, "export", *arguments, status=2)
     assert not any(tmp_path.iterdir())
 
 
-def test_a_file_is_replaced_only_with_force(sample, run, tmp_path):
+def test_a_file_is_replaced_only_with_force(sample, tmp_path):
     (out := tmp_path / "a.csv").write_text("mine")
-    assert "Use --force" in run(sample.folder, "export", out).stderr
+    assert "Use --force" in run(sample.folder, "export", out, status=1).stderr
     assert out.read_text() == "mine"
-    assert run(sample.folder, "export", out, "--force").exit_code == 0
+    run(sample.folder, "export", out, "--force")
     assert sample.first.encode() in out.read_bytes()
 
 
@@ -67,29 +68,28 @@ def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
 
 @pytest.mark.parametrize("format", ["bundle", "site"])
 @pytest.mark.parametrize("place", [".", "..", "store.sqlite", "derived/new"])
-def test_the_data_folder_is_out_of_bounds(folder, run, format, place):
+def test_the_data_folder_is_out_of_bounds(folder, format, place):
     run(folder, "status")
-    done = run(folder, "export", folder.root / place, "--format", format, "--force")
-    assert done.exit_code == 1
+    done = run(folder, "export", folder.root / place, "--format", format, "--force", status=1)
     assert "the data folder" in done.stderr
 
 
-def test_force_replaces_only_an_earlier_site(sample, run, tmp_path):
+def test_force_replaces_only_an_earlier_site(sample, tmp_path):
     out = tmp_path / "site"
 
-    def export(*options):
-        return run(sample.folder, "export", out, "--format", "site", *options)
+    def export(*options, status=0):
+        return run(sample.folder, "export", out, "--format", "site", *options, status=status)
 
     out.mkdir()
     (out / "index.html").write_text("mine")
-    assert "not an earlier site" in export("--force").stderr
+    assert "not an earlier site" in export("--force", status=1).stderr
     (out / "index.html").unlink()
-    assert export().exit_code == 0
-    assert "Use --force" in export().stderr
+    export()
+    assert "Use --force" in export(status=1).stderr
     (out / "data" / "notes.txt").write_text("mine")
-    assert "data/notes.txt" in export("--force").stderr
+    assert "data/notes.txt" in export("--force", status=1).stderr
     (out / "data" / "notes.txt").unlink()
-    assert export("--force", "--query", "line_89").exit_code == 0
+    export("--force", "--query", "line_89")
     assert "line_89" in (out / "index.html").read_text(encoding="utf-8")
     assert list(tmp_path.iterdir()) == [out]
 

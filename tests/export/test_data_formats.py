@@ -17,6 +17,7 @@ from indexer.sources.files import import_paths
 from indexer.sources.mail import raw_mail
 from indexer.store.copies import Origin
 from indexer.store.store import Store
+from tests.commands import run
 from tests.export.checks import answer
 from tests.repos import letter
 
@@ -38,7 +39,7 @@ def test_a_bad_query_fails_before_the_first_byte(sample, format):
 
 
 @pytest.mark.parametrize("query", ["", "symbol:nd.array sort:best", "cache -path:py sort:oldest"])
-def test_jsonl_is_what_search_gives(sample, run, query):
+def test_jsonl_is_what_search_gives(sample, query):
     searched = json.loads(run(sample.folder, "search", query, "--limit", 0, "--json").stdout)
     lines = exported(sample.snapshot, "jsonl", query).splitlines()
     assert list(map(json.loads, lines)) == searched["results"] != []
@@ -76,7 +77,7 @@ def test_any_mail_comes_back_from_an_mbox_byte_for_byte(tmp_path_factory, bodies
         assert [store.read(number).data for number in store.numbers()] == mails
 
 
-def test_an_mbox_keeps_the_time_of_mail_without_a_date(folder, tmp_path, run):
+def test_an_mbox_keeps_the_time_of_mail_without_a_date(folder, tmp_path):
     origins = [Origin(epoch=1_700_000_000, envelope=5), Origin(envelope=1_600_000_000), Origin()]
     with Store(folder) as store:
         for n, origin in enumerate(origins):
@@ -88,7 +89,7 @@ def test_an_mbox_keeps_the_time_of_mail_without_a_date(folder, tmp_path, run):
     assert dates == ["2023-11-14T22:13:20Z", "2020-09-13T12:26:40Z", None]
 
 
-def test_git_counts_the_mbox_right_and_the_rest_is_reported(sample, run, tmp_path):
+def test_git_counts_the_mbox_right_and_the_rest_is_reported(sample, tmp_path):
     done = run(sample.folder, "export", tmp_path / "all.mbox")
     assert f"in {sample.mails} mails" in done.stderr
     assert "Left out 3 stored items" in done.stderr  # a page, a filled commit and a release
