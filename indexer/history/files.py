@@ -1,26 +1,25 @@
 """The life of one file or directory under one path."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from posixpath import basename, commonpath, dirname
 
-from msgspec.structs import replace
 from pyroaring import BitMap
 
-from indexer.history.trunk import Trunk, is_merge
+from indexer.history.trunk import Files, Trunk, is_merge
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.history.wording import counted
 from indexer.index.rows import FileRow, Result
-from indexer.parse.hunks import changed_text
-from indexer.parse.records import SHORTENED
+from indexer.parse.hunks import changed_text, read_hunks
 from indexer.search.paths import path_rows
+from indexer.terms.names import fold, parts
 
-# A directory has gone if a commit leaves at most this share of its files.
+# A directory has gone if a commit leaves at most this share of the files that it takes.
 STRAY_SHARE = 0.1
 # The least number of files whose move out of a directory that stays is an event.
 LEAST_PART = 3
-
-Files = list[tuple[int, FileRow]]
+# A file is a stub if a commit that copies it takes this many times the lines that it gives.
+STUB_RATIO = 10
 
 
 def is_under(path: str | None, root: str) -> bool:
@@ -28,26 +27,15 @@ def is_under(path: str | None, root: str) -> bool:
 
 
 def moved_root(old: str, new: str, root: str) -> str | None:
-    """Where `root` went, if a file under it kept its place beneath it."""
+    """Where `root` went, if a file under it kept its place beneath it, perhaps not its name."""
     rest = old[len(root) :]
-    if new.endswith(rest):
-        return new.removesuffix(rest) or None
-    inner = dirname(rest).rstrip("/")
-    return dirname(new).removesuffix(inner) or None if dirname(new).endswith(inner) else None
+    if not new.endswith(rest):
+        new, rest = dirname(new), dirname(rest).rstrip("/")
+    return (new.removesuffix(rest) or None) if new.endswith(rest) else None
 
 
-def whole_paths(trunk: Trunk, commit: Result, file: FileRow) -> FileRow:
-    """The same row, with the paths that a diffstat shortened completed where they can be."""
-    if not any(path.startswith(SHORTENED) for path in file.paths):
-        return file
-    complete = trunk.snapshot.paths.completed
-    path, old = (complete(commit.repo or "", each or "") for each in (file.path, file.old_path))
-    if old and file.old_path and file.path.startswith(SHORTENED):
-        # A rename's two paths lost the same beginning.
-        path = (
-            path or old.removesuffix(file.old_path[len(SHORTENED) :]) + file.path[len(SHORTENED) :]
-        )
-    return replace(file, path=path or file.path, old_path=old or file.old_path)
+def rows_at(trunk: Trunk, path: str) -> BitMap:
+    return trunk.within(path_rows(trunk.snapshot, "/" + path, case=False))
 
 
 class PathLife:
@@ -56,56 +44,51 @@ class PathLife:
     def __init__(self, trunk: Trunk, path: str) -> None:
         self.trunk = trunk
         self.path = path
-        self.rows = trunk.within(path_rows(trunk.snapshot, "/" + path, case=False))
+        self.rows = rows_at(trunk, path)
+        self.ranks: list[int] = trunk.snapshot.layout.ranks(self.rows)[::-1].tolist()
         self.events: dict[int, Event] = {}  # by rank, oldest first
         self.sources: dict[int, str] = {}  # where its files came from, by the rank of their arrival
         self.end: int | None = None  # the rank of the move or removal that still stands
-        self.is_directory = False
+        self._is_directory = False
         self._files: set[str] = set()
-        structural = self.rows & trunk.with_status("added", "deleted", "renamed", "copied")
-        self._edits = self.rows - structural
-        by_rank = trunk.files(structural)
+        by_rank = trunk.files(
+            self.rows & trunk.with_status("added", "deleted", "renamed", "copied")
+        )
         for rank, commit in zip(by_rank, trunk.snapshot.results(list(by_rank)), strict=True):
             if not is_merge(commit):
-                files = [(index, whole_paths(trunk, commit, file)) for index, file in by_rank[rank]]
-                self._replay(rank, commit, files)
+                files = [(index, trunk.completed(file, commit)) for index, file in by_rank[rank]]
+                if event := self._replay(rank, commit, files):
+                    self.events[rank] = event
 
-    def _replay(self, rank: int, commit: Result, files: Files) -> None:
-        leaving = [(i, file) for i, file in files if is_under(_vacated(file), self.path)]
-        arriving = [
-            (i, f) for i, f in files if f.status != "deleted" and is_under(f.path, self.path)
-        ]
-        was_absent = self.end is not None or not self._files
-        self._files -= {_vacated(file) for _, file in leaving}
+    def _holds(self, path: str | None) -> bool:
+        return is_under(path, self.path)
+
+    def _replay(self, rank: int, commit: Result, files: Files) -> Event | None:
+        vacating = [(i, f) for i, f in files if self._holds(_vacated(f))]
+        arriving = [(i, f) for i, f in files if f.status != "deleted" and self._holds(f.path)]
+        leaving = [(i, f) for i, f in vacating if f.status == "deleted" or not self._holds(f.path)]
+        self._files -= {_vacated(file) for _, file in vacating}
         self._files |= {file.path for _, file in arriving}
-        self.is_directory |= any(self.path not in file.paths for _, file in leaving + arriving)
-        leaving = [
-            (i, f) for i, f in leaving if f.status == "deleted" or not is_under(f.path, self.path)
-        ]
-        if arriving and was_absent and not leaving and not self._was_there(rank):
+        self._is_directory |= any(self.path not in f.paths for _, f in vacating + arriving)
+        is_first = not self.events and (self.trunk.is_whole or rank == self.ranks[0])
+        if arriving and not vacating and (is_first or self.end is not None):
             self.end = None
-            self.events[rank] = self._arrival(rank, commit, arriving)
-        elif leaving and self.end is None:
-            if len(self._files) <= STRAY_SHARE * len(leaving) and not self._lives_on(rank):
-                self.end = rank
-                self.events[rank] = self._departure(rank, commit, leaving)
-            elif part := self._part_moved(commit, leaving):
-                self.events[rank] = part
-
-    def _was_there(self, rank: int) -> bool:
-        """Whether files that are older than the index were edited before a commit."""
-        ranks = self.trunk.snapshot.layout.ranks(self._edits)
-        return not self.events and not self.trunk.is_whole and bool((ranks > rank).any())
+            return self._arrival(rank, commit, arriving)
+        if self.end is not None:
+            return None
+        if not leaving:
+            return None if self._is_directory else self._left_as_stub(rank, commit, files)
+        if len(self._files) <= STRAY_SHARE * len(leaving) and not self._lives_on(rank):
+            self.end = rank
+            return self._departure(rank, commit, leaving)
+        return self._part_moved(commit, leaving)
 
     def _lives_on(self, rank: int) -> bool:
-        """Whether the next thing to happen to it is an edit of a file that we did not know of."""
-        if self.trunk.is_whole or not self.is_directory:
+        """Whether a directory has files that are older than the index, as later changes show."""
+        if self.trunk.is_whole or not self._is_directory:
             return False
-        ranks = self.trunk.snapshot.layout.ranks(self.rows)
-        if not len(later := ranks[ranks < rank]):
-            return False
-        rows = self.rows & self.trunk.rows_of(later.item(-1))
-        return not rows.intersect(self.trunk.with_status("added", "copied"))
+        later = self.rows - self.trunk.with_status("added", "copied")
+        return bool((self.trunk.snapshot.layout.ranks(later) < rank).any())
 
     def _event(self, kind: EventKind, commit: Result, files: Files, to: str | None = None) -> Event:
         event = event_of(kind, commit, self.path, to)
@@ -115,93 +98,104 @@ class PathLife:
 
     def _arrival(self, rank: int, commit: Result, files: Files) -> Event:
         event = self._event("added", commit, files)
-        moves = [(file.path, file.old_path) for _, file in files if file.old_path]
+        moves = [(f.path, f.old_path) for _, f in files if f.old_path and self._is_kin(f)]
         source, count = _commonest(moved_root(new, old, self.path) for new, old in moves)
         if source and 2 * count >= len(files):
             self.sources[rank], event.note = source, f"from {source}"
+        if self._is_directory and not self.trunk.is_whole and not self.events and not source:
+            event.event, event.note = "changed", "first seen, gaining files"
         return event
 
     def _departure(self, rank: int, commit: Result, files: Files) -> Event:
-        moves = [(i, f) for i, f in files if f.status == "renamed"]
-        roots = [moved_root(f.old_path or "", f.path, self.path) for _, f in moves]
-        target, count = _commonest(iter(roots))
-        is_inferred = self.is_directory and not self.trunk.is_whole
-        if target and 3 * count >= len(files):
-            kind: EventKind = (
-                "moved" if self.is_directory or dirname(target) != dirname(self.path) else "renamed"
-            )
+        moves = [(i, file) for i, file in files if file.status == "renamed" and self._is_kin(file)]
+        roots = [moved_root(file.old_path or "", file.path, self.path) for _, file in moves]
+        target, count = _commonest(roots)
+        # Git misses the moves of files that changed much, so a large minority is enough.
+        if target and (2 * count > len(files) or count >= max(2 * LEAST_PART, len(files) / 3)):
+            is_renamed = not self._is_directory and dirname(target) == dirname(self.path)
             along = [move for move, root in zip(moves, roots, strict=True) if root == target]
-            event = self._event(kind, commit, along, target)
+            event = self._event("renamed" if is_renamed else "moved", commit, along, target)
             if others := len(files) - count:
-                event.note = f"{counted(others, 'other file')} went elsewhere or were deleted"
-        elif not self.is_directory and (twin := self._rewritten(rank, files[0][1])):
+                event.note = f"{counted(others, 'other file')} deleted or moved elsewhere"
+        elif not self._is_directory and (twin := self._rewritten(rank, files[0][1])):
             event = self._event("moved", commit, [twin], twin[1].path)
-            event.note, is_inferred = "largely rewritten", True
+            event.note, event.likely = "largely rewritten", True
         else:
             event = self._event("removed", commit, files)
             if submodule := self.trunk.new_submodule(rank):
-                event.note = f"this commit adds the submodule {submodule}, which may have it"
+                event.note = f"the new submodule {submodule} may have it"
             elif moves:
-                event.note = f"{counted(len(moves), 'file')} moved, such as to {moves[0][1].path}"
-        event.likely = is_inferred
+                event.note = f"{counted(len(moves), 'file')} moved, one to {moves[0][1].path}"
+        event.likely |= self._is_directory and not self.trunk.is_whole
         return event
 
     def _part_moved(self, commit: Result, files: Files) -> Event | None:
-        moves = [
-            (i, f)
-            for i, f in files
-            if f.status == "renamed" and not f.path.startswith((SHORTENED, "/"))
-        ]
+        moves = [(index, file) for index, file in files if file.status == "renamed"]
         if len(moves) < LEAST_PART:
             return None
-        target = commonpath([dirname(file.path) for _, file in moves])
+        target = commonpath([dirname(file.path).lstrip("/") for _, file in moves])
         event = self._event("changed", commit, moves)
         event.note = f"some of its files moved to {target or 'several directories'}"
         return event
 
+    def _left_as_stub(self, rank: int, commit: Result, files: Files) -> Event | None:
+        """Git sees a copy where a move leaves a forwarding stub behind."""
+        copies = [(index, file) for index, file in files if file.old_path == self.path]
+        for _, file in self.trunk.files_in(rank, self.rows) if len(copies) == 1 else []:
+            removed, edited = file.removed or 0, copies[0][1].removed or 0
+            if file.path == self.path and removed >= STUB_RATIO * max(file.added or 1, edited / 5):
+                event = self._event("changed", commit, copies, copies[0][1].path)
+                event.note, event.likely = "most of its code moved", True
+                return event
+        return None
+
     def _rewritten(self, rank: int, deleted: FileRow) -> tuple[int, FileRow] | None:
         """A new file of the same name that changed too much for git to call it a rename."""
-        snapshot = self.trunk.snapshot
-        rows = self.trunk.rows_of(rank) & self.trunk.with_status("added")
-        rows &= snapshot.postings.rows("path", basename(deleted.path).lower())
+        rows = self.trunk.snapshot.postings.rows("path", fold(basename(deleted.path)))
         old = self._lines(deleted)
-        shared = [
-            (len(old & self._lines(file)), index, file)
-            for index, file in self.trunk.files(rows).get(rank, [])
-        ]
-        best = max(shared, key=lambda each: each[0], default=None)
-        return best[1:] if best and best[0] >= max(3, len(old) / 4) else None
+        added = self.trunk.files_in(rank, rows & self.trunk.with_status("added"))
+        best = max(added, key=lambda each: len(old & self._lines(each[1])), default=None)
+        return best if best and len(old & self._lines(best[1])) >= max(3, len(old) / 4) else None
 
     def _lines(self, file: FileRow) -> set[str]:
-        """Its telling lines: licence headers and lone braces are in every file."""
-        text = "\n".join(changed_text(self.trunk.snapshot.text(file.diff))) if file.diff else ""
-        lines = (line.strip() for line in text.split("\n"))
-        return {line for line in lines if len(line) > 10 and line[0] not in "#*/<"}
+        return _telling("\n".join(changed_text(self.trunk.diff(file))).split("\n"))
 
-    def edits(self, newer_than: int, older_than: int) -> list[int]:
-        """The ranks of the commits that only edit it, oldest first."""
-        ranks = self.trunk.snapshot.layout.ranks(self.rows)[::-1].tolist()
-        return [r for r in ranks if older_than < r < newer_than and r not in self.events]
+    def _is_kin(self, file: FileRow) -> bool:
+        """Git pairs short, unrelated files by their licence header alone."""
+        old, new = (set(parts(basename(path).partition(".")[0])) for path in file.paths)
+        if self._is_directory or old & new or not file.removed:
+            return True
+        lines = [line for hunk in read_hunks(self.trunk.diff(file)) for line in hunk.lines]
+        before, after = (_telling(x.text for x in lines if x.sign != sign) for sign in "+-")
+        return not before or not before.isdisjoint(after)
 
     def edit(self, rank: int) -> Event | None:
+        """A commit that is no event of its own, unless it only copies from here or merges."""
         commit = self.trunk.snapshot.result(rank)
-        files = self.trunk.files(self.rows & self.trunk.rows_of(rank))[rank]
         files = [
-            (index, file)
-            for index, file in files
-            if file.status != "copied" or is_under(file.path, self.path)
+            (i, self.trunk.completed(f, commit)) for i, f in self.trunk.files_in(rank, self.rows)
         ]
+        files = [(i, f) for i, f in files if self._holds(f.path) or self._holds(_vacated(f))]
         return self._event("changed", commit, files) if files and not is_merge(commit) else None
 
     @property
-    def gaps(self) -> BitMap:
-        """Rows that a diffstat lists without saying whether the file was deleted."""
-        return self._edits - self.trunk.with_status("modified")
+    def may_have_gone(self) -> bool:
+        """Whether its last commit came with a diffstat, which does not tell what was deleted."""
+        if self.end is not None or not self.ranks:
+            return False
+        return all(
+            file.status is None for _, file in self.trunk.files_in(self.ranks[-1], self.rows)
+        )
+
+
+def _telling(lines: Iterable[str]) -> set[str]:
+    """Licence headers and lone braces are in every file."""
+    return {line for line in map(str.strip, lines) if len(line) > 10 and line[0] not in "#*/<"}
 
 
 def _vacated(file: FileRow) -> str | None:
     return {"deleted": file.path, "renamed": file.old_path}.get(file.status or "")
 
 
-def _commonest(paths: Iterator[str | None]) -> tuple[str | None, int]:
+def _commonest(paths: Iterable[str | None]) -> tuple[str | None, int]:
     return next(iter(Counter(filter(None, paths)).most_common(1)), (None, 0))

@@ -18,6 +18,14 @@ ANSWER_EVENTS = 5
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
 _DECLARED = re.compile(r"(?:class|struct|enum|def|fn|namespace|#\s*define)\s+")
+# What Python says of a name that has gone, and the dotted name that it means.
+_DOTTED = r"([A-Za-z_]\w*(?:\.\w+)*)"
+_IMPORT_ERRORS = (
+    (rf"module '{_DOTTED}' has no attribute '(\w+)'", r"\1.\2"),
+    (rf"cannot import name '(\w+)' from '{_DOTTED}'", r"\2.\1"),
+    (rf"No module named '{_DOTTED}'", r"\1"),
+    (rf"^from {_DOTTED} import (\w+)$", r"\1.\2"),
+)
 
 
 def history(snapshot: Snapshot, name: str, kind: Kind | None = None) -> History:
@@ -36,7 +44,7 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     if subject is None:
         return None
     found = _history(snapshot, *subject, changes=1)
-    kept = sorted(reversed(found.events), key=_weight, reverse=True)[:ANSWER_EVENTS]
+    kept = sorted(found.events, key=_weight)[-ANSWER_EVENTS:]
     found.omitted += len(found.events) - len(kept)
     found.events = [event for event in found.events if any(event is each for each in kept)]
     return found if found.events or found.discussion else None
@@ -49,6 +57,10 @@ def _weight(event: Event) -> int:
 
 
 def _subject(terms: list[Term]) -> tuple[str, Kind | None] | None:
+    pasted = " ".join(term.value for term in terms if term.qualifier is None)
+    for pattern, template in _IMPORT_ERRORS:
+        if found := re.search(pattern, pasted):
+            return found.expand(template), "symbol"
     numbers = [t.value for t in terms if t.qualifier == "pr" or _is_number(t)]
     paths = [t.value for t in terms if t.qualifier == "path" or _is_path(t)]
     named = [t.value for t in terms if t.qualifier in ("symbol", "added", "removed", "def")]

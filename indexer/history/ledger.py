@@ -4,37 +4,18 @@ Counts are kept for each file, so that they follow renames and copies, and so th
 is older than the index can go without cancelling one elsewhere.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
 
-import numpy as np
 from msgspec import Struct
-from pyroaring import BitMap
 
-from indexer.history.tally import Name, Side, Tally, tally
+from indexer.history.tally import Name, Tally
+from indexer.history.touches import Touch, language_of
 from indexer.history.trunk import Trunk, is_merge
-from indexer.index.postings.bitmaps import to_array, to_bitmap
 from indexer.index.rows import FileRow, Result
-from indexer.limits import MAX_HISTORY_FILES, MAX_HISTORY_TEXT
 from indexer.parse.records import SHORTENED
-from indexer.terms.names import fold
 from indexer.terms.paths import is_test
 
-
-class Budget:
-    """What one history may still read."""
-
-    def __init__(self) -> None:
-        self.files = MAX_HISTORY_FILES
-        self.text = MAX_HISTORY_TEXT
-        self.exhausted = False
-
-
-class Touch(Struct, gc=False):
-    """A file of a commit. Without a tally, it is there for being moved or for lacking its diff."""
-
-    index: int
-    file: FileRow
-    tally: Tally | None = None
+Tallied = tuple[int, FileRow, Tally]  # the file's place in its commit comes first
 
 
 class Step(Struct):
@@ -42,16 +23,16 @@ class Step(Struct):
 
     rank: int
     commit: Result
-    touches: list[tuple[int, FileRow, Tally]]
+    files: list[Tallied]
     removed: int = 0
     added: int = 0
     definitions_removed: tuple[str, ...] = ()
     definitions_added: tuple[str, ...] = ()
     after: int = 0
-    doubtful: int = 0  # of those after: in files that have since changed without a diff
-    hidden: int = 0  # of those after: in files that this commit changes without a diff
-    defined_in: tuple[str, ...] = ()  # afterwards
-    hidden_definitions: int = 0  # how many of those files are among the hidden
+    doubtful: int = 0  # of those after: in files that have changed without a diff
+    hidden: int = 0  # of those: in files that this very commit changes without a diff
+    defining: int = 0  # the files that define it afterwards
+    defining_hidden: int = 0
 
     @property
     def lost(self) -> int:
@@ -61,128 +42,109 @@ class Step(Struct):
     def before(self) -> int:
         return self.after + self.lost
 
+    @property
+    def definitions_gained(self) -> int:
+        return len(self.definitions_added) - len(self.definitions_removed)
+
+
+class _Held(Struct, frozen=True, gc=False):
+    """What one file has of the name."""
+
+    uses: int = 0
+    definitions: int = 0
+    is_doubtful: bool = False
+
+
+_NOTHING = _Held()
+
 
 class Ledger:
-    def __init__(self, trunk: Trunk, name: Name, rows: BitMap, budget: Budget) -> None:
+    def __init__(self, trunk: Trunk, name: Name, touches: list[Touch], cut_short: bool) -> None:
         self.trunk = trunk
         self.name = name
-        self.cut_short = False
-        self.gaps: list[Result] = []  # commits that change a file with the name, without a diff
-        self._uses: dict[str, int] = {}
-        self._definitions: dict[str, int] = {}
-        self._doubtful: set[str] = set()
-        touches = self._read(trunk.within(rows), budget)
-        self._tests_define = not any(map(_defines_in_source, _each(touches)))
-        self._add_silent(touches)
-        ranks = sorted(touches, reverse=True)
-        commits = zip(ranks, trunk.snapshot.results(ranks), strict=True)
-        steps = (self._replay(rank, c, touches[rank]) for rank, c in commits if not is_merge(c))
-        self.steps = [step for step in steps if step.touches]
+        self.touches = touches
+        self.cut_short = cut_short
+        # Whether the counts start from nothing, and so stand for the whole repository.
+        self.is_whole = trunk.is_whole and not cut_short
+        self.gaps: set[int] = set()  # commits that change a file with the name, without a diff
+        self._held: dict[str, _Held] = {}
+        self._uses = self._doubtful = self._defining = 0
+        self._tests_define = not any(map(_defines_in_source, touches))
+        by_rank = defaultdict(list)
+        for touch in sorted(touches, key=lambda touch: (-touch.rank, touch.index)):
+            by_rank[touch.rank].append(touch)
+        commits = zip(by_rank, trunk.snapshot.results(list(by_rank)), strict=True)
+        steps = (self._replay(rank, c, by_rank[rank]) for rank, c in commits if not is_merge(c))
+        self.steps = [step for step in steps if step.files]
 
-    @property
-    def is_whole(self) -> bool:
-        """Whether the counts start from nothing, and so stand for the whole repository."""
-        return self.trunk.is_whole and not self.cut_short
+    def in_language(self, language: str) -> "Ledger":
+        touches = [touch for touch in self.touches if language_of(touch.file.path) == language]
+        return Ledger(self.trunk, self.name, touches, self.cut_short)
 
     @property
     def defined_in(self) -> list[str]:
-        """The files that define it now, those with most definitions first."""
-        return sorted(self._definitions, key=lambda path: (-self._definitions[path], path))
+        """The files that define it now, those that have most of it first."""
+        defining = [path for path, held in self._held.items() if held.definitions]
+        return sorted(defining, key=lambda path: (-self._held[path].uses, path))
 
-    def _read(self, rows: BitMap, budget: Budget) -> dict[int, dict[int, Touch]]:
-        snapshot = self.trunk.snapshot
-        if len(rows) > budget.files:
-            numbers = to_array(rows)
-            ranks = snapshot.layout.rank_of[numbers]
-            rows = to_bitmap(numbers[ranks < np.partition(ranks, budget.files)[budget.files]])
-            self.cut_short = budget.exhausted = True
-        budget.files -= len(rows)
-        touches: dict[int, dict[int, Touch]] = {}
-        for rank, files in reversed(self.trunk.files(rows).items()):
-            budget.text -= sum(file.diff.end - file.diff.start for _, file in files if file.diff)
-            if budget.text < 0:
-                self.cut_short = budget.exhausted = True
-                break
-            for index, file in files:
-                if file.diff and self.name.text in (diff := snapshot.text(file.diff)):
-                    found = tally(self.name, file.path, diff)
-                    if _count(found.removed) or _count(found.added):
-                        touches.setdefault(rank, {})[index] = Touch(index, file, found)
-        return touches
+    @property
+    def uses(self) -> int:
+        return self._uses
 
-    def _add_silent(self, touches: dict[int, dict[int, Touch]]) -> None:
-        """Add the commits that move, copy or change its files without showing the name."""
-        snapshot = self.trunk.snapshot
-        silent = self.trunk.with_status("renamed", "copied") | snapshot.flagged("partial")
-        silent = self.trunk.within(silent - snapshot.layout.heads)
-        paths = {path for touch in _each(touches) for path in touch.file.paths}
-        oldest = max(touches, default=-1)
-        sought: set[str] = set()
-        files: list[tuple[int, int, FileRow]] = []
-        while filenames := {fold(path.rpartition("/")[2]) for path in paths} - sought:
-            sought |= filenames
-            rows = silent & BitMap().union(*(snapshot.postings.rows("path", f) for f in filenames))
-            silent -= rows
-            for rank, found in self.trunk.files(rows).items():
-                files += [(rank, index, file) for index, file in found if rank <= oldest]
-            for _, _, file in sorted(files, key=lambda each: -each[0]):
-                if file.old_path in paths:
-                    paths.add(file.path)
-        for rank, index, file in files:
-            if file.path in paths or file.path.startswith(SHORTENED):
-                touches.setdefault(rank, {}).setdefault(index, Touch(index, file))
+    @property
+    def doubtful(self) -> int:
+        return self._doubtful
 
-    def _replay(self, rank: int, commit: Result, touches: dict[int, Touch]) -> Step:
+    def _replay(self, rank: int, commit: Result, touches: list[Touch]) -> Step:
         step = Step(rank, commit, [])
-        located = [(touch, *self._paths(touch.file)) for _, touch in sorted(touches.items())]
+        located = [(touch, *self._paths(touch.file)) for touch in touches]
         # Read every source first: a commit may copy a file that it also changes.
-        held = [(self._uses.get(old, 0), self._definitions.get(old, 0)) for _, old, _ in located]
-        doubtful = {path for _, old, path in located if old in self._doubtful}
+        sources = [self._held.get(old, _NOTHING) for _, old, _ in located]
         for touch, old, _ in located:
             if touch.file.status != "copied":
-                self._hold(old, 0, 0)
-        for (touch, _, path), (uses, definitions) in zip(located, held, strict=True):
+                self._hold(old, _NOTHING)
+        for (touch, _, path), held in zip(located, sources, strict=True):
+            file = touch.file
             if touch.tally:
-                uses, definitions = self._apply(step, touch, touch.tally, uses, definitions)
-            if touch.file.status != "deleted":
-                self._hold(path, uses, definitions)
-            if uses and _hides_lines(touch.file):
-                doubtful.add(path)
-                step.hidden += self._uses.get(path, 0)
-                step.hidden_definitions += path in self._definitions
-                if commit not in self.gaps[-1:]:
-                    self.gaps.append(commit)
-        self._doubtful |= doubtful & self._uses.keys()
-        step.after = sum(self._uses.values())
-        step.doubtful = sum(self._uses[path] for path in self._doubtful)
-        step.defined_in = tuple(self._definitions)
+                held = self._apply(step, (touch.index, file, touch.tally), held)
+            if file.status == "deleted":
+                continue
+            if held.uses and file.partial and (file.added, file.removed) != (0, 0):
+                held = _Held(held.uses, held.definitions, is_doubtful=True)
+                step.hidden += held.uses
+                step.defining_hidden += held.definitions > 0
+                self.gaps.add(rank)
+            self._hold(path, held)
+        step.after, step.doubtful, step.defining = self._uses, self._doubtful, self._defining
         return step
 
-    def _apply(
-        self, step: Step, touch: Touch, found: Tally, uses: int, definitions: int
-    ) -> tuple[int, int]:
-        """Add a file's diff to its step, and give the file's counts afterwards."""
+    def _apply(self, step: Step, tallied: Tallied, held: _Held) -> _Held:
+        """Add a file's diff to its step, and give what the file has afterwards."""
+        _, file, found = tallied
         removed, added, kept = found.removed, found.added, found.kept
-        counts = self._tests_define or not is_test(touch.file.path)
+        counts = self._tests_define or not is_test(file.path)
         gone, come = (removed.definitions, added.definitions) if counts else ((), ())
         step.added += added.uses
         step.definitions_added += come
         # What a copy leaves out is still in the original.
-        if touch.file.status != "copied":
+        if file.status != "copied":
             step.removed += removed.uses
             step.definitions_removed += gone
-        if touch.file.status != "copied" or _count(added):
-            step.touches.append((touch.index, touch.file, found))
-        definitions = max(definitions - len(gone), len(kept.definitions) * counts) + len(come)
-        return max(uses - removed.uses, kept.uses) + added.uses, definitions
+        if file.status != "copied" or added.lines:
+            step.files.append(tallied)
+        uses = max(held.uses - removed.uses, kept.uses) + added.uses
+        definitions = max(held.definitions - len(gone), len(kept.definitions) * counts) + len(come)
+        return _Held(uses, definitions, held.is_doubtful)
 
-    def _hold(self, path: str, uses: int, definitions: int) -> None:
-        for counts, count in (self._uses, uses), (self._definitions, min(definitions, uses)):
-            if count:
-                counts[path] = count
-            else:
-                counts.pop(path, None)
-        self._doubtful.discard(path)
+    def _hold(self, path: str, held: _Held) -> None:
+        old = self._held.pop(path, _NOTHING)
+        if held.uses:
+            self._held[path] = held
+        else:
+            held = _NOTHING
+        self._uses += held.uses - old.uses
+        self._doubtful += held.uses * held.is_doubtful - old.uses * old.is_doubtful
+        self._defining += bool(held.definitions) - bool(old.definitions)
 
     def _paths(self, file: FileRow) -> tuple[str, str]:
         """Before and after, with what a diffstat cut off taken from the files that are held."""
@@ -190,25 +152,13 @@ class Ledger:
         if not old.startswith(SHORTENED):
             return old, file.path
         ending = old.removeprefix(SHORTENED)
-        whole = next((path for path in self._uses if path.endswith(ending)), old)
+        whole = next((path for path in self._held if path.endswith(ending)), old)
         if file.old_path is None:
             return whole, whole
         return whole, file.path.replace(SHORTENED, whole.removesuffix(ending), 1)
-
-
-def _each(touches: dict[int, dict[int, Touch]]) -> Iterator[Touch]:
-    return (touch for files in touches.values() for touch in files.values())
-
-
-def _count(side: Side) -> int:
-    return side.uses + side.mentions
 
 
 def _defines_in_source(touch: Touch) -> bool:
     found = touch.tally
     defines = found and (found.added.definitions or found.removed.definitions)
     return bool(defines) and not is_test(touch.file.path)
-
-
-def _hides_lines(file: FileRow) -> bool:
-    return file.partial and (file.added, file.removed) != (0, 0)

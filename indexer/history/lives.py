@@ -2,26 +2,32 @@
 
 from msgspec import Struct
 
+from indexer.history.evidence import evidence
 from indexer.history.ledger import Ledger, Step
 from indexer.history.related import reverts
-from indexer.history.successors import Successor, alias_target, announced, evidence, successor
-from indexer.history.tally import Name, tally
+from indexer.history.successors import Election, Successor, alias_target, announced
+from indexer.history.tally import Name, is_type, tally
 from indexer.history.views import Event, EventKind, event_of
 
 # Lines left after a name's end are strays if they are at most this share of the most it had.
 STRAY_SHARE = 0.25
 # A commit sweeps a name away if it takes at least this share of its lines.
 SWEPT_SHARE = 0.75
+# Without a definition to go by, this many lines make a pattern.
+MANY_LINES = 10
 MIGRATIONS_TRIED = 3
 
+BECAME_ALIAS = "became an alias"
 
-class Turn(Struct):
+
+class Turn(Struct, eq=False):
     """An event before its evidence is read."""
 
     kind: EventKind
     step: Step
     note: str | None = None
     successor: Successor | None = None
+    scope: str | None = None  # what it is limited to, such as "in C++"
 
 
 class Life:
@@ -33,111 +39,138 @@ class Life:
         self.turns: list[Turn] = []
         self.end: Turn | None = None  # the rename or removal that still stands
         self.departure: Turn | None = None  # the last definition went, though uses did not
-        self._start = 0  # the step that the present life began at
-        self._peak = 0
+        self._start = 0  # the step at which the name last came to life
+        self._peak = 0  # the most lines that it has had since
+        self._is_foreign = False  # in use with no definition, so one that comes is incidental
+        self._ends: list[tuple[Turn, int]] = []  # each with its peak
         for place, step in enumerate(self.steps):
             self._peak = max(self._peak, step.before, step.after)
-            if turn := self._after_end(place) if self.end else self._turn(place):
+            if turn := self._revival(place, self.end) if self.end else self._turn(place):
                 self.turns.append(turn)
+            self._is_foreign |= not (self.end or step.defining) and step.after >= 5 * MANY_LINES
+        # A much lesser namesake that came later is not what people ask about.
+        for end, peak in reversed(self._ends):
+            if STRAY_SHARE * peak > self._peak and peak >= 2 * MANY_LINES:
+                self.end, self.departure, self._peak = end, None, peak
 
     def event(self, turn: Turn) -> Event:
         step, new = turn.step, turn.successor
         event = event_of(turn.kind, step.commit, self.ledger.name.text, new.name if new else None)
-        event.likely = new is not None or turn.kind == "removed"
-        event.support = (
-            new.lines if new and turn.kind != "removed" else max(step.removed, step.added)
-        )
-        event.note = turn.note
-        event.evidence = new.evidence if new and turn.kind != "removed" else None
+        event.likely = new is not None or turn.kind in ("removed", "moved")
+        event.support, event.note = max(step.removed, step.added), turn.scope or turn.note
+        if new and turn.kind != "removed":
+            event.support, event.evidence = new.lines, new.evidence
         event.evidence = event.evidence or evidence(self.ledger, step)
         return event
 
-    def _after_end(self, place: int) -> Turn | None:
-        """Uses return from branches that were written earlier; only a definition revives it."""
+    def _revival(self, place: int, end: Turn) -> Turn | None:
+        """Uses return from branches that were written earlier, so they alone revive nothing."""
         step = self.steps[place]
-        undoes = self.end and step.lost < 0 and reverts(self.ledger.trunk.snapshot, step.commit)
-        is_revert = bool(undoes) and any(c.id == self.end.step.commit.id for c in undoes)
-        is_defined = len(step.definitions_added) > len(step.definitions_removed)
-        if not (is_revert or (is_defined and not self.steps[place - 1].defined_in)):
+        undone = reverts(self.ledger.trunk.snapshot, step.commit) if step.lost < 0 else []
+        if any(commit.id == end.step.commit.id for commit in undone):
+            self.end = None
+            return Turn("reverted", step, "the name is back")
+        is_back = step.after - end.step.after >= max(MANY_LINES, SWEPT_SHARE * end.step.lost)
+        if step.definitions_gained <= 0 and not is_back:
             return None
+        self._ends.append((end, max(self._peak, end.step.before)))
         self.end, self._start, self._peak = None, place, step.after
-        return (
-            Turn("reverted", step, "it is back")
-            if is_revert
-            else Turn("added", step, "defined again")
-        )
+        return Turn("added", step, "defined again" if step.definitions_added else "in use again")
 
     def _turn(self, place: int) -> Turn | None:
         step = self.steps[place]
         if place == 0 and not step.removed:
             if step.definitions_added or self.ledger.is_whole:
-                return Turn("added", step, self._origin(step))
+                old = Election(self.ledger, step, backward=True).winner()
+                note = f"likely in place of {old.name}" if old and old.is_rename else None
+                return Turn("added", step, note)
             return Turn("changed", step, "first seen, as a use")
         if step.lost > 0 and (turn := self._loss(place)):
             if turn.kind != "changed":
                 self.end, self.departure = turn, None
             return turn
-        gone, come = step.definitions_removed, step.definitions_added
-        if step.defined_in:
+        if step.defining:
             self.departure = None
+        gone, come = step.definitions_removed, step.definitions_added
         if sorted(gone) == sorted(come):
             return None
-        for line in set(come) - set(gone) if gone else ():
+        for line in come if gone and not self._is_alias(gone) else ():
             if target := alias_target(self.ledger.name, line):
-                return Turn("changed", step, "became an alias", Successor(target, 1, None, False))
+                return Turn("changed", step, BECAME_ALIAS, Successor(target, 1))
         verb = "changed" if gone and come else "added" if come else "dropped"
         return Turn("changed", step, f"a definition {verb}")
 
-    def _origin(self, step: Step) -> str | None:
-        old = successor(self.ledger, step, backward=True)
-        return f"likely in place of {old.name}" if old and old.is_rename else None
+    def _is_alias(self, definitions: tuple[str, ...]) -> bool:
+        return any(alias_target(self.ledger.name, line) for line in definitions)
 
     def _loss(self, place: int) -> Turn | None:
         step = self.steps[place]
-        if len(step.definitions_removed) > len(step.definitions_added):
-            if len(step.defined_in) > step.hidden_definitions:
+        is_defined = step.defining > step.defining_hidden
+        if step.definitions_gained < 0:
+            if is_defined:
                 return self._loss_of_some_definitions(place)
             return self._loss_of_last_definition(place)
-        if step.lost < SWEPT_SHARE * (step.before - step.hidden):
+        if step.lost < SWEPT_SHARE * (step.before - step.doubtful):
             return None
-        if len(step.defined_in) <= step.hidden_definitions:
-            return self._loss_of_uses(place)
-        new = successor(self.ledger, step) if step.lost >= 5 else None
-        return new and Turn("changed", step, "most uses were replaced", new)
+        if not is_defined and (turn := self._loss_of_uses(place)):
+            return turn
+        new = Election(self.ledger, step).winner() if step.lost >= MANY_LINES else None
+        return Turn("changed", step, "most uses were replaced", new) if new else None
 
     def _loss_of_some_definitions(self, place: int) -> Turn | None:
         """Unrelated things share names, so the one that most lines meant may still be renamed."""
         step = self.steps[place]
-        if 2 * step.lost < step.before - step.doubtful or step.lost < 3:
+        known = step.before - step.doubtful
+        if step.lost < max(3, STRAY_SHARE * known):
             return None
-        new = successor(self.ledger, step)
-        if not (new and new.by_definition and 2 * new.lines >= step.before - step.doubtful):
-            return None
-        return Turn("renamed", step, f"another definition stays in {step.defined_in[0]}", new)
+        new = Election(self.ledger, step).winner()
+        if new and new.by_definition and 2 * new.lines >= known:
+            if self.ledger.is_whole or self._later_uses(place) <= new.lines:
+                return Turn("renamed", step, "another definition stayed", new)
+        elif step.lost >= 2 * MANY_LINES and self._loses_last_class(place):
+            kind: EventKind = "renamed" if new and new.by_definition else "removed"
+            return Turn(kind, step, None, self._replacement(place, new), "as a class")
+        return None
+
+    def _loses_last_class(self, place: int) -> bool:
+        """Methods often share a class's name, as `Type::Bool()` does that of `class Bool`."""
+        gains = [
+            sum(map(is_type, step.definitions_added)) - sum(map(is_type, step.definitions_removed))
+            for step in self.steps[: place + 1]
+        ]
+        return self.ledger.is_whole and gains[-1] < 0 and sum(gains) <= 0
 
     def _loss_of_last_definition(self, place: int) -> Turn | None:
         step = self.steps[place]
         left, later = step.after - step.doubtful, self._later_uses(place)
-        new = successor(self.ledger, step)
+        new = Election(self.ledger, step).winner()
         submodule = self.ledger.trunk.new_submodule(step.rank)
         strays = 0 if submodule else STRAY_SHARE * self._peak
         if new and new.by_definition:
-            has_ended = left + later <= max(2, self._peak)
+            has_ended = left <= max(2, 2 * new.lines) and later <= max(2, self._peak)
         else:
-            has_ended = left <= strays and (later <= strays or self._is_exact(step))
-            has_ended |= not (submodule or later or step.added) and left <= 1
+            has_ended = left <= strays and (later <= strays or self._leaves_nothing(step))
+            has_ended |= left == 1 and not (submodule or later or step.added)
         if has_ended and new and new.is_rename:
             return Turn("renamed", step, None, new)
-        if step.hidden_definitions:
+        # The definition may have gone to a file whose diff is missing.
+        if step.defining_hidden or (step.commit.partial and step.doubtful > step.lost):
             return None
         if has_ended:
-            note = submodule and f"this commit adds the submodule {submodule}, which may have it"
+            note = submodule and f"the new submodule {submodule} may have it"
             return Turn("removed", step, note, self._replacement(place, new))
+        if (
+            self._is_foreign
+            or self.ledger.name.is_qualified
+            or not self.ledger.is_whole
+            and not left
+        ):
+            return None
         note = "its last definition went, but it stayed in use"
-        self.departure = Turn("changed", step, note + (f"; see {submodule}" if submodule else ""))
+        self.departure = Turn("changed", step, f"{note}; see {submodule}" if submodule else note)
         return self.departure
 
-    def _is_exact(self, step: Step) -> bool:
+    def _leaves_nothing(self, step: Step) -> bool:
         return self.ledger.is_whole and not step.after
 
     def _loss_of_uses(self, place: int) -> Turn | None:
@@ -146,38 +179,41 @@ class Life:
         later = self._later_uses(place)
         if later > STRAY_SHARE * step.lost:
             return None
-        is_last = not later and self._is_exact(step) and not ledger.gaps
-        is_gone = _undefines(ledger, step) if ledger.name.is_qualified else is_last
-        new = successor(ledger, step)
-        if new and new.is_rename and (is_gone or new.lines >= 10):
+        if ledger.name.is_qualified:
+            is_gone = _undefines(ledger, step)
+        else:
+            is_gone = not later and self._leaves_nothing(step) and not step.commit.partial
+        new = Election(ledger, step).winner()
+        if new and new.is_rename and (is_gone or new.lines >= MANY_LINES):
             return Turn("renamed", step, None, new)
-        if is_gone and step.after <= step.doubtful + STRAY_SHARE * step.lost:
-            note = None if ledger.name.is_qualified else "its last use; no definition was seen go"
+        if is_gone:
+            note = None if ledger.name.is_qualified else "its last use; no definition was seen"
             return Turn("removed", step, note, self._replacement(place, new))
-        if later or step.after:
-            return None
-        return Turn("changed", step, "the last use in the index went", new)
+        return None if later or step.after else Turn("changed", step, "the last use seen", new)
 
     def _later_uses(self, place: int) -> int:
         """The lines that gain the name after a step, until something defines it again."""
         total = 0
-        for step in self.steps[place + 1 :]:
-            if len(step.definitions_added) > len(step.definitions_removed):
+        for at in range(place + 1, len(self.steps)):
+            step = self.steps[at]
+            if self.ledger.is_whole and step.definitions_gained > 0:
                 break
-            total += max(0, -step.lost) if self.ledger.is_whole else step.added
+            total += max(0, -step.lost) if self.ledger.is_whole else max(step.added, step.lost)
         return total
 
-    def _replacement(self, place: int, found: Successor | None) -> Successor | None:
+    def _replacement(self, place: int, elected: Successor | None) -> Successor | None:
         """What callers turned to, here or in the commits that prepared for this one."""
         step = self.steps[place]
-        if new := announced(self.ledger, step) or found:
+        if new := announced(self.ledger, step) or elected:
             return new
-        for line in step.definitions_removed:
-            if target := alias_target(self.ledger.name, line):
-                return Successor(target, 1, None, False)
-        earlier = [s for s in self.steps[self._start : place] if 2 * s.lost >= s.before >= 6]
-        for migration in earlier[::-1][:MIGRATIONS_TRIED]:
-            new = announced(self.ledger, migration) or successor(self.ledger, migration)
+        if self._is_alias(step.definitions_removed):
+            for turn in reversed(self.turns):
+                if turn.note == BECAME_ALIAS:
+                    return turn.successor
+        earlier = self.steps[self._start : place]
+        migrations = [s for s in earlier if s.lost >= max(3, 2 * step.lost, s.before / 2)]
+        for migration in migrations[::-1][:MIGRATIONS_TRIED]:
+            new = announced(self.ledger, migration) or Election(self.ledger, migration).winner()
             if new and 2 * new.lines >= migration.lost:
                 return new
         return None
@@ -185,13 +221,11 @@ class Life:
 
 def _undefines(ledger: Ledger, step: Step) -> bool:
     """Whether a commit drops a definition of a qualified name's last part, for good."""
-    snapshot, last = ledger.trunk.snapshot, Name(ledger.name.pieces[-1])
-    rows = (last.rows(snapshot, "removed") | last.rows(snapshot, "added")) - snapshot.flagged(
-        "test"
-    )
+    trunk, last = ledger.trunk, Name(ledger.name.pieces[-1])
+    rows = last.rows(trunk.snapshot) - trunk.snapshot.flagged("test")
     dropped = 0
-    for _, file in ledger.trunk.files(rows & ledger.trunk.rows_of(step.rank)).get(step.rank, []):
-        if file.diff and file.status != "copied":
-            found = tally(last, file.path, snapshot.text(file.diff))
+    for _, file in trunk.files_in(step.rank, rows):
+        if file.status != "copied":
+            found = tally(last, file.path, trunk.diff(file))
             dropped += len(found.removed.definitions) - len(found.added.definitions)
     return dropped > 0

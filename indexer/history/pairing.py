@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from os.path import commonprefix
 
 from msgspec import Struct
 
@@ -25,6 +24,7 @@ class Pair(Struct, frozen=True):
     old: Line
     new: Line
     replacement: str
+    written: str  # the replacement with any qualifier that it brought, as in `ffi::Array`
     is_exact: bool  # nothing else on the line changed
     is_anchored: bool  # the lines around it stayed, or changed as little
 
@@ -79,8 +79,8 @@ def _pair(
     if at is None or scores[at] < _LEAST_LIKENESS or news[at].text.strip() in unchanged:
         return None
     before, after = _tokens(old), _tokens(news[at])
-    replacement = _replacement(name, before, after)
-    if replacement is None or name.pattern.search(news[at].text):
+    written = _replacement(name, before, after)
+    if written is None or name.pattern.search(news[at].text):
         return None
     is_exact = len(before) == len(after) and all(
         mine == theirs or name.pattern.search(mine)
@@ -90,7 +90,8 @@ def _pair(
     is_anchored = abs(len(olds) - len(news)) <= 2 + len(olds) // 4 and all(
         _likeness(*lines) >= _LEAST_LIKENESS for lines in following
     )
-    return Pair(old, news[at], replacement, is_exact, is_anchored)
+    replacement = written if name.is_qualified else Name(written).pieces[-1]
+    return Pair(old, news[at], replacement, written, is_exact, is_anchored)
 
 
 def _replacement(name: Name, before: list[str], after: list[str]) -> str | None:
@@ -120,15 +121,12 @@ def _in_place_of(name: Name, found: re.Match[str], chain: str) -> str | None:
     tail = _SEPARATOR.split(found.string[found.end() :])[1:]
     pieces = _SEPARATOR.split(chain)
     if tail:
-        if len(pieces) <= len(tail) or pieces[-len(tail) :] != tail:
+        # `a.old.f` may become `a.new.g`, but then nothing else about the name may change.
+        is_parallel = len(pieces) == len(_SEPARATOR.split(found.string))
+        if len(pieces) <= len(tail) or not (is_parallel or pieces[-len(tail) :] == tail):
             return None
         pieces = pieces[: -len(tail)]
-    if len(pieces) <= len(lead) and pieces == lead[: len(pieces)]:
+    if pieces == lead[: len(pieces)] or pieces[-1][0].isdigit():
         return None
-    if not name.is_qualified:
-        pieces = pieces[-1:]
-    elif lead:
-        shared = len(commonprefix([lead, pieces]))  # type: ignore[list-item]
-        pieces = pieces[shared:] if shared == len(lead) else pieces[1 - 2 * len(name.pieces) :]
-    replacement = "".join(pieces)
-    return replacement if replacement and not replacement[0].isdigit() else None
+    kept_lead = pieces[: len(lead)] == lead
+    return "".join(pieces[len(lead) :] if kept_lead else pieces[1 - 2 * len(name.pieces) :])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from indexer.history import related
 from indexer.history.views import Event, EventKind, History, event_of
-from indexer.history.wording import day
+from indexer.history.wording import day, reference
 from indexer.index.rows import Result
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_RELATED
@@ -29,7 +29,11 @@ def pull_history(snapshot: Snapshot, number: int) -> History:
         summary = f"No commit or discussion in the index has the number {name}."
     events = sorted((event for story in stories for event in story), key=lambda e: e.date or "")
     return History(
-        name=name, kind="pr", summary=summary, events=events, discussion=thread and thread.id
+        name=name,
+        kind="pr",
+        summary=summary,
+        events=events,
+        discussion=thread.id if thread else None,
     )
 
 
@@ -75,8 +79,7 @@ def _told(story: list[Event]) -> str:
         release = f", first released in {event.release}" if event.release else ""
         when = f"({day(event.date)}{release})"
         if event.event == "reverted":
-            source = f"#{event.pr}" if event.pr else event.commit[:10]
-            clauses.append(f"was reverted by {source} {when}")
+            clauses.append(f"was reverted by {reference(event.pr, event.commit)} {when}")
         else:
             verb = "was cherry-picked" if event.event == "cherry-picked" else "landed"
             again = " again" if place and event.event == "landed" else ""

@@ -1,160 +1,174 @@
-"""What took a name's place in a commit, and the lines that show it."""
+"""What took a name's place in a commit: by its paired lines, by an alias, or by the message."""
 
 import keyword
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
 from msgspec import Struct
 
-from indexer.history.ledger import Ledger, Step
+from indexer.history.evidence import shown
+from indexer.history.ledger import Ledger, Step, Tallied
 from indexer.history.pairing import Pair, pairs, resemblance
-from indexer.history.tally import Name, Side, Tally, is_prose
-from indexer.history.views import Evidence, EvidenceLine
-from indexer.index.rows import FileRow
-from indexer.parse.hunks import Line, read_hunks
+from indexer.history.tally import Name, Side, Tally
+from indexer.history.views import Evidence
 from indexer.terms.definitions import is_comment
 from indexer.terms.paths import is_test
 
 SAMPLED_FILES = 24
 SAMPLED_LINES = 4  # of each file
-_EVIDENCE_WIDTH = 200
+ALIKE = 0.6
+
 _NAME = r"[^\W\d]\w*(?:(?:\.|::)\w+)*"
-_KEYWORDS = frozenset(
-    [*keyword.kwlist, "auto", "void", "const", "this", "self", "nullptr", "true", "false"]
-)
+_QUOTE = "[`'\"]?"
+_KEYWORDS = {*keyword.kwlist, "auto", "const", "false", "nullptr", "self", "this", "true", "void"}
+_LONGEST_MESSAGE = 20_000
 
 
 class Successor(Struct):
     name: str
     lines: int
-    evidence: Evidence | None
-    is_rename: bool  # the same thing under a new name, and not merely what callers turned to
+    evidence: Evidence | None = None
+    is_rename: bool = False  # the same thing under a new name, not just what callers turned to
     by_definition: bool = False  # the definition itself took the new name
+    written: str | None = None  # the name with the qualifier that most callers give it
 
 
 class _Vote(Struct):
     index: int
-    file: FileRow
+    path: str
     pair: Pair
     is_definition: bool
 
+    @property
+    def weight(self) -> int:
+        return 1 + self.pair.is_exact + 2 * (self.is_definition and self.pair.is_anchored)
 
-def successor(ledger: Ledger, step: Step, *, backward: bool = False) -> Successor | None:
-    """With `backward`, the name that this one took the place of."""
-    ballots: dict[str, list[_Vote]] = defaultdict(list)
-    sampled = 0
-    for index, file, found in _sample(step, backward):
-        sampled += min(_side(found, backward).uses, SAMPLED_LINES)
-        for vote in _votes(ledger, index, file, backward):
+
+class Election:
+    """Each sampled line that lost the name votes for the name that stands in its place.
+
+    With `backward`, lines that gained the name vote for the one that it replaced.
+    """
+
+    def __init__(self, ledger: Ledger, step: Step, *, backward: bool = False) -> None:
+        self._ledger = ledger
+        self._step = step
+        self._backward = backward
+
+    def winner(self) -> Successor | None:
+        sample = self._sample()
+        ballots: dict[str, list[_Vote]] = defaultdict(list)
+        for vote in (vote for tallied in sample for vote in self._votes(tallied)):
             ballots[vote.pair.replacement].append(vote)
-    ranked = sorted(ballots.values(), key=lambda votes: -sum(map(_weight, votes)))
-    if not ranked:
-        return None
-    votes, cast = ranked[0], sum(map(len, ranked))
-    new = Name(votes[0].pair.replacement)
-    lines = _lines_gained(ledger, step, new, backward)
-    by_definition = any(_renames_definition(ledger.name, new, vote, len(votes)) for vote in votes)
-    is_clear = 3 * len(votes) >= 2 * cast and 2 * len(votes) >= sampled
-    is_plain = all(v.pair.is_exact and v.pair.is_anchored and not v.is_definition for v in votes)
-    is_alike = resemblance(ledger.name.pieces[-1], new.pieces[-1]) >= 0.6
-    is_rename = by_definition or (is_clear and (len(votes) >= 3 or (is_plain and is_alike)))
-    if not lines or not (is_rename or (len(votes) >= 3 and 2 * len(votes) > cast)):
-        return None
-    best = max(votes, key=lambda v: (v.is_definition, v.pair.is_exact, not is_test(v.file.path)))
-    old, now = (best.pair.new, best.pair.old) if backward else (best.pair.old, best.pair.new)
-    shown = Evidence(best.file.path, best.index, _shown(old, ledger.name), _shown(now, new))
-    return Successor(new.text, lines, shown, is_rename, by_definition)
+        if not ballots:
+            return None
+        votes = max(ballots.values(), key=lambda votes: sum(vote.weight for vote in votes))
+        new = Name(votes[0].pair.replacement)
+        share = len(votes) / sum(map(len, ballots.values()))
+        turnout = len(votes) / sum(min(self._own(t).uses, SAMPLED_LINES) for _, _, t in sample)
+        by_definition = any(self._renames_definition(new, vote, votes) for vote in votes)
+        is_clear = share >= 2 / 3 and turnout >= 1 / 2
+        is_rename = by_definition or (is_clear and self._is_substitution(new, votes))
+        if not is_rename and (len(votes) < 3 or share <= 1 / 2 or turnout < 1 / 4):
+            return None
+        if not (lines := self.lines_gained(new)):
+            return None
+        evidence = self._evidence(new, votes)
+        return Successor(new.text, lines, evidence, is_rename, by_definition, _qualified(votes))
+
+    def _own(self, found: Tally) -> Side:
+        return found.added if self._backward else found.removed
+
+    def _lost(self, found: Tally) -> int:
+        return (found.removed.uses - found.added.uses) * (-1 if self._backward else 1)
+
+    def _sample(self) -> list[Tallied]:
+        """The files that define the name, and an even spread of the others that were edited."""
+        edited = [
+            (index, file, found)
+            for index, file, found in self._step.files
+            if self._lost(found) > 0 and (file.removed if self._backward else file.added) != 0
+        ]
+        defining = [each for each in edited if self._own(each[2]).definitions]
+        using = [each for each in edited if not self._own(each[2]).definitions]
+        return defining[: SAMPLED_FILES // 3] + using[:: len(using) // SAMPLED_FILES + 1]
+
+    def _votes(self, tallied: Tallied) -> Iterator[_Vote]:
+        index, file, _ = tallied
+        name = self._ledger.name
+        found = pairs(name, self._ledger.trunk.diff(file), backward=self._backward)
+        for pair in islice((p for p in found if not is_comment(p.old.text)), SAMPLED_LINES):
+            if pair.replacement not in _KEYWORDS:
+                yield _Vote(index, file.path, pair, name.is_defined_on(pair.old.text))
+
+    def _is_alike(self, new: Name) -> bool:
+        return resemblance(self._ledger.name.pieces[-1], new.pieces[-1]) >= ALIKE
+
+    def _is_fresh(self, new: Name) -> bool:
+        """Whether no earlier diff has the name; looking backward, no later one."""
+        trunk = self._ledger.trunk
+        ranks = trunk.snapshot.layout.ranks(trunk.within(new.rows(trunk.snapshot, "added")))
+        return not (ranks < self._step.rank if self._backward else ranks > self._step.rank).any()
+
+    def _renames_definition(self, new: Name, vote: _Vote, votes: list[_Vote]) -> bool:
+        """A diff also lines up a deleted function with an unrelated new one, so more must agree."""
+        pair = vote.pair
+        if not (vote.is_definition and new.is_defined_on(pair.new.text)):
+            return False
+        signs = [pair.is_exact, pair.is_anchored, self._is_alike(new), len(votes) > 1]
+        return sum(signs) + (len(votes) > 3) >= 2
+
+    def _is_substitution(self, new: Name, votes: list[_Vote]) -> bool:
+        """Callers that turn to a name which was there already need more lines to show a rename."""
+        exact = sum(vote.pair.is_exact and not vote.is_definition for vote in votes)
+        is_alike, is_fresh = self._is_alike(new), self._is_fresh(new)
+        if len(votes) >= 3:
+            is_alias = any(
+                (target := alias_target(self._ledger.name, line)) and new.pattern.search(target)
+                for line in self._step.definitions_removed
+            )
+            return is_alike or is_fresh or is_alias or 3 * exact >= 2 * len(votes)
+        if len(votes) == 2:
+            return exact + is_alike + is_fresh >= 2 + (not is_fresh)
+        return bool(exact) and is_alike and is_fresh and votes[0].pair.is_anchored
+
+    def _evidence(self, new: Name, votes: list[_Vote]) -> Evidence:
+        best = max(votes, key=lambda v: (v.is_definition, v.pair.is_exact, not is_test(v.path)))
+        lines = [shown(best.pair.old, self._ledger.name), shown(best.pair.new, new)]
+        return Evidence(best.path, best.index, *(lines[::-1] if self._backward else lines))
+
+    def lines_gained(self, new: Name) -> int:
+        """The lines with the new name that each file gained, as far as it lost the old one."""
+        total = 0
+        for _, file, found in self._step.files:
+            if (lost := self._lost(found)) > 0:
+                gained = new.balance(self._ledger.trunk.diff(file))
+                total += max(0, min(lost, -gained if self._backward else gained))
+        return total
 
 
-def _side(found: Tally, added: bool) -> Side:
-    return found.added if added else found.removed
-
-
-def _sample(step: Step, backward: bool) -> list[tuple[int, FileRow, Tally]]:
-    """The files that define the name, and an even spread of the others that were edited."""
-    edited = [
-        (index, file, found)
-        for index, file, found in step.touches
-        if _side(found, backward).uses > _side(found, not backward).uses
-        and (file.removed if backward else file.added)
-        and file.status != "copied"
-    ]
-    defining = [each for each in edited if _side(each[2], backward).definitions]
-    using = [each for each in edited if not _side(each[2], backward).definitions]
-    return defining[: SAMPLED_FILES // 3] + using[:: len(using) // SAMPLED_FILES + 1]
-
-
-def _votes(ledger: Ledger, index: int, file: FileRow, backward: bool) -> Iterator[_Vote]:
-    found = pairs(ledger.name, _diff(ledger, file), backward=backward)
-    in_code = (pair for pair in found if not is_comment(pair.old.text))
-    for pair in islice(in_code, SAMPLED_LINES):
-        if pair.replacement not in _KEYWORDS:
-            yield _Vote(index, file, pair, ledger.name.is_defined_on(pair.old.text))
-
-
-def _diff(ledger: Ledger, file: FileRow) -> str:
-    return ledger.trunk.snapshot.text(file.diff) if file.diff else ""
-
-
-def _weight(vote: _Vote) -> int:
-    return 1 + vote.pair.is_exact + 2 * (vote.is_definition and vote.pair.is_anchored)
-
-
-def _renames_definition(old: Name, new: Name, vote: _Vote, votes: int) -> bool:
-    """A diff also lines up a deleted function with an unrelated new one, so more must agree."""
-    pair = vote.pair
-    if not (vote.is_definition and new.is_defined_on(pair.new.text)):
-        return False
-    is_alike = resemblance(old.pieces[-1], new.pieces[-1]) >= 0.6
-    return pair.is_exact + pair.is_anchored + is_alike + (votes > 1) + (votes > 3) >= 2
-
-
-def _lines_gained(ledger: Ledger, step: Step, new: Name, backward: bool) -> int:
-    """The lines with the new name that each file gained, as far as it lost the old one."""
-    total = 0
-    for _, file, found in step.touches:
-        lost = _side(found, backward).uses - _side(found, not backward).uses
-        if lost > 0:
-            diff = _diff(ledger, file)
-            signs = [diff[diff.rfind("\n", 0, at.start()) + 1] for at in new.pattern.finditer(diff)]
-            gained = signs.count("+") - signs.count("-")
-            total += max(0, min(lost, -gained if backward else gained))
-    return total
+def _qualified(votes: list[_Vote]) -> str | None:
+    ((written, count),) = Counter(vote.pair.written for vote in votes).most_common(1)
+    return written if "::" in written and count >= max(3, len(votes) / 2) else None
 
 
 def announced(ledger: Ledger, step: Step) -> Successor | None:
-    """A successor that the message names, if the diff adds that name."""
-    old = rf"[`'\"]?(?:\w+(?:\.|::))*{re.escape(ledger.name.text)}(?:\(\))?[`'\"]?"
-    new = rf"[`'\"]?({_NAME})"
-    phrases = (
-        rf"\b(?:renam|replac|migrat)\w+\s+{old}\s+(?:to|with|by|as)\s+{new}",
-        rf"(?<!\w){old}\s*(?:-+>|=>|→|in favou?r of|(?:is |was )?(?:renamed to|replaced (?:by|with)))\s*{new}",
-    )
-    text = step.commit.text[:20_000]
+    """A successor that the message names, if the files that lose the name gain that one."""
+    text = step.commit.text[:_LONGEST_MESSAGE]
     if ledger.name.text not in text:
         return None
-    for found in re.finditer("|".join(phrases), text, re.IGNORECASE):
-        name = Name(found[1] or found[2])
-        name = name if ledger.name.is_qualified else Name(name.pieces[-1])
-        is_word = (
-            name.text.isalpha() and name.text.islower() and found[0][-len(name.text) - 1] != "`"
-        )
-        if not is_word and (lines := _lines_gained(ledger, step, name, False)):
-            return Successor(name.text, lines, _side_by_side(ledger, step, name), is_rename=False)
-    return None
-
-
-def _side_by_side(ledger: Ledger, step: Step, new: Name) -> Evidence | None:
-    for index, file, _ in _sample(step, backward=False):
-        for hunk in read_hunks(_diff(ledger, file)):
-            before, after = (
-                _best_line(hunk.lines, "-", ledger.name),
-                _best_line(hunk.lines, "+", new),
-            )
-            if before and after:
-                return Evidence(file.path, index, before, after)
+    old = rf"{re.escape(ledger.name.text)}(?:\(\))?{_QUOTE}"
+    phrases = (
+        rf"\b(?i:renam|replac|migrat)\w+\s+{_QUOTE}(?:\w+(?:\.|::))*{old}\s+(?:to|with|by|as)\s"
+        rf"|(?<!\w){old}\s*(?:is |was )?(?:-+>|=>|→|in favou?r of|renamed to|replaced (?:by|with))"
+    )
+    for found in re.finditer(rf"(?:{phrases})\s*({_QUOTE})({_NAME})", text):
+        new = Name(found[2] if ledger.name.is_qualified else Name(found[2]).pieces[-1])
+        is_prose = not found[1] and found[2].isalpha() and found[2].islower()
+        if not is_prose and (lines := Election(ledger, step).lines_gained(new)):
+            return Successor(new.text, lines)
     return None
 
 
@@ -162,39 +176,6 @@ def alias_target(name: Name, definition: str) -> str | None:
     """`New` in `#define Old New`, `using Old = New;` or `Old = New`."""
     old = re.escape(name.text)
     found = re.fullmatch(rf"(?:#\s*define\s+{old}\s+|(?:using\s+)?{old} = )({_NAME});?", definition)
-    target = found and Name(found[1]).pieces[-1]
-    return found[1] if found and target != name.text and target not in _KEYWORDS else None
-
-
-def evidence(ledger: Ledger, step: Step) -> Evidence:
-    """The lines that best show a step: a definition before a use, and source before tests."""
-
-    def merit(touch: tuple[int, FileRow, Tally]) -> tuple[bool, ...]:
-        _, file, found = touch
-        lines = found.removed.definitions + found.added.definitions
-        is_type = any(re.match(r"class |struct |#\s*define ", line) for line in lines)
-        differs = found.removed.definitions != found.added.definitions
-        in_code = bool(found.removed.uses or found.added.uses) and not is_prose(file.path)
-        return differs, not is_test(file.path), is_type, in_code
-
-    index, file, _ = max(step.touches, key=merit)
-    lines = [line for hunk in read_hunks(_diff(ledger, file)) for line in hunk.lines]
-    before, after = (_best_line(lines, sign, ledger.name) for sign in "-+")
-    return Evidence(file.path, index, before, after)
-
-
-def _best_line(lines: list[Line], sign: str, name: Name) -> EvidenceLine | None:
-    having = (line for line in lines if line.sign == sign and name.pattern.search(line.text))
-    best = max(
-        having, key=lambda x: (name.is_defined_on(x.text), not is_comment(x.text)), default=None
-    )
-    return best and _shown(best, name)
-
-
-def _shown(line: Line, name: Name) -> EvidenceLine:
-    text = line.text
-    if len(text) > _EVIDENCE_WIDTH:
-        start = max(0, text.find(name.text) - _EVIDENCE_WIDTH // 2)
-        end = start + _EVIDENCE_WIDTH
-        text = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
-    return EvidenceLine(line.old if line.sign == "-" else line.new, text)
+    if found is None or Name(found[1]).pieces[-1] in (name.text, *_KEYWORDS):
+        return None
+    return found[1]

@@ -1,230 +1,118 @@
-"""The life of a symbol, across its renames and repositories."""
+"""A symbol's story as events and a summary."""
 
-from collections import Counter
-
-import numpy as np
-from pyroaring import BitMap
-
-from indexer.history.ledger import Budget, Ledger
-from indexer.history.lives import Life, Turn
+from indexer.history.lives import BECAME_ALIAS, Life, Turn
+from indexer.history.stories import Story, commonest_spelling
 from indexer.history.tally import Name
-from indexer.history.trunk import Trunk, trunks
-from indexer.history.views import Event, History
-from indexer.history.wording import cited, counted, coverage, day, gap_caution, reference
-from indexer.index.postings.bitmaps import to_array
+from indexer.history.touches import Budget
+from indexer.history.views import History
+from indexer.history.wording import by, counted, coverage, day_of, gap_caution
 from indexer.index.snapshot import Snapshot
-from indexer.limits import MAX_HISTORY_CHAIN
-from indexer.times import iso_time
-
-# A successor in more file diffs than this is read only if the bitmaps show it being swept away.
-CHEAP_FILES = 600
-SPELLING_SAMPLE = 60
-
-
-class Story:
-    """The lives of a name and of those that it became. `changes` limits the lesser events."""
-
-    def __init__(self, snapshot: Snapshot, budget: Budget) -> None:
-        self.snapshot = snapshot
-        self.budget = budget
-        self.turns: list[tuple[Life, Turn]] = []
-        self.lives: list[Life] = []
-        self.current: str | None = None
-        self.moved_to: dict[int, str] = {}  # by the rank of the commit, the repository
-
-    def follow(self, text: str) -> None:
-        since = len(self.snapshot.layout)
-        name = Name(text)
-        while len(self.lives) < MAX_HISTORY_CHAIN:
-            life = self._life(name, since)
-            if life is None:
-                return
-            self.turns += [(life, turn) for turn in life.turns if self._tells(turn, since)]
-            self.lives.append(life)
-            life = self._elsewhere(life) or life
-            end = life.end
-            if end is None or end.step.rank >= since:
-                return
-            self.current = end.successor and end.successor.name
-            if self.current is None:
-                return
-            name, since = Name(self.current), end.step.rank
-
-    def _tells(self, turn: Turn, since: int) -> bool:
-        """Of a later name, only what bears on what to write now."""
-        return not self.lives or (turn.step.rank < since and turn.kind != "changed")
-
-    def _life(self, name: Name, since: int) -> Life | None:
-        removed, added = (name.rows(self.snapshot, side) for side in ("removed", "added"))
-        rows = removed | added
-        if self.lives:
-            trunk = self.lives[-1].ledger.trunk
-            if len(rows) > CHEAP_FILES and not _may_end(trunk, removed, added, since):
-                return None
-            return Life(Ledger(trunk, name, rows, self.budget))
-        using = None
-        for trunk in trunks(self.snapshot, rows):
-            life = Life(Ledger(trunk, name, rows, self.budget))
-            if any(step.definitions_added or step.definitions_removed for step in life.steps):
-                return life
-            using = using or (life if life.ledger.steps else None)
-        return using
-
-    def _elsewhere(self, life: Life) -> Life | None:
-        """Its life in another repository, if the very definition that went is to be found there."""
-        last = life.end if life.end and not life.end.successor else life.departure
-        if last is None:
-            return None
-        name = life.ledger.name
-        rows = name.rows(self.snapshot, "removed") | name.rows(self.snapshot, "added")
-        for trunk in trunks(self.snapshot, rows):
-            if trunk.repo == life.ledger.trunk.repo:
-                continue
-            other = Life(Ledger(trunk, name, rows, self.budget))
-            lines = {line for step in other.steps for line in step.definitions_added}
-            is_there = not other.end or other.end.step.rank < last.step.rank
-            if is_there and not lines.isdisjoint(last.step.definitions_removed):
-                last.kind, last.note = "moved", f"to the repository {trunk.repo}"
-                self.turns += [(other, t) for t in other.turns if self._tells(t, last.step.rank)]
-                self.lives.append(other)
-                return other
-        return None
-
-
-def _may_end(trunk: Trunk, removed: BitMap, added: BitMap, since: int) -> bool:
-    """Whether some later commit takes the name from more files than gain it from then on."""
-    layout = trunk.snapshot.layout
-
-    def by_rank(rows: BitMap) -> np.ndarray:
-        return np.bincount(layout.rank_of[to_array(trunk.within(rows))], minlength=len(layout))
-
-    losing, gaining = by_rank(removed - added), np.cumsum(by_rank(added))
-    return bool((losing[:since] > gaining[:since] + 2).any())
-
-
-def commonest_spelling(snapshot: Snapshot, text: str) -> str | None:
-    name = Name(text)
-    rows = name.rows(snapshot, "removed") | name.rows(snapshot, "added")
-    spellings: Counter[str] = Counter()
-    for trunk in trunks(snapshot, rows)[:1]:
-        rows = trunk.within(rows)
-        for files in trunk.files(rows[:: len(rows) // SPELLING_SAMPLE + 1]).values():
-            for _, file in files:
-                spellings += name.spellings(snapshot.text(file.diff) if file.diff else "")
-    return max(sorted(spellings), key=spellings.__getitem__, default=None)
 
 
 def symbol_history(snapshot: Snapshot, text: str, changes: int, budget: Budget) -> History:
-    """`changes` is how many `changed` events to list, besides those that name a successor."""
-    story = Story(snapshot, budget)
-    story.follow(text)
-    if not story.lives and (spelling := commonest_spelling(snapshot, text)) not in (None, text):
-        story.follow(text := spelling or text)
+    """`changes` is how many of the latest plain `changed` events to list."""
+    story = Story(snapshot, Name(text), budget)
+    if not story.lives and (spelling := commonest_spelling(snapshot, Name(text))) not in (
+        None,
+        text,
+    ):
+        text, budget = spelling or text, Budget()
+        story = Story(snapshot, Name(text), budget)
+    found = History(name=text, kind="symbol", summary="", events=[], stopped=budget.exhausted)
     if not story.lives:
-        summary = f"No changed line of source code has {text}{coverage(snapshot)}."
-        caution = gap_caution(snapshot.partial_commits, "in the index")
-        return History(
-            name=text,
-            kind="symbol",
-            summary=summary,
-            events=[],
-            caution=caution,
-            stopped=budget.exhausted,
-        )
-    lesser = [
-        t
-        for life, t in story.turns
-        if t.kind == "changed" and not t.successor and t is not life.departure
-    ]
-    omitted = {id(turn) for turn in lesser[: max(0, len(lesser) - changes)]}
-    told = {id(t): life.event(t) for life, t in story.turns if id(t) not in omitted}
-    return History(
-        name=text,
-        kind="symbol",
-        summary=_summary(story, told),
-        events=list(told.values()),
-        current=story.current,
-        caution=_caution(story),
-        stopped=budget.exhausted,
-        omitted=len(omitted),
-    )
+        found.summary = f"No changed line of source code has {text}{coverage(snapshot)}."
+        found.caution = gap_caution(snapshot.partial_commits, "of the index")
+        if budget.exhausted:
+            found.caution = "Its parts are so common that only the newest changes were read."
+        return found
+    plain = [turn for life, turn in story.turns if _is_plain(life, turn)]
+    omitted = set(plain[: max(0, len(plain) - changes)])
+    turns = sorted(story.turns, key=lambda each: -each[1].step.rank)
+    found.events = [life.event(turn) for life, turn in turns if turn not in omitted]
+    found.summary = _fates(story) if story.fates else _survival(story.lives[0])
+    found.current, found.caution, found.omitted = story.current, _caution(story), len(omitted)
+    return found
 
 
-def _summary(story: Story, told: dict[int, Event]) -> str:
-    first = story.lives[0]
-    name = first.ledger.name.text
-    fates = [
-        told[id(turn)] for life, turn in story.turns if turn is life.end or turn.kind == "moved"
-    ]
-    if not fates:
-        return _survival(first, told)
-    clauses = [_fate(event) for event in fates]
-    summary = f"{name} " + "; ".join(
-        clause if not place else f"{fates[place].name} {clause}"
-        for place, clause in enumerate(clauses)
-    )
-    last = fates[-1]
-    if story.current:
-        return f"{summary}. " + (
-            f"Write {story.current} now."
-            if last.event != "removed"
-            else f"Its uses became {story.current}."
-        )
-    return f"{summary}." if last.event == "moved" else f"{summary}. No replacement was seen."
+def _is_plain(life: Life, turn: Turn) -> bool:
+    return turn.kind == "changed" and not turn.successor and turn is not life.departure
 
 
-def _fate(event: Event) -> str:
-    note = f" ({event.note})" if event.note else ""
-    if event.event == "renamed":
-        return f"was likely renamed to {event.to} {cited(event)}{note}"
-    if event.event == "moved":
-        return f"likely moved {event.note} {cited(event)}"
-    return f"was removed {cited(event)}{note}"
+def _fates(story: Story) -> str:
+    lives = {turn: life for life, turn in story.turns}
+    clauses = [f"{lives[turn].ledger.name.text} {_fate(turn)}" for turn in story.fates]
+    sentences = ["; ".join(clauses) + "."]
+    if new := story.fates[-1].successor:
+        sentences.append(f"Write {new.written or new.name} now.")
+    elif story.fates[-1].kind == "removed":
+        sentences.append("No replacement was seen.")
+    if story.namesakes and story.fates[0].kind != "moved":
+        sentences.append(f"Something of the old name is still defined in {story.namesakes[0]}.")
+    return " ".join(sentences)
 
 
-def _survival(life: Life, told: dict[int, Event]) -> str:
+def _fate(turn: Turn) -> str:
+    when = by(turn.step.commit)
+    if turn.kind == "moved":
+        return f"likely moved {turn.note} {when}"
+    scope = f" {turn.scope}" if turn.scope else ""
+    if turn.successor is None:
+        return f"was removed{scope} {when}" + (f": {turn.note}" if turn.note else "")
+    if turn.kind == "renamed":
+        return f"was likely renamed{scope} to {turn.successor.name} {when}"
+    return f"was removed{scope} {when}, likely in favour of {turn.successor.name}"
+
+
+def _survival(life: Life) -> str:
     ledger = life.ledger
-    name, last = ledger.name.text, ledger.steps[-1]
-    start, end = ledger.trunk.period()
-    start = iso_time(ledger.steps[0].commit.time) if ledger.is_whole or ledger.cut_short else start
+    name = ledger.name.text
     if not life.steps:
-        return f"{name} was seen only in comments and documentation, last on {day(iso_time(last.commit.time))}."
-    returns = [place for place, turn in enumerate(life.turns) if turn.kind in ("added", "reverted")]
-    earlier = [t for t in life.turns if t.kind in ("renamed", "removed")]
-    if earlier:
-        back = told[id(life.turns[returns[-1]])]
-        verb = "that was reverted" if back.event == "reverted" else "the name was defined again"
-        opening = f"{name} {_fate(told[id(earlier[-1])])}, but {verb} {cited(back)}."
-    else:
-        opening = f"No removal or rename of {name} was seen between {day(start)} and {day(end)}."
-    return f"{opening} {_standing(life, told)}"
+        when = day_of(ledger.steps[-1].commit.time)
+        return f"{name} was seen only in comments and documentation, last on {when}."
+    turns = [turn for turn in life.turns if turn.kind != "changed"]
+    if len(turns) > 1:
+        end, back = turns[-2:]
+        verb = "that was reverted" if back.kind == "reverted" else f"it was {back.note}"
+        return f"{name} {_fate(end)}, but {verb} {by(back.step.commit)}. {_standing(life)}"
+    start, stop = ledger.trunk.period()
+    if ledger.is_whole or ledger.cut_short:
+        start = life.steps[0].commit.time
+    period = f"between {day_of(start)} and {day_of(stop)}"
+    return f"No removal or rename of {name} was seen {period}. {_standing(life)}"
 
 
-def _standing(life: Life, told: dict[int, Event]) -> str:
+def _standing(life: Life) -> str:
+    """Where a name that has not ended stands today."""
     ledger = life.ledger
     last = life.steps[-1]
+    turn = next((turn for turn in reversed(life.turns) if turn.successor), None)
+    if turn and turn.successor:
+        if turn.note == BECAME_ALIAS and turn is life.turns[-1]:
+            return f"It became an alias of {turn.successor.name} {by(turn.step.commit)}."
+        if turn.note != BECAME_ALIAS and 2 * ledger.uses < turn.step.before:
+            return f"But its uses mostly became {turn.successor.name} {by(turn.step.commit)}."
     if life.departure:
-        return f"Its last definition here went {cited(told[id(life.departure)])}, but it stayed in use, so it likely comes from elsewhere."
-    turn = life.turns[-1] if life.turns else None
-    if turn and turn.successor and id(turn) in told:
-        event = told[id(turn)]
-        if turn.note == "became an alias":
-            return f"It became an alias of {event.to} {cited(event)}."
-        return f"But {'most of ' if last.after else ''}its uses became {event.to} {cited(event)}."
-    if ledger.defined_in:
-        others = len(ledger.defined_in) - 1
-        more = f" and {counted(others, 'other file')}" if others else ""
-        return f"It is defined in {ledger.defined_in[0]}{more}."
-    when = f"{reference(last.commit.number, last.commit.id)} on {day(iso_time(last.commit.time))}"
-    if last.after:
-        return f"It is still in use, and was last touched by {when}."
-    return f"The last use in the index went with {when}, but no definition was seen to go."
+        when = by(life.departure.step.commit)
+        return (
+            f"Its last definition went {when} and it stayed in use, so it likely lives elsewhere."
+        )
+    if defining := ledger.defined_in:
+        more = f" and {counted(len(defining) - 1, 'other file')}" if defining[1:] else ""
+        return f"It is defined in {defining[0]}{more}."
+    if ledger.uses:
+        return f"A line with it was last changed {by(last.commit)}."
+    return f"The last use that was seen was dropped {by(last.commit)}."
 
 
 def _caution(story: Story) -> str | None:
     ledger = story.lives[-1].ledger
-    if ledger.cut_short and ledger.steps:
-        since = day(iso_time(ledger.steps[0].commit.time))
-        return f"{ledger.name.text} is so common that only its changes since {since} were read."
-    gaps = {commit.id for life in story.lives for commit in life.ledger.gaps}
+    if ledger.cut_short:
+        since = f"since {day_of(ledger.steps[0].commit.time)}" if ledger.steps else "of late"
+        return f"{ledger.name.text} is so common that only its changes {since} were read."
+    gaps = set().union(*(life.ledger.gaps for life in story.lives))
+    if story.fates:
+        gaps = {rank for rank in gaps if rank <= story.fates[-1].step.rank}
+    elif not ledger.is_whole:
+        # Files that are older than the index may have it too.
+        return gap_caution(ledger.trunk.partial_commits, "of the index")
     return gap_caution(len(gaps), "that changed its files")

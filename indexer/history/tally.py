@@ -14,26 +14,35 @@ from indexer.terms.definitions import defines, is_comment
 from indexer.terms.names import NAME, fold
 
 _PROSE = (".md", ".rst", ".txt", ".html", ".ipynb", ".log", ".svg")
+_TYPE = re.compile(r"(?:\w+ )?(?:class|struct|enum|using|typedef) ")
+_TRAILING_COMMENT = re.compile(r" (?://| #) ")
 
 
 class Name:
     """A whole identifier, or a dotted or `::` name, in one spelling."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, whole: bool = True) -> None:
         self.text = text
         self.pieces: list[str] = NAME.findall(text)
         literal = re.escape(text)
         # The literal comes before its look-behind so that `re` can scan for it quickly.
-        self.pattern = re.compile(rf"{literal}(?<!\w{literal})(?!\w)")
+        self.pattern = re.compile(rf"{literal}(?<!\w{literal})" + r"(?!\w)" * whole)
 
     @property
     def is_qualified(self) -> bool:
         return len(self.pieces) > 1
 
-    def rows(self, snapshot: Snapshot, side: str) -> BitMap:
-        """The source files that may have it on one side, in any case."""
+    def rows(self, snapshot: Snapshot, side: str | None = None) -> BitMap:
+        """The source files that may have it on a changed line, in any case."""
+        if side is None:
+            return self.rows(snapshot, "removed") | self.rows(snapshot, "added")
         rows = reduce(and_, (snapshot.postings.rows(side, fold(each)) for each in self.pieces))
         return rows - snapshot.flagged("generated")
+
+    def balance(self, diff: str) -> int:
+        """How many more added lines have it than removed ones."""
+        signs = [sign for sign, _, _, _ in _lines(self, diff)]
+        return signs.count("+") - signs.count("-")
 
     def spellings(self, diff: str) -> Counter[str]:
         pattern = Name(fold(self.text)).pattern
@@ -46,8 +55,8 @@ class Name:
 class Side(Struct, gc=False):
     """The lines of one sign that have the name."""
 
-    uses: int = 0  # in code, definitions included
-    mentions: int = 0  # in comments and documentation
+    lines: int = 0
+    uses: int = 0  # those outside comments and documentation, definitions included
     definitions: tuple[str, ...] = ()
 
 
@@ -57,18 +66,22 @@ class Tally(Struct, gc=False):
     kept: Side
 
 
-def is_prose(path: str) -> bool:
+def is_type(definition: str) -> bool:
+    return _TYPE.match(definition) is not None
+
+
+def _is_prose(path: str) -> bool:
     return path.endswith(_PROSE) and not path.endswith("CMakeLists.txt")
 
 
 def tally(name: Name, path: str, diff: str) -> Tally:
     found = Tally(Side(), Side(), Side())
     sides = {"-": found.removed, "+": found.added, " ": found.kept}
-    prose = is_prose(path)
+    prose = _is_prose(path)
     for sign, line, start, end in _lines(name, diff):
         if side := sides.get(sign):
-            if prose or is_comment(line):
-                side.mentions += 1
+            side.lines += 1
+            if prose or is_comment(line) or _TRAILING_COMMENT.search(line, 0, start):
                 continue
             side.uses += 1
             if defines(line, start, end):

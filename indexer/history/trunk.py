@@ -3,14 +3,17 @@
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 from pyroaring import BitMap
 
 from indexer.index.postings.bitmaps import Numbers, to_array, to_bitmap
 from indexer.index.rows import NO_TIME, Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
-from indexer.times import iso_time
+from indexer.parse.records import SHORTENED
 
 TRUNK_BRANCHES = ("main", "master", "trunk")
+
+Files = list[tuple[int, FileRow]]  # each with its place in its commit
 
 
 class Trunk:
@@ -26,13 +29,13 @@ class Trunk:
         numbers = to_array(rows)
         return to_bitmap(numbers[self._holds[self.snapshot.layout.rank_of[numbers]]])
 
-    def files(self, rows: BitMap) -> dict[int, list[tuple[int, FileRow]]]:
-        """Some rows by the rank of their commit, oldest first, each with its place in it."""
+    def files(self, rows: BitMap) -> dict[int, Files]:
+        """Some rows by the rank of their commit, oldest first."""
         layout = self.snapshot.layout
         numbers = list(rows)
         ranks = layout.rank_of[numbers]
         places = (to_array(rows) - layout.first[ranks]).tolist()
-        found: dict[int, list[tuple[int, FileRow]]] = {}
+        found: dict[int, Files] = {}
         for rank, place, row in zip(
             ranks.tolist(), places, self.snapshot.rows(numbers), strict=True
         ):
@@ -40,8 +43,26 @@ class Trunk:
                 found.setdefault(rank, []).append((place, row))
         return dict(sorted(found.items(), reverse=True))
 
-    def rows_of(self, rank: int) -> BitMap:
+    def files_in(self, rank: int, rows: BitMap) -> Files:
+        return self.files(rows & self._rows_of(rank)).get(rank, [])
+
+    def _rows_of(self, rank: int) -> BitMap:
         return BitMap(self.snapshot.layout.rows(rank))
+
+    def diff(self, file: FileRow) -> str:
+        return self.snapshot.text(file.diff) if file.diff else ""
+
+    def completed(self, file: FileRow, commit: Result) -> FileRow:
+        """The same row, with the paths that a diffstat shortened made whole where they can be."""
+        if not any(path.startswith(SHORTENED) for path in file.paths):
+            return file
+        complete = self.snapshot.paths.completed
+        path, old = (complete(commit.repo or "", each or "") for each in (file.path, file.old_path))
+        if old and file.old_path and file.path.startswith(SHORTENED):
+            # A rename's two paths lost the same beginning.
+            beginning = old.removesuffix(file.old_path.removeprefix(SHORTENED))
+            path = path or beginning + file.path.removeprefix(SHORTENED)
+        return replace(file, path=path or file.path, old_path=old or file.old_path)
 
     def with_status(self, *statuses: str) -> BitMap:
         return BitMap.union(*(self.snapshot.postings.rows("status", each) for each in statuses))
@@ -49,22 +70,25 @@ class Trunk:
     @cached_property
     def is_whole(self) -> bool:
         """Whether the index reaches back to the repository's first commit, which only adds."""
-        oldest = self.rows_of(self.ranks.item(-1))
+        oldest = self._rows_of(self.ranks.item(-1))
         return bool(oldest) and oldest.issubset(self.with_status("added"))
 
-    def period(self) -> tuple[str | None, str | None]:
+    @property
+    def partial_commits(self) -> int:
+        return int(
+            (self._holds & self.snapshot.layout.touched(self.snapshot.flagged("partial"))).sum()
+        )
+
+    def period(self) -> tuple[int | None, int | None]:
         times = self.snapshot.layout.time[self.ranks]
         times = times[times != NO_TIME]
-        return (iso_time(times.item(-1)), iso_time(times.item(0))) if len(times) else (None, None)
+        return (times.item(-1), times.item(0)) if len(times) else (None, None)
 
     def new_submodule(self, rank: int) -> str | None:
         """Code that a commit deletes may live on in a submodule that it adds."""
-        rows = self.rows_of(rank)
-        if rows.intersect(self.snapshot.postings.rows("path", "/.gitmodules")):
-            rows &= self.snapshot.postings.rows("added", "subproject") & self.with_status("added")
-            for _, file in self.files(rows).get(rank, []):
-                return file.path
-        return None
+        rows = self.snapshot.postings.rows("added", "subproject") & self.with_status("added")
+        added = (file for _, file in self.files_in(rank, rows))
+        return next((f.path for f in added if "\n+Subproject commit " in self.diff(f)), None)
 
 
 def is_merge(commit: Result) -> bool:

@@ -55,6 +55,16 @@ class History(Struct, kw_only=True):
     omitted: int = 0  # events that were found but are not listed
     discussion: str | None = None  # the id of a pull request's thread
 
+    @property
+    def turning_points(self) -> list[Event]:
+        return [event for event in self.events if event.event != "changed"]
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the name has been renamed, moved or removed, and has not come back."""
+        own = [e.event for e in self.turning_points if e.name == self.name or self.kind == "path"]
+        return self.current is not None or own[-1:] == ["removed"] or own[-1:] == ["renamed"]
+
 
 class Link(Struct, frozen=True):
     """Another commit or thread."""

@@ -1,7 +1,7 @@
 """Phrases that the summaries share."""
 
 from indexer.history.views import Event
-from indexer.index.rows import NO_TIME
+from indexer.index.rows import NO_TIME, Result
 from indexer.index.snapshot import Snapshot
 from indexer.times import iso_time
 
@@ -10,14 +10,21 @@ def day(date: str | None) -> str:
     return date[:10] if date else "an unknown day"
 
 
+def day_of(time: int | None) -> str:
+    return day(iso_time(time))
+
+
 def reference(pr: int | None, commit: str) -> str:
     return f"#{pr}" if pr else commit[:10]
 
 
-def cited(event: Event) -> str:
+def by(cause: Result | Event) -> str:
     """`by #12 on 2026-07-04 (v1.2)`"""
-    release = f" ({event.release})" if event.release else ""
-    return f"by {reference(event.pr, event.commit)} on {day(event.date)}{release}"
+    if isinstance(cause, Result):
+        phrase = f"by {reference(cause.number, cause.id)} on {day_of(cause.time)}"
+    else:
+        phrase = f"by {reference(cause.pr, cause.commit)} on {day(cause.date)}"
+    return f"{phrase} ({cause.release})" if cause.release else phrase
 
 
 def counted(number: int, noun: str) -> str:
@@ -26,10 +33,8 @@ def counted(number: int, noun: str) -> str:
 
 def coverage(snapshot: Snapshot) -> str:
     """` between A and B`, or nothing if the index has no dates."""
-    times = snapshot.layout.time[snapshot.layout.time != NO_TIME]
-    if not len(times):
-        return ""
-    return f" between {day(iso_time(int(times.min())))} and {day(iso_time(int(times.max())))}"
+    times = snapshot.layout.time[snapshot.layout.time != NO_TIME].tolist()
+    return f" between {day_of(min(times))} and {day_of(max(times))}" if times else ""
 
 
 def gap_caution(commits: int, which: str) -> str | None:
@@ -37,5 +42,5 @@ def gap_caution(commits: int, which: str) -> str | None:
         return None
     return (
         f"A step may be hidden: the diff is cut or missing in {counted(commits, 'commit')} {which}"
-        " (`patchtrail fill` completes them)."
+        " (`patchtrail fill` completes diffs)."
     )
