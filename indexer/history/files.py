@@ -10,6 +10,7 @@ from indexer.history.trunk import Files, Trunk, is_merge
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.history.wording import counted
 from indexer.index.rows import FileRow, Result
+from indexer.limits import MAX_HISTORY_FILES
 from indexer.parse.hunks import changed_text, read_hunks
 from indexer.search.paths import path_rows
 from indexer.terms.names import fold, parts
@@ -39,7 +40,7 @@ def rows_at(trunk: Trunk, path: str) -> BitMap:
 
 
 class PathLife:
-    """Only rows that add, delete or move a file are read; the bitmaps tell of the rest."""
+    """Replays the rows that add, delete or move its files, oldest first."""
 
     def __init__(self, trunk: Trunk, path: str) -> None:
         self.trunk = trunk
@@ -50,9 +51,13 @@ class PathLife:
         self.sources: dict[int, str] = {}  # where its files came from, by the rank of their arrival
         self.end: int | None = None  # the rank of the move or removal that still stands
         self._is_directory = False
-        self._files: set[str] = set()
+        # A diffstat writes a copy as it does a rename, and a deletion as it does an edit.
+        self._met_diffstat = False
+        self._files: dict[str, bool] = {}  # each with whether a diffstat was the last to name it
+        # Where the index starts late, edits are all that shows which files there are.
+        reads_edits = not trunk.is_whole and len(self.rows) <= MAX_HISTORY_FILES
         by_rank = trunk.files(
-            self.rows & trunk.with_status("added", "deleted", "renamed", "copied")
+            self.rows if reads_edits else self.rows - trunk.with_status("modified")
         )
         for rank, commit in zip(by_rank, trunk.snapshot.results(list(by_rank)), strict=True):
             if not is_merge(commit):
@@ -65,10 +70,14 @@ class PathLife:
 
     def _replay(self, rank: int, commit: Result, files: Files) -> Event | None:
         vacating = [(i, f) for i, f in files if self._holds(_vacated(f))]
-        arriving = [(i, f) for i, f in files if f.status != "deleted" and self._holds(f.path)]
+        arriving = [(i, f) for i, f in files if self._holds(_filled(f))]
         leaving = [(i, f) for i, f in vacating if f.status == "deleted" or not self._holds(f.path)]
-        self._files -= {_vacated(file) for _, file in vacating}
-        self._files |= {file.path for _, file in arriving}
+        for _, file in vacating:
+            self._files.pop(_vacated(file) or "", None)
+        for _, file in files:
+            if file.status != "deleted" and self._holds(file.path):
+                self._files[file.path] = file.status is None and file.old_path is None
+        self._met_diffstat |= any(file.status is None for _, file in files)
         self._is_directory |= any(self.path not in f.paths for _, f in vacating + arriving)
         is_first = not self.events and (self.trunk.is_whole or rank == self.ranks[0])
         if arriving and not vacating and (is_first or self.end is not None):
@@ -78,17 +87,33 @@ class PathLife:
             return None
         if not leaving:
             return None if self._is_directory else self._left_as_stub(rank, commit, files)
-        if len(self._files) <= STRAY_SHARE * len(leaving) and not self._lives_on(rank):
+        is_sure = self._is_sure(leaving)
+        if self._is_emptied(leaving, is_sure) and (is_sure or not self._lives_on(rank)):
             self.end = rank
-            return self._departure(rank, commit, leaving)
+            event = self._departure(rank, commit, leaving)
+            event.likely |= not is_sure
+            return event
         return self._part_moved(commit, leaving)
 
-    def _lives_on(self, rank: int) -> bool:
-        """Whether a directory has files that are older than the index, as later changes show."""
-        if self.trunk.is_whole or not self._is_directory:
+    def _is_sure(self, leaving: Files) -> bool:
+        if self._is_directory:
+            return self.trunk.is_whole and not self._met_diffstat
+        return all(file.status for _, file in leaving)
+
+    def _is_emptied(self, leaving: Files, is_sure: bool) -> bool:
+        doubtful = sum(self._files.values())
+        if len(self._files) - doubtful > STRAY_SHARE * len(leaving) or doubtful > len(leaving):
             return False
-        later = self.rows - self.trunk.with_status("added", "copied")
-        return bool((self.trunk.snapshot.layout.ranks(later) < rank).any())
+        is_package = any(_vacated(file) == f"{self.path}/__init__.py" for _, file in leaving)
+        return is_sure or is_package or not self._is_directory or len(leaving) >= LEAST_PART
+
+    def _lives_on(self, rank: int) -> bool:
+        """Whether the next commit to touch it finds something there."""
+        later = next((each for each in self.ranks if each < rank), None)
+        files = [] if later is None else self.trunk.files_in(later, self.rows)
+        return any(
+            self._holds(file.old_path or file.path) and file.status != "added" for _, file in files
+        )
 
     def _event(self, kind: EventKind, commit: Result, files: Files, to: str | None = None) -> Event:
         event = event_of(kind, commit, self.path, to)
@@ -107,7 +132,7 @@ class PathLife:
         return event
 
     def _departure(self, rank: int, commit: Result, files: Files) -> Event:
-        moves = [(i, file) for i, file in files if file.status == "renamed" and self._is_kin(file)]
+        moves = [(i, file) for i, file in files if file.old_path and self._is_kin(file)]
         roots = [moved_root(file.old_path or "", file.path, self.path) for _, file in moves]
         target, count = _commonest(roots)
         # Git misses the moves of files that changed much, so a large minority is enough.
@@ -126,11 +151,10 @@ class PathLife:
                 event.note = f"the new submodule {submodule} may have it"
             elif moves:
                 event.note = f"{counted(len(moves), 'file')} moved, one to {moves[0][1].path}"
-        event.likely |= self._is_directory and not self.trunk.is_whole
         return event
 
     def _part_moved(self, commit: Result, files: Files) -> Event | None:
-        moves = [(index, file) for index, file in files if file.status == "renamed"]
+        moves = [(index, file) for index, file in files if file.old_path]
         if len(moves) < LEAST_PART:
             return None
         target = commonpath([dirname(file.path).lstrip("/") for _, file in moves])
@@ -184,7 +208,8 @@ class PathLife:
         if self.end is not None or not self.ranks:
             return False
         return all(
-            file.status is None for _, file in self.trunk.files_in(self.ranks[-1], self.rows)
+            not (file.status or file.old_path)
+            for _, file in self.trunk.files_in(self.ranks[-1], self.rows)
         )
 
 
@@ -194,7 +219,11 @@ def _telling(lines: Iterable[str]) -> set[str]:
 
 
 def _vacated(file: FileRow) -> str | None:
-    return {"deleted": file.path, "renamed": file.old_path}.get(file.status or "")
+    return {"deleted": file.path, "copied": None}.get(file.status or "", file.old_path)
+
+
+def _filled(file: FileRow) -> str | None:
+    return file.path if file.old_path or file.status == "added" else None
 
 
 def _commonest(paths: Iterable[str | None]) -> tuple[str | None, int]:

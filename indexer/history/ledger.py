@@ -83,17 +83,15 @@ class Ledger:
 
     @property
     def defined_in(self) -> list[str]:
-        """The files that define it now, those that have most of it first."""
-        defining = [path for path, held in self._held.items() if held.definitions]
+        """The files that surely define it now, those that have most of it first."""
+        defining = [
+            path for path, held in self._held.items() if held.definitions and not held.is_doubtful
+        ]
         return sorted(defining, key=lambda path: (-self._held[path].uses, path))
 
     @property
     def uses(self) -> int:
         return self._uses
-
-    @property
-    def doubtful(self) -> int:
-        return self._doubtful
 
     def _replay(self, rank: int, commit: Result, touches: list[Touch]) -> Step:
         step = Step(rank, commit, [])

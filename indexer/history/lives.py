@@ -128,8 +128,9 @@ class Life:
             if self.ledger.is_whole or self._later_uses(place) <= new.lines:
                 return Turn("renamed", step, "another definition stayed", new)
         elif step.lost >= 2 * MANY_LINES and self._loses_last_class(place):
-            kind: EventKind = "renamed" if new and new.by_definition else "removed"
-            return Turn(kind, step, None, self._replacement(place, new), "as a class")
+            kind: EventKind = "renamed" if new and new.is_rename else "removed"
+            new = new if kind == "renamed" else self._replacement(place, new)
+            return Turn(kind, step, None, new, "as a class")
         return None
 
     def _loses_last_class(self, place: int) -> bool:
@@ -145,7 +146,7 @@ class Life:
         left, later = step.after - step.doubtful, self._later_uses(place)
         new = Election(self.ledger, step).winner()
         submodule = self.ledger.trunk.new_submodule(step.rank)
-        strays = 0 if submodule else STRAY_SHARE * self._peak
+        strays = 0 if submodule else min(STRAY_SHARE * self._peak, max(MANY_LINES, step.lost))
         if new and new.by_definition:
             has_ended = left <= max(2, 2 * new.lines) and later <= max(2, self._peak)
         else:
@@ -159,12 +160,7 @@ class Life:
         if has_ended:
             note = submodule and f"the new submodule {submodule} may have it"
             return Turn("removed", step, note, self._replacement(place, new))
-        if (
-            self._is_foreign
-            or self.ledger.name.is_qualified
-            or not self.ledger.is_whole
-            and not left
-        ):
+        if self._is_foreign or self.ledger.name.is_qualified or not (self.ledger.is_whole or left):
             return None
         note = "its last definition went, but it stayed in use"
         self.departure = Turn("changed", step, f"{note}; see {submodule}" if submodule else note)
@@ -184,7 +180,7 @@ class Life:
         else:
             is_gone = not later and self._leaves_nothing(step) and not step.commit.partial
         new = Election(ledger, step).winner()
-        if new and new.is_rename and (is_gone or new.lines >= MANY_LINES):
+        if new and new.is_rename and (is_gone or _is_sweeping_rename(ledger, step, new)):
             return Turn("renamed", step, None, new)
         if is_gone:
             note = None if ledger.name.is_qualified else "its last use; no definition was seen"
@@ -217,6 +213,17 @@ class Life:
             if new and 2 * new.lines >= migration.lost:
                 return new
         return None
+
+
+def _is_sweeping_rename(ledger: Ledger, step: Step, new: Successor) -> bool:
+    """Callers of `a.f` may all turn to `a.g` while `f` stays, so there its definition must go."""
+    if new.lines < MANY_LINES:
+        return False
+    if not ledger.name.is_qualified or ledger.name.pieces[-1] == Name(new.name).pieces[-1]:
+        return True
+    call = Name(ledger.name.text + "(", whole=False)
+    is_called = any(call.balance(ledger.trunk.diff(file)) < 0 for _, file, _ in step.files)
+    return step.commit.partial or not is_called
 
 
 def _undefines(ledger: Ledger, step: Step) -> bool:

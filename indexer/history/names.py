@@ -2,17 +2,17 @@
 
 from indexer.history.modules import module_history
 from indexer.history.paths import path_history
-from indexer.history.stories import may_end
 from indexer.history.symbols import symbol_history
 from indexer.history.tally import Name
 from indexer.history.touches import Budget
-from indexer.history.trunk import trunks
 from indexer.history.views import History, Kind
 from indexer.index.snapshot import Snapshot
 from indexer.terms.names import fold
 
 # Modules are sought among this many of a dotted name's first parts.
 DEEPEST_MODULE = 8
+# A last part that is in more file diffs than this, such as `build`, means too many things.
+DISTINCTIVE_FILES = 1500
 
 
 def name_history(snapshot: Snapshot, name: str, kind: Kind | None, changes: int) -> History:
@@ -34,9 +34,7 @@ def name_history(snapshot: Snapshot, name: str, kind: Kind | None, changes: int)
 def _by_parts(snapshot: Snapshot, whole: History, changes: int, budget: Budget) -> History | None:
     """Code seldom spells a qualified name out, but it has gone if its last part or module has."""
     *scopes, last = Name(whole.name).pieces
-    everything = len(snapshot.layout)
-    lines = trunks(snapshot, Name(last).rows(snapshot))
-    if lines and may_end(lines[0], Name(last), everything):
+    if len(Name(last).rows(snapshot)) <= DISTINCTIVE_FILES:
         found = symbol_history(snapshot, last, changes, budget)
         if found.name == last and _outlasts(found, whole) and _is_in_scope(found, scopes):
             return found

@@ -56,7 +56,7 @@ class Story:
         if self.current is None:
             return None
         trunk, name = life.ledger.trunk, Name(self.current)
-        return self._life(trunk, name) if may_end(trunk, name, end.step.rank) else None
+        return self._life(trunk, name) if _may_end(trunk, name, end.step.rank) else None
 
     def _life(self, trunk: Trunk, name: Name) -> Life:
         touches, cut_short = read_touches(trunk, name, name.rows(self._snapshot), self._budget)
@@ -119,7 +119,7 @@ def _in_main_language(life: Life) -> Life | None:
     return narrow
 
 
-def may_end(trunk: Trunk, name: Name, since: int) -> bool:
+def _may_end(trunk: Trunk, name: Name, since: int) -> bool:
     """Whether it is worth reading: few diffs have it, or a commit newer than `since` takes it
     from more files than gain it from then on.
     """

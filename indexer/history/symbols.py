@@ -40,7 +40,7 @@ def _is_plain(life: Life, turn: Turn) -> bool:
 
 def _fates(story: Story) -> str:
     lives = {turn: life for life, turn in story.turns}
-    clauses = [f"{lives[turn].ledger.name.text} {_fate(turn)}" for turn in story.fates]
+    clauses = [f"{lives[turn].ledger.name.text} {_fate(lives[turn], turn)}" for turn in story.fates]
     sentences = ["; ".join(clauses) + "."]
     if new := story.fates[-1].successor:
         sentences.append(f"Write {new.written or new.name} now.")
@@ -51,16 +51,18 @@ def _fates(story: Story) -> str:
     return " ".join(sentences)
 
 
-def _fate(turn: Turn) -> str:
+def _fate(life: Life, turn: Turn) -> str:
     when = by(turn.step.commit)
     if turn.kind == "moved":
         return f"likely moved {turn.note} {when}"
     scope = f" {turn.scope}" if turn.scope else ""
+    # Where the index starts late, files that it never saw may still define the name.
+    removed = "was removed" if life.ledger.is_whole else "was likely removed"
     if turn.successor is None:
-        return f"was removed{scope} {when}" + (f": {turn.note}" if turn.note else "")
+        return f"{removed}{scope} {when}" + (f": {turn.note}" if turn.note else "")
     if turn.kind == "renamed":
         return f"was likely renamed{scope} to {turn.successor.name} {when}"
-    return f"was removed{scope} {when}, likely in favour of {turn.successor.name}"
+    return f"{removed}{scope} {when}, likely in favour of {turn.successor.name}"
 
 
 def _survival(life: Life) -> str:
@@ -73,7 +75,7 @@ def _survival(life: Life) -> str:
     if len(turns) > 1:
         end, back = turns[-2:]
         verb = "that was reverted" if back.kind == "reverted" else f"it was {back.note}"
-        return f"{name} {_fate(end)}, but {verb} {by(back.step.commit)}. {_standing(life)}"
+        return f"{name} {_fate(life, end)}, but {verb} {by(back.step.commit)}. {_standing(life)}"
     start, stop = ledger.trunk.period()
     if ledger.is_whole or ledger.cut_short:
         start = life.steps[0].commit.time
@@ -109,10 +111,13 @@ def _caution(story: Story) -> str | None:
     if ledger.cut_short:
         since = f"since {day_of(ledger.steps[0].commit.time)}" if ledger.steps else "of late"
         return f"{ledger.name.text} is so common that only its changes {since} were read."
-    gaps = set().union(*(life.ledger.gaps for life in story.lives))
-    if story.fates:
-        gaps = {rank for rank in gaps if rank <= story.fates[-1].step.rank}
-    elif not ledger.is_whole:
+    if not story.fates:
+        if ledger.is_whole:
+            return gap_caution(len(ledger.gaps), "that changed its files")
         # Files that are older than the index may have it too.
         return gap_caution(ledger.trunk.partial_commits, "of the index")
-    return gap_caution(len(gaps), "that changed its files")
+    last = story.fates[-1].step
+    if story.current is None:
+        return gap_caution(last.commit.partial, "that removed it")
+    gaps = [rank for rank in ledger.gaps if rank < last.rank and ledger.name.text == story.current]
+    return gap_caution(len(gaps), f"that changed files with {story.current}")
