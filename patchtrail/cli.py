@@ -1,5 +1,7 @@
 """The `patchtrail` command."""
 
+import atexit
+import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -35,6 +37,9 @@ def main(ctx: click.Context, data: Path | None) -> None:
     """Search the commits of an Apache mailing list by path, symbol or date."""
     # NumPy would start a thread for each core, for algebra that we never do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # We make many small objects and few cycles, so the collector's default pace only costs time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Windows would give a pipe or a file a code page that cannot hold most mail.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
