@@ -6,7 +6,7 @@ import msgspec
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.history.history import answer, history
+from indexer.history.history import history
 from indexer.history.related import related
 from indexer.history.views import Kind
 from indexer.index.rows import Result
@@ -49,10 +49,9 @@ def search_results() -> Response:
         page=number_argument("page", 1, least=1),
         excerpts=flag_argument("excerpts", True),
         facets=facets,
+        answer=flag_argument("answer"),
         effort=MAX_CHECKED_TEXT if facets or flag_argument("exact") else 0,
     )
-    if flag_argument("answer"):
-        response.answer = answer(snapshot, parse_query(query))
     return as_json(response)
 
 

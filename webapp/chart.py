@@ -39,9 +39,13 @@ def histogram(months: Mapping[str, int], search_url: str, noun: str = "results")
     )
 
 
+def month_number(month: str) -> int:
+    return int(month[:4]) * 12 + int(month[5:]) - 1
+
+
 def _bars(months: Mapping[str, int]) -> dict[str, int]:
     """Every period from the first to the last, with the empty ones."""
-    first, last = (int(m[:4]) * 12 + int(m[5:]) - 1 for m in (min(months), max(months)))
+    first, last = month_number(min(months)), month_number(max(months))
     if last - first < MOST_BARS:
         numbers = range(min(first, last + 1 - FEWEST_BARS), last + 1)
         names = (f"{number // 12:04}-{number % 12 + 1:02}" for number in numbers)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from threading import BoundedSemaphore
 from typing import Generic, TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -16,7 +17,7 @@ from indexer.status import read_status
 from webapp.examples import find_examples
 from webapp.hosting import Address
 from webapp.links import Links, web_url
-from webapp.prose import linked_prose
+from webapp.prose import linked_prose, linked_summary
 from webapp.templating import create_templates, static_version
 
 LAST_PAGE = 10**9
@@ -51,7 +52,11 @@ class Context:
         self.examples = Remembered(find_examples, seconds=float("inf"))
         self.downloads = BoundedSemaphore(DOWNLOADS_AT_ONCE)
         self.templates = create_templates()
-        self.templates.filters.update(prose=lambda text: linked_prose(text, links), web_url=web_url)
+        self.templates.filters.update(
+            prose=partial(linked_prose, links=links),
+            summary=partial(linked_summary, links=links),
+            web_url=web_url,
+        )
         assets = links.to(f"static/{static_version()}/")
         self.templates.globals.update(links=links, home=links.root, assets=assets, demo=demo)
         for name in self.templates.list_templates():

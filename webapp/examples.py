@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, product
 
 import numpy as np
 from msgspec import Struct
@@ -10,12 +11,12 @@ from indexer.errors import QueryError
 from indexer.index.rows import Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.parse.hunks import changed_text
-from indexer.parse.records import SHORTENED
 from indexer.search.search import search
 from indexer.search.tokens import term_text
 from indexer.terms.markup import visible_text
 from indexer.terms.mentions import mask_addresses
 from indexer.times import iso_time
+from webapp.lookup import diff_size
 
 COMMITS_READ = 30
 FILES_READ = 40
@@ -36,40 +37,48 @@ def find_examples(snapshot: Snapshot) -> list[Example]:
         *(np.flatnonzero(category == c) for c in (Category.SOURCE, Category.DEPLOYMENT))
     )
     commits = snapshot.results(ranks[:COMMITS_READ].tolist())
-    files = [
-        row
-        for commit in commits
-        for row in snapshot.rows(commit.rows[:FILES_READ])
-        if isinstance(row, FileRow) and not row.path.startswith(SHORTENED)
-    ]
-    ideas = [*_about_names(snapshot, files), *_about_commits(commits, files)]
+    files = [_readable_files(snapshot, commit) for commit in commits]
+    changes = [_sides(snapshot, some) for some in files]
+    ideas = [*_about_names(changes), *_about_commits(commits, list(chain(*files)))]
     return [idea for idea in ideas if _finds_something(snapshot, idea.query)]
 
 
-def _about_names(snapshot: Snapshot, files: list[FileRow]) -> Iterator[Example]:
-    sides = [
-        [visible_text(side) if file.is_markup else side for side in changed_text(diff)]
+def _readable_files(snapshot: Snapshot, commit: Result) -> list[FileRow]:
+    files = (row for row in snapshot.rows(commit.rows[:FILES_READ]) if isinstance(row, FileRow))
+    return [
+        file
         for file in files
-        if file.diff and file.diff.end - file.diff.start < LONGEST_DIFF and "test" not in file.path
-        for diff in [snapshot.text(file.diff)]
+        if 0 < diff_size(file) < LONGEST_DIFF and not file.binary and "test" not in file.path
     ]
-    removed, added = ("\n".join(pair[side] for pair in sides) for side in (0, 1))
-    if gone := _telling_name(removed, unless_in=added):
+
+
+def _sides(snapshot: Snapshot, files: list[FileRow]) -> tuple[str, str]:
+    """What a commit removed, and what it added."""
+    removed = added = ""
+    for file in files:
+        sides = changed_text(snapshot.text(file.diff) if file.diff else "")
+        old, new = map(visible_text, sides) if file.is_markup else sides
+        removed, added = f"{removed}\n{old}", f"{added}\n{new}"
+    return removed, added
+
+
+def _about_names(changes: list[tuple[str, str]]) -> Iterator[Example]:
+    if gone := _telling_name(changes):
         yield Example(f"symbol:{gone}", "What became of a name?")
-    if new := _telling_name(added, unless_in=removed):
-        yield Example(f"added:{new}", "Which commits added it?")
+    if new := _telling_name([(added, removed) for removed, added in changes]):
+        yield Example(f"added:{new}", "Where was a name added?")
 
 
-def _telling_name(text: str, unless_in: str) -> str | None:
-    for pattern in _DEFINED, _CODE_NAME:
-        names = list(dict.fromkeys(pattern.findall(text)))[:100]
-        if name := next((name for name in names if name not in unless_in), None):
-            return str(name)
+def _telling_name(changes: list[tuple[str, str]]) -> str | None:
+    """A name that is on the first side of a change and not on the second."""
+    for pattern, (one, other) in product([_DEFINED, _CODE_NAME], changes):
+        if names := sorted({*pattern.findall(one)} - {*pattern.findall(other)}):
+            return str(names[0])
     return None
 
 
 def _about_commits(commits: list[Result], files: list[FileRow]) -> Iterator[Example]:
-    if file := next((file for file in files if "/" in file.path), None):
+    if file := next((file for file in files if file.status == "modified"), None):
         yield Example(term_text("path", file.path), "How did a file change?")
     if commit := next((commit for commit in commits if commit.author and commit.time), None):
         author = term_text("author", mask_addresses(commit.author or ""))

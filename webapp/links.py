@@ -1,9 +1,11 @@
 """The URLs that pages use, as plain strings: a page has hundreds, and url_for is slow."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Protocol
 from urllib.parse import quote
 
+from indexer.history.views import History
 from indexer.search.tokens import term_text
 
 
@@ -23,7 +25,7 @@ class Links:
     def to(self, page: str, /, **arguments: str | int | None) -> str:
         """Arguments that are None or empty are left out."""
         given = (
-            f"{name}={quote(str(value), safe=':/@,')}"
+            f"{name}={_quoted(str(value))}"
             for name, value in arguments.items()
             if value is not None and value != ""
         )
@@ -37,7 +39,11 @@ class Links:
         return self.search(term_text(qualifier, value))
 
     def history(self, kind: str, name: str | int) -> str:
-        return f"{self.root}history?{kind}={quote(str(name), safe=':/')}"
+        return f"{self.root}history?{kind}={_quoted(str(name))}"
+
+    def follow(self, life: History, name: str) -> str:
+        """The history of a name that another history led to."""
+        return self.history("path" if "/" in name else life.kind, name)
 
     def commit(self, commit_id: str, repo: str | None) -> str:
         return f"{self.root}commit/{commit_name(commit_id, repo)}"
@@ -55,6 +61,12 @@ class Links:
             return f"{commit_url}?file={index}#f{index}"
         line = f"{'L' if side == 'removed' else 'R'}{number}"
         return f"{commit_url}?file={index}&line={line}#f{index}{line}"
+
+
+@lru_cache(maxsize=1024)
+def _quoted(value: str) -> str:
+    """Remembered, because most links of a page repeat its query."""
+    return quote(value, safe=":/@,")
 
 
 def commit_name(commit_id: str, repo: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Find the commit or thread that a URL names."""
+"""Find the commit or thread that a URL names, and a commit's files."""
 
 from indexer.errors import NotFound
 from indexer.index.rows import FileRow, Result
@@ -22,3 +22,7 @@ def find_thread(snapshot: Snapshot, thread_id: str) -> Result:
 
 def files_of(snapshot: Snapshot, commit: Result) -> list[FileRow]:
     return [row for row in snapshot.rows(commit.rows) if isinstance(row, FileRow)]
+
+
+def diff_size(file: FileRow) -> int:
+    return file.diff.end - file.diff.start if file.diff else 0

@@ -4,6 +4,7 @@ import re
 
 from markupsafe import Markup, escape
 
+from indexer.history.views import History
 from webapp.links import Links
 
 LONGEST_PROSE = 200_000
@@ -32,6 +33,20 @@ def linked_prose(text: str, links: Links) -> Markup:
     if len(text) > len(shown):
         pieces.append(escape(f"\n[The raw mail has {len(text) - len(shown):,} more characters.]"))
     return Markup().join(pieces)
+
+
+def linked_summary(life: History, links: Links) -> Markup:
+    """A history's summary, in which the names that it follows stand out and are links."""
+    steps = (name for event in life.events for name in (event.name, event.to))
+    names = {name for name in (life.name, life.current, *steps) if name and life.kind != "pr"}
+    choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    pieces = re.split(rf"(?<![\w./])({choices})(?![\w/]|\.\w)", life.summary)
+    return Markup().join(
+        Markup('<a class="mono" href="{}">{}</a>').format(links.follow(life, piece), piece)
+        if place % 2
+        else linked_prose(piece, links)
+        for place, piece in enumerate(pieces)
+    )
 
 
 def _without_punctuation(url: str) -> str:

@@ -25,7 +25,7 @@ def create_templates(*more_folders: Path) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(number=number, counted=counted, day=day, moment=moment)
-    templates.filters.update(marked=marked, marked_name=marked_name)
+    templates.filters.update(marked=marked, marked_name=marked_name, short_ids=short_ids)
     return templates
 
 
@@ -48,6 +48,10 @@ def day(iso: str | None) -> str:
 
 def moment(iso: str | None) -> str:
     return f"{iso[:10]} {iso[11:16]} UTC" if iso else "an unknown time"
+
+
+def short_ids(text: str) -> str:
+    return re.sub(r"\b([0-9a-f]{10})[0-9a-f]{30}\b", r"\1", text)
 
 
 def marked(text: str, marks: Iterable[Span]) -> Markup:

@@ -17,16 +17,16 @@ from indexer.search.present import result_view, whole_view
 from indexer.search.query import parse_query
 from indexer.search.views import FileView
 from webapp.context import context, flag_argument, number_argument, render
-from webapp.diffs.parts import DiffPart, diff_part
+from webapp.diffs.parts import LINE_COST, DiffPart, diff_part
 from webapp.links import github_repository
-from webapp.lookup import files_of, find_commit
-from webapp.pages.files import GROUP_TITLES, diff_size, file_tree, group_files
+from webapp.lookup import diff_size, files_of, find_commit
+from webapp.pages.files import GROUP_TITLES, file_tree, group_files
 from webapp.patch import why_no_patch
 
 FILES_PER_PAGE = 150
 MOST_TREE_FILES = 2000
 # Characters of diff sent with the page. The rest is loaded on demand.
-INLINE_TEXT = 60_000
+INLINE_TEXT = 80_000
 
 pages = Blueprint("commit", __name__)
 
@@ -58,10 +58,8 @@ def _listing(
 ) -> dict[str, object]:
     focus = _focus(result) if request.args.get("file") else None
     query, wanted = request.args.get("q", ""), request.args.get("filter", "").strip()
-    kept = [view for view in views if wanted.casefold() in view.path.casefold()]
     groups = group_files(snapshot, files) | {"matching": _matching(snapshot, result, query)}
-    quiet = {*groups["noise"], *groups["unseen"]}
-    places = {view.index for view in kept} | {focus}
+    places = {view.index for view in views if wanted.lower() in view.path.lower()} | {focus}
     groups = {
         name: some for name, all_ in groups.items() if (some := [p for p in all_ if p in places])
     }
@@ -81,8 +79,8 @@ def _listing(
         "page_count": page_count,
         "shown": [views[place] for place in shown],
         "parts": _inline_parts(snapshot, files, shown, focus),
-        "tree": file_tree(kept[:MOST_TREE_FILES], quiet, focus),
-        "beyond_tree": max(0, len(kept) - MOST_TREE_FILES),
+        "tree": file_tree([views[place] for place in members[:MOST_TREE_FILES]], focus),
+        "beyond_tree": max(0, len(members) - MOST_TREE_FILES),
     }
 
 
@@ -116,9 +114,10 @@ def _inline_parts(
     parts: dict[int, DiffPart] = {}
     room = INLINE_TEXT
     for place in shown[start:] + shown[:start][::-1]:
-        size = diff_size(files[place])
-        if not parts or size <= room or not size or files[place].binary:
-            parts[place] = _part(snapshot, files[place], place, is_asked_for=place == focus)
+        file = files[place]
+        size = max(diff_size(file), LINE_COST * ((file.added or 0) + (file.removed or 0)))
+        if file.diff and not file.binary and (not parts or size <= room):
+            parts[place] = _part(snapshot, file, place, is_asked_for=place == focus)
             room -= min(size, INLINE_TEXT // 2) if len(parts) == 1 else size
     return parts
 

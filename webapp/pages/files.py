@@ -11,6 +11,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 from indexer.search.views import FileView
 from webapp.diffs.generated import is_noise
+from webapp.lookup import diff_size
 
 GROUP_TITLES = {
     "matching": "Matching your search",
@@ -23,10 +24,6 @@ MOST_SORTED_TEXT = 4 * MEGABYTE
 # A larger tree starts with its directories closed.
 MOST_OPEN_FILES = 300
 DEEPEST_TREE = 12
-
-
-def diff_size(file: FileRow) -> int:
-    return file.diff.end - file.diff.start if file.diff else 0
 
 
 def group_files(snapshot: Snapshot, files: Sequence[FileRow]) -> dict[str, list[int]]:
@@ -44,8 +41,8 @@ def group_files(snapshot: Snapshot, files: Sequence[FileRow]) -> dict[str, list[
     return groups
 
 
-def file_tree(files: Sequence[FileView], quiet: set[int], focus: int | None) -> Markup:
-    """Nested lists of links. Files in `quiet` are dimmed."""
+def file_tree(files: Sequence[FileView], focus: int | None) -> Markup:
+    """Nested lists of links."""
     entries = sorted((file.path.split("/", DEEPEST_TREE), file.index, file) for file in files)
     leaves = [(segments, file) for segments, _, file in entries]
 
@@ -62,9 +59,8 @@ def file_tree(files: Sequence[FileView], quiet: set[int], focus: int | None) -> 
             yield "</ul></details>"
         for segments, file in below:
             if len(segments) == depth + 1:
-                classes = f"{file.status or 'unknown'}{' quiet' * (file.index in quiet)}"
-                link = f'<a class="{classes}" href="?file={file.index}#f{file.index}">'
-                yield f"<li>{link}{escape(segments[-1])}</a>"
+                name, url = escape(segments[-1]), f"?file={file.index}#f{file.index}"
+                yield f'<li><a class="{file.status or ""}" href="{url}" title="{name}">{name}</a>'
 
     return Markup(f"<ul>{''.join(branch(leaves, 0))}</ul>")
 

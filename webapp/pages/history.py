@@ -31,5 +31,6 @@ def timeline() -> Response:
     found = search(snapshot, query, limit=LATEST, facets=True, fold=True, effort=EFFORT)
     assert isinstance(found.facets, Facets)
     months = {month.value: month.count for month in found.facets.months}
-    chart = histogram(months, shared.links.search(query)) if len(months) > 1 else None
+    is_telling = len(months) > 1 and found.total_exact
+    chart = histogram(months, shared.links.search(query)) if is_telling else None
     return render("history.html", life=life, query=query, found=found, chart=chart)

@@ -14,6 +14,7 @@ from indexer.search.tokens import term_text
 from indexer.search.views import Count, Facets
 from webapp.chart import histogram
 from webapp.context import context, flag_argument, number_argument, render
+from webapp.coverage import find_gaps
 from webapp.form import Form, narrowed
 from webapp.links import Links
 
@@ -51,22 +52,24 @@ def _results(form: Form) -> Response:
         limit=PAGE_SIZE,
         page=number_argument("page", 1, least=1),
         facets=True,
+        answer=flag_argument("answer"),
         fold=not flag_argument("all"),
         effort=MAX_CHECKED_TEXT if exact else EFFORT,
     )
     assert isinstance(found.facets, Facets)
     months = {month.value: month.count for month in found.facets.months}
     undated = form.url(shared.links, **{"from": None, "to": None})
-    parsed = parse_query(query)
+    status = shared.recent_status(snapshot)
     return render(
         "results.html",
         form=form,
         query=query,
         found=found,
         exact=exact,
-        status=shared.recent_status(snapshot),
-        has_answer=found.page == 1 and _subject(parsed.terms()) is not None,
-        answer=answer(snapshot, parsed) if flag_argument("answer") else None,
+        status=status,
+        gaps=find_gaps(status),
+        has_answer=found.page == 1 and _subject(parse_query(query).terms()) is not None,
+        answer=found.answer,
         chart=histogram(months, undated) if len(months) > 1 else None,
         facets=_choices(form, found.facets, shared.links),
         narrowed=narrowed,

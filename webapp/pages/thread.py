@@ -1,18 +1,24 @@
 """The page of a discussion."""
 
+import re
 from math import ceil
+from textwrap import dedent
 
 from flask import Blueprint, Response, request
 
 from indexer.errors import NotFound
 from indexer.history.related import related
-from indexer.index.rows import MailRow
+from indexer.index.rows import FileRow, MailRow
+from indexer.index.snapshot import Snapshot
 from indexer.search.present import archive_url, mail_body, result_view
 from webapp.context import context, number_argument, render
 from webapp.diffs.parts import diff_part
 from webapp.lookup import find_thread
 
 MAILS_PER_PAGE = 50
+
+# What the mailer puts around reviewed code, which the page shows in its own way.
+_REVIEW_FRAME = re.compile(r"^#{10}\n.*:\n#{10}$|^ ?Review [Cc]omment:$", re.MULTILINE)
 
 pages = Blueprint("thread", __name__)
 
@@ -29,7 +35,7 @@ def thread() -> Response:
     return render(
         "thread.html",
         thread=result_view(snapshot, result, list(zip(numbers, rows, strict=True)), len(rows)),
-        bodies=[mail_body(snapshot, row) for row in rows if isinstance(row, MailRow)],
+        bodies=[_pieces(snapshot, row) for row in rows if isinstance(row, MailRow)],
         diff_part=diff_part,
         related=related(snapshot, result),
         archive_url=archive_url(result),
@@ -37,3 +43,14 @@ def thread() -> Response:
         page_count=ceil(result.row_count / MAILS_PER_PAGE),
         page_size=MAILS_PER_PAGE,
     )
+
+
+def _pieces(snapshot: Snapshot, mail: MailRow) -> list[tuple[str, FileRow | None]]:
+    pieces = []
+    for text, file in mail_body(snapshot, mail):
+        if file is None:
+            prose = _REVIEW_FRAME.sub("", text) if mail.files else text
+            text = dedent(prose).strip("\n").rstrip()
+        if text:
+            pieces.append((text, file))
+    return pieces

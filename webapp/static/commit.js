@@ -33,10 +33,10 @@ function lineUrl(hash) {
 function reachTarget() {
   const url = lineUrl(location.hash);
   const target = document.getElementById(location.hash.slice(1));
-  if (!url) return;
-  if (!target && url !== location.search + location.hash) return location.replace(url);
-  if (target) history.replaceState(null, "", url);
-  const waiting = target?.querySelector("a.load");
+  if (!url || url === location.search + location.hash) return;
+  if (!target) return location.replace(url);
+  history.replaceState(null, "", url);
+  const waiting = target.querySelector("a.load");
   if (waiting) load(waiting);
 }
 
@@ -103,6 +103,6 @@ if (changes) {
     if (!target.matches(".offer")) changes.querySelector(".offer")?.remove();
   });
   addEventListener("hashchange", reachTarget);
-  if (!document.getElementById(location.hash.slice(1))?.matches("tr")) reachTarget();
+  if (!document.getElementById(location.hash.slice(1))) reachTarget();
   loadAsTheyNear();
 }

@@ -1,0 +1,50 @@
+import pytest
+
+from indexer.folder import DataFolder
+from tests.indexes import add_mails, commit_mail, made_up_id
+from tests.repos import letter, notice
+from webapp.app import create_app
+
+SCRIPT = "</pre></td><script>alert(1)</script><img src=x onerror=alert(2)>"
+HOSTILE_MESSAGE = (
+    f"Hostile {SCRIPT}\n\nSee javascript:alert(3) and https://example.org/a?b=1&c=2. \x0b\n\n"
+    "Co-authored-by: Bo Marsh <bo.marsh@example.org>"
+)
+HOSTILE_ID = made_up_id(HOSTILE_MESSAGE)
+LONG_ID, WIDE_ID, TWIN_ID = map(made_up_id, ["Long", "Wide", "Twin"])
+
+
+@pytest.fixture(scope="session")
+def client(sample):
+    return create_app(sample.folder).test_client()
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory):
+    """An index of hostile, very long, very wide and repeated commits, and a long thread."""
+    hostile_files = {
+        "a/<svg onload=alert(4)>.py": ([SCRIPT], [f"hostile('x@example.org') {SCRIPT}"])
+    }
+    long_file = {"long.py": ([], [f"value_{n} = {n}" for n in range(6000)])}
+    many_files = {
+        f"d{n % 7}/f{n:04}.c": (["old();"] * 12, [f"call_{n}();"] * 12) for n in range(400)
+    }
+    twin = {"twin.c": ([], ["int twin;"])}
+    mails = [
+        commit_mail(HOSTILE_MESSAGE, hostile_files, author='Eve "&amp;" onmouseover=alert(5)'),
+        commit_mail("Long", long_file, date="2024-02-01"),
+        commit_mail("Wide", many_files, date="2024-03-01"),
+        *(commit_mail("Twin", twin, repo=repo) for repo in ("demo", "fork")),
+        *(commit_mail(f"Step {n}", {"step.c": ([], [f"step({n});"])}) for n in range(25)),
+        letter(f"hostile {SCRIPT}", f"Write to carol.reed@example.org\n{SCRIPT}\n"),
+        *(
+            notice(7, "Talk", f"remark_{n}", action="commented", date=f"2024-04-01T10:{n:02}")
+            for n in range(55)
+        ),
+    ]
+    return add_mails(DataFolder(tmp_path_factory.mktemp("awkward")), mails)
+
+
+@pytest.fixture(scope="session")
+def awkward_client(awkward):
+    return create_app(awkward.folder).test_client()

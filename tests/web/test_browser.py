@@ -1,0 +1,177 @@
+"""Walks through the app in Chromium. Any console error or request to another host fails a test."""
+
+import re
+from contextlib import ExitStack
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from indexer.folder import DataFolder
+from indexer.index.update import update_index
+from indexer.sources.files import import_paths
+from indexer.store.store import Store
+from tests.browser import browser  # noqa: F401
+from tests.indexes import add_mails, commit_mail
+from tests.shared_data import SHARED, needs_shared
+from tests.web.conftest import HOSTILE_ID, LONG_ID, WIDE_ID
+from webapp.server import serving
+
+expect.set_options(timeout=15_000)
+
+PHONE = {"viewport": {"width": 360, "height": 740}}
+
+
+@pytest.fixture
+def visit(browser):  # noqa: F811
+    """Serve a folder and open one of its pages."""
+    faults = []
+    with ExitStack() as running:
+
+        def visit(folder, path="", public_url=None, **options):
+            home = running.enter_context(serving(folder, public_url=public_url))
+            context = running.enter_context(browser.new_context(base_url=home, **options))
+            context.set_default_timeout(15_000)
+            page = context.new_page()
+            page.on("console", lambda m: m.type == "error" and faults.append(m.text))
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+            page.on("request", lambda r: r.url.startswith(home) or faults.append(r.url))
+            page.goto(home + path)
+            return page
+
+        yield visit
+    assert faults == []
+
+
+def submit(page, **fields):
+    for label, value in fields.items():
+        page.get_by_label(label, exact=True).fill(value)
+    page.get_by_role("button", name="Search").click()
+    page.wait_for_url("**/search?*")
+
+
+def follow_line(page, text):
+    page.locator(".results a.line", has_text=text).first.click()
+    expect(page.locator("tr:target")).to_contain_text(text)
+    expect(page.locator("tr:target")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
+def test_search_by_path_symbol_and_date_down_to_a_line(visit, sample, scripts):
+    page = visit(sample.folder, public_url="http://localhost/trail", java_script_enabled=scripts)
+    submit(page, Path="src/vm", Symbol="ICHECK", From="2025-06", To="2026")
+    expect(page.locator(".understood")).to_contain_text("from 2025-06-01 through 2026-12-31")
+    expect(page.locator(".result h3")).to_have_text(["[Support] Prefix macros (#14)"])
+    if not scripts:
+        page.get_by_text("Show the answer").click()
+    expect(page.locator(".answer .summary")).to_contain_text("ICHECK was likely renamed to")
+    follow_line(page, "ICHECK(pages > 0)")
+    expect(page.locator("tr:target del")).to_have_text("ICHECK")
+
+
+def test_completion_and_keys(visit, sample):
+    page = visit(sample.folder, "status")
+    page.keyboard.press("/")
+    page.keyboard.type("is:commit symbol:pagedk")
+    expect(page.get_by_role("option").first).to_contain_text("PagedKVCache")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator("#q")).to_have_value("is:commit symbol:PagedKVCache")
+    page.locator("#q").fill("author:qui")
+    page.get_by_role("option").click()
+    expect(page.locator("#q")).to_have_value('author:"Ada Quill (made up)"')
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile(r"search\?q=author[^&]*$"))
+    second = page.locator(".result h3").nth(1).inner_text()
+    for key in "j", "j", "j", "k", "Enter":
+        page.keyboard.press(key)
+    expect(page.locator("h1")).to_have_text(second)
+
+
+@pytest.mark.parametrize("options", [{}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark"])
+def test_every_page_fits_and_has_no_serious_axe_violation(visit, sample, options):
+    page = visit(sample.folder, **options)
+    axe = Axe()
+    found = page.request.get("api/search?q=pr:11+OR+is:generated").json()["results"]
+    paths = ["", "search?q=loom_vm+OR+kv_cache", "search?q=loom_vm&answer=1", "search?q=NDAray"]
+    paths += ["history?symbol=ICHECK", "thread?id=loom%236", "status", "help"]
+    paths += [f"commit/{found[0]['id']}?file=0#f0R1", f"commit/{found[1]['id']}"]
+    for path in paths:
+        page.goto(path or ".")
+        violations = axe.run(page).response["violations"]
+        serious = [v for v in violations if v["impact"] in ("serious", "critical")]
+        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], path
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+
+
+def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkward):
+    page = visit(awkward.folder, f"commit/{WIDE_ID}")
+    page.get_by_label("Filter files").fill("f0006")
+    expect(page.locator(".branches a:visible")).to_have_text(["f0006.c"])
+    page.get_by_label("Filter files").fill("f039")
+    page.locator(".branches a", has_text="f0399.c").click()
+    expect(page.locator("#f399")).to_be_in_viewport()
+    page.goto(f"commit/{WIDE_ID}#f205R3")
+    expect(page.locator("tr:target")).to_contain_text("call_205")
+    expect(page.locator("tr:target")).to_be_in_viewport()
+    page.locator("#f205L4 a").click()
+    expect(page).to_have_url(re.compile(r"\?file=205&line=L4#f205L4$"))
+    page.locator("#f205R3 td").last.dblclick(position={"x": 40, "y": 8})
+    page.get_by_text("History of call_205").click()
+    expect(page.locator("h1")).to_have_text("call_205")
+
+
+def test_a_long_diff_comes_in_parts_and_hostile_mail_runs_nothing(visit, awkward):
+    page = visit(awkward.folder, f"commit/{LONG_ID}")
+    page.get_by_role("link", name="Last", exact=True).first.click()
+    expect(page.locator("#f0R6001")).to_contain_text("value_5999")
+    for path in "search?q=hostile&all=1", f"commit/{HOSTILE_ID}":
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text("<script>alert(1)</script>")
+
+
+def test_an_empty_home_page_fills_by_itself(visit, folder):
+    add_mails(folder, [])
+    page = visit(folder)
+    page.get_by_label("Search", exact=True).fill("half typed")
+    add_mails(folder, [commit_mail("The first commit", {})])
+    expect(page.locator(".result h3")).to_have_text("The first commit")
+    expect(page.locator("#q")).to_have_value("half typed")
+
+
+@pytest.fixture(scope="module")
+def archive_pages(tmp_path_factory):
+    folder = DataFolder(tmp_path_factory.mktemp("pages"))
+    with Store(folder) as store:
+        import_paths(store, [SHARED / "data" / "pages"])
+    update_index(folder)
+    return folder
+
+
+@needs_shared
+def test_the_real_pages_are_found_and_read_as_visible_text(visit, archive_pages):
+    page = visit(archive_pages)
+    for query, commits in {
+        "symbol:relax_vm date:2025-06-07": ["733f284649"],
+        "path:docs/commit_hash": ["bdfd65ccbd", "31aa8b965a", "c761b9a59f", "733f284649"],
+        'added:"GetAttr<int64_t>"': ["bdfd65ccbd"],
+    }.items():
+        submit(page, Search=query)
+        expect(page.locator(".result .meta .mono")).to_have_text(commits)
+    follow_line(page, "GetAttr<int64_t>(")
+    expect(page.locator("tr:target ins").first).to_have_text("int64_t")
+    file = page.locator(".file", has_text="attrs_8h_source.html")
+    expect(file).not_to_contain_text("<span")
+    file.get_by_role("link", name="Raw diff").click()
+    expect(file).to_contain_text('<span class="lineno">')
+
+
+@needs_shared
+def test_the_largest_real_commit_folds_its_noise_and_loads_diffs_as_they_near(visit, archive_pages):
+    page = visit(archive_pages, "commit/12af0989a2")
+    counts = page.locator(".tabs .tag").all_inner_texts()
+    assert len(counts) == 3 and sum(int(count.replace(",", "")) for count in counts) == 1884
+    waiting = page.locator(".file:has(a.load)").last.get_attribute("id")
+    page.locator(f"#{waiting}").scroll_into_view_if_needed()
+    expect(page.locator(f"#{waiting} .diff")).to_be_visible()

@@ -1,0 +1,117 @@
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from parsel import Selector
+
+from indexer.index.rows import FileRow, TextRef
+from webapp.diffs.generated import is_noise
+from webapp.diffs.parts import diff_part
+from webapp.diffs.render import LONGEST_LINE, render_diff
+
+
+def file(path="a.py", *, generated=False):
+    ref = TextRef(1, 0, 0, 0)
+    return FileRow(path, None, "modified", 1, 1, ref, False, False, False, generated)
+
+
+def diff(*lines):
+    return "@@ -1,9 +1,9 @@\n" + "".join(f"{line}\n" for line in lines)
+
+
+def marks(html):
+    return [unescape(text) for text in re.findall(r"<(?:ins|del)>(.*?)</(?:ins|del)>", html)]
+
+
+def colours(html):
+    return [(kind, unescape(text)) for kind, text in re.findall(r"<i class=(\w)>(.*?)</i>", html)]
+
+
+PIECES = ['"', "'", '"""', "/*", "*/", "//", "#", "\\", "<", ">", "&", "&lt;", "<!--", "-->", "\r"]
+CODE = st.lists(st.sampled_from([*PIECES, " ", "def", "if", "x", "y1", "12", "é", "=", ":", "("]))
+LINES = st.lists(st.tuples(st.sampled_from("+- "), CODE.map("".join)), min_size=1, max_size=12)
+
+
+@given(LINES, st.sampled_from(["a.py", "a.cc", "a.ts", "a.rs", "a.sh", "a.html", "a.txt"]))
+def test_every_line_reads_back_as_it_was(lines, path):
+    html = str(render_diff(diff(*(sign + text for sign, text in lines)), file(path)))
+    cells = [row.split("<td>")[3] for row in html.removesuffix("</table>").split("<tr")[2:]]
+    bare = [re.sub(r"<i class=\w>|</?(?:i|ins|del)>", "", cell) for cell in cells]
+    assert not any("<" in cell for cell in bare)
+    assert [unescape(cell) for cell in bare] == [text for _, text in lines]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["-f(Integer x, y)", "+f(int64_t x, y)"], ["Integer", "int64_t"]),
+        (["-call(a, b)", "+call(a, extra, b)"], ["extra, "]),
+        (["-total = old(a)", "+# A new comment", "+total = new(a)"], ["old", "new"]),
+        (["-import os", "+return [1, 2, 3]"], []),
+        (["-x = 1", "\\ No newline at end of file", "+x = 2"], ["1", "2"]),
+    ],
+)
+def test_changed_words_are_marked(lines, expected):
+    assert marks(render_diff(diff(*lines), file())) == expected
+
+
+def test_colour_follows_a_docstring_but_not_from_the_middle_of_one():
+    whole = render_diff(diff("+def f():", '+    """Say', "+    if so", '+    """  # 1'), file())
+    assert colours(whole) == [
+        *[("k", "def"), ("f", "f"), ("s", '"""Say'), ("s", "    if so")],
+        *[("s", '    """'), ("c", "# 1")],
+    ]
+    ending = render_diff(diff("     words", '     """', "+    return 2"), file())
+    assert colours(ending) == [("s", '"""'), ("k", "return"), ("n", "2")]
+
+
+@pytest.mark.parametrize("piece", ['"', "/*", "'\\", "a b ", "<a ", "(", " ", "0."])
+def test_a_line_of_megabytes_gives_bounded_html_and_says_so(piece):
+    line = piece * (1_000_000 // len(piece))
+    html = render_diff(diff(f"-{line}", f"+x{line}y"), file("a.cc"))
+    assert len(html) < 40 * LONGEST_LINE
+    assert f"{len(line) - LONGEST_LINE:,} more characters" in html
+
+
+def test_a_generated_page_shows_its_visible_text():
+    page = file("x.html", generated=True)
+    change = diff(
+        '-<div><a href="#1">GetAttr</a>&lt;Integer&gt;</div>',
+        '-<a href="#old">Same</a>',
+        '+<div><a href="#2">GetAttr</a>&lt;int64_t&gt;</div>',
+        '+<a href="#new">Same</a>',
+    )
+    visible = diff_part(change, page, anchor="f0")
+    assert marks(visible.html) == ["Integer", "int64_t"]
+    assert "href=&" not in visible.html and "&lt;div" not in visible.html
+    assert "&lt;div" in diff_part(change, page, raw=True).html
+    assert diff_part(change, page, line="R1").visible
+    assert not diff_part(change, page, line="R2").visible
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "noise"),
+    [
+        ("<td>00:04.250</td>", "<td>01:07.2</td>", True),
+        ('<path d="M1,2"/>', '<path d="M3,4"/>', True),
+        ("at 0x7f3a1c built 61e7c8fb63", "at 0x55d2e0 built 0388fd0ce0", True),
+        ("took 12.5ms", "took 9.1ms", True),
+        ("<b>int32</b>", "<b>int64</b>", False),
+        ("relax_vm", "vm", False),
+    ],
+)
+def test_noise_is_only_timings_hashes_and_coordinates(old, new, noise):
+    change = diff(f"-{old}", f"+{new}")
+    assert is_noise(change, file("x.html", generated=True)) is noise
+    assert not is_noise(change, file("x.html"))
+
+
+def test_the_parts_of_a_long_diff_hold_each_line_once():
+    long = diff(*(f"+line {n}" for n in range(4000)))
+    count = diff_part(long, file()).count
+    parts = [diff_part(long, file(), anchor="f", number=n + 1).html for n in range(count)]
+    ids = [name for html in parts for name in Selector(str(html)).css("tr::attr(id)").getall()]
+    assert count > 1
+    assert ids == [f"fR{n + 1}" for n in range(4000)]
