@@ -44,7 +44,9 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     if subject is None:
         return None
     found = _history(snapshot, *subject, changes=1)
-    kept = sorted(found.events, key=_weight)[-ANSWER_EVENTS:]
+    # Of a long chain, where it leaves the name that was asked about and where it ends.
+    first = next((e for e in found.events if e.name == found.name and e.to), None)
+    kept = sorted(found.events, key=lambda e: (e is first, _weight(e)))[-ANSWER_EVENTS:]
     found.omitted += len(found.events) - len(kept)
     found.events = [event for event in found.events if any(event is each for each in kept)]
     return found if found.events or found.discussion else None
@@ -73,7 +75,7 @@ def _subject(terms: list[Term]) -> tuple[str, Kind | None] | None:
         return symbol, "symbol" if named else None
     if len(numbers) == 1 and _NUMBER.fullmatch(numbers[0]):
         return numbers[0], "pr"
-    if len(paths) == 1 and not any(sign in paths[0] for sign in "*?["):
+    if len(paths) == 1 and re.fullmatch(r"[^*?\[\w]*\w[^*?\[]*", paths[0]):
         return paths[0], "path"
     return None
 

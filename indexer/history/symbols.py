@@ -62,7 +62,7 @@ def _fate(life: Life, turn: Turn) -> str:
         return f"{removed}{scope} {when}" + (f": {turn.note}" if turn.note else "")
     if turn.kind == "renamed":
         return f"was likely renamed{scope} to {turn.successor.name} {when}"
-    return f"{removed}{scope} {when}, likely in favour of {turn.successor.name}"
+    return f"was removed{scope} {when}, likely in favour of {turn.successor.name}"
 
 
 def _survival(life: Life) -> str:
@@ -113,7 +113,8 @@ def _caution(story: Story) -> str | None:
         return f"{ledger.name.text} is so common that only its changes {since} were read."
     if not story.fates:
         if ledger.is_whole:
-            return gap_caution(len(ledger.gaps), "that changed its files")
+            unlisted = gap_caution(ledger.trunk.commits_without_files, "of the index")
+            return gap_caution(len(ledger.gaps), "that changed its files") or unlisted
         # Files that are older than the index may have it too.
         return gap_caution(ledger.trunk.partial_commits, "of the index")
     last = story.fates[-1].step

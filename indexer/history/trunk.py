@@ -12,6 +12,8 @@ from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
 
 TRUNK_BRANCHES = ("main", "master", "trunk")
+# How many commits are read to tell whether the index starts where the repository does.
+OLDEST_COMMITS = 12
 
 Files = list[tuple[int, FileRow]]  # each with its place in its commit
 
@@ -69,9 +71,24 @@ class Trunk:
 
     @cached_property
     def is_whole(self) -> bool:
-        """Whether the index reaches back to the repository's first commit, which only adds."""
-        oldest = self._rows_of(self.ranks.item(-1))
-        return bool(oldest) and oldest.issubset(self.with_status("added"))
+        """Whether the index reaches back to the repository's first commit: its oldest commits
+        then change no file that they did not add.
+        """
+        rows = BitMap().union(*map(self._rows_of, self.ranks[-OLDEST_COMMITS:].tolist()))
+        known: set[str] = set()
+        for files in self.files(rows).values():
+            for _, file in files:
+                old = file.old_path or file.path
+                if file.status not in ("added", None) and old not in known:
+                    return False
+                known.add(file.path)
+        return bool(known) and bool(self._rows_of(self.ranks.item(-1)))
+
+    @property
+    def commits_without_files(self) -> int:
+        """Those that a push only listed, or whose diffstat was cut."""
+        heads = self.snapshot.flagged("partial") & self.snapshot.layout.heads
+        return len(self.within(heads))
 
     @property
     def partial_commits(self) -> int:

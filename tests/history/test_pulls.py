@@ -1,0 +1,65 @@
+from indexer.history.history import history
+from indexer.history.related import related
+from indexer.search.lookup import find_result
+from tests.repos import Repo, notice
+
+
+def told(found):
+    return [(event.event, event.commit) for event in found.events]
+
+
+def test_a_cherry_pick_has_the_same_patch_and_not_just_the_number(repo, index):
+    base = repo.commit("Add", {"a.py": "size = 1\n"})
+    landed = repo.commit("Fix (#9)", {"a.py": "size = 2\n"})
+    pick = repo.commit("Backport (#12)", {"a.py": "size = 2\n"}, branch="v1", parents=[base])
+    other = repo.commit("Other (#9)", {"a.py": "size = 3\n"}, branch="v0", parents=[base])
+    snapshot = index(
+        [repo.mail(landed), repo.mail(pick, branch="v1"), repo.mail(other, branch="v0")]
+    )
+
+    found = history(snapshot, "#9")
+
+    assert told(found) == [("landed", landed), ("cherry-picked", pick), ("landed", other)]
+    assert found.summary.startswith("2 different changes bear the number #9.")
+    assert [c.id for c in related(snapshot, find_result(snapshot, pick)).same_patch] == [landed]
+
+
+def test_reverts_are_linked_both_ways_and_a_mention_is_none(repo, index):
+    repo.commit("Add", {"a.py": "size = 1\n"})
+    fix = repo.commit("Fix (#9)", {"a.py": "size = 2\n"})
+    repo.commit("Follow up on #9 (#10)", {"b.py": "more = 1\n"})
+    revert = repo.commit('Revert "Fix (#9)" (#11)', {"a.py": "size = 1\n"})
+    again = repo.commit('Revert "Revert "Fix (#9)" (#11)" (#12)', {"a.py": "size = 2\n"})
+    snapshot = index()
+
+    found = history(snapshot, "9")
+
+    assert told(found) == [("landed", fix), ("reverted", revert), ("landed", again)]
+    assert "was reverted by #11" in found.summary
+    links = related(snapshot, find_result(snapshot, revert))
+    assert ([c.id for c in links.reverts], [c.id for c in links.reverted_by]) == ([fix], [again])
+
+
+def test_a_thread_belongs_to_the_commits_of_its_own_repository(repo, index, tmp_path):
+    other = Repo(tmp_path / "other", name="demo-ffi")
+    mine, theirs = repo.commit("Fix (#9)", {"a.py": "1\n"}), other.commit("X (#9)", {"b.py": "2\n"})
+    snapshot = index([repo.mail(mine), other.mail(theirs), notice(9, "Fix"), notice(10, "Open")])
+
+    thread = related(snapshot, find_result(snapshot, mine)).discussion
+
+    assert history(snapshot, "#9").discussion == thread.id
+    assert [c.id for c in related(snapshot, find_result(snapshot, thread.id)).landed] == [mine]
+    assert related(snapshot, find_result(snapshot, theirs)).discussion is None
+    assert "no commit in the index landed it" in history(snapshot, "#10").summary
+
+
+def test_a_deployment_and_its_source_are_linked(repo, index, tmp_path):
+    site = Repo(tmp_path / "site", name="demo-site")
+    source = repo.commit("Document", {"a.py": "1\n"})
+    deployed = site.commit(f"deploying docs (example/demo@{source})", {"a.html": "<p>1</p>\n"})
+    snapshot = index([repo.mail(source), site.mail(deployed, branch="asf-site")])
+
+    assert related(snapshot, find_result(snapshot, deployed)).source.id == source
+    assert [c.id for c in related(snapshot, find_result(snapshot, source)).deployments] == [
+        deployed
+    ]
