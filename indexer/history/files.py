@@ -147,7 +147,7 @@ class PathLife:
             event.note, event.likely = "largely rewritten", True
         else:
             event = self._event("removed", commit, files)
-            if submodule := self.trunk.new_submodule(rank):
+            if submodule := self.trunk.new_submodule(rank, [file for _, file in files]):
                 event.note = f"the new submodule {submodule} may have it"
             elif moves:
                 event.note = f"{counted(len(moves), 'file')} moved, one to {moves[0][1].path}"

@@ -58,6 +58,8 @@ class Life:
         event = event_of(turn.kind, step.commit, self.ledger.name.text, new.name if new else None)
         event.likely = new is not None or turn.kind in ("removed", "moved")
         event.support, event.note = max(step.removed, step.added), turn.scope or turn.note
+        if turn.kind == "changed" and (step.definitions_removed or step.definitions_added):
+            event.support = max(len(step.definitions_removed), len(step.definitions_added))
         if new and turn.kind != "removed":
             event.support, event.evidence = new.lines, new.evidence
         event.evidence = event.evidence or evidence(self.ledger, step)
@@ -92,7 +94,7 @@ class Life:
         if step.defining:
             self.departure = None
         gone, come = step.definitions_removed, step.definitions_added
-        if sorted(gone) == sorted(come):
+        if sorted(map(_unspaced, gone)) == sorted(map(_unspaced, come)):
             return None
         for line in come if gone and not self._is_alias(gone) else ():
             if target := alias_target(self.ledger.name, line):
@@ -145,7 +147,7 @@ class Life:
         step = self.steps[place]
         left, later = step.after - step.doubtful, self._later_uses(place)
         new = Election(self.ledger, step).winner()
-        submodule = self.ledger.trunk.new_submodule(step.rank)
+        submodule = self.ledger.trunk.new_submodule(step.rank, [f for _, f, _ in step.files])
         strays = 0 if submodule else min(STRAY_SHARE * self._peak, max(MANY_LINES, step.lost))
         if new and new.by_definition:
             has_ended = left <= max(2, 2 * new.lines) and later <= max(2, self._peak)
@@ -213,6 +215,10 @@ class Life:
             if new and 2 * new.lines >= migration.lost:
                 return new
         return None
+
+
+def _unspaced(line: str) -> str:
+    return "".join(line.split())
 
 
 def _is_sweeping_rename(ledger: Ledger, step: Step, new: Successor) -> bool:

@@ -10,6 +10,7 @@ from indexer.index.postings.bitmaps import Numbers, to_array, to_bitmap
 from indexer.index.rows import NO_TIME, Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
+from indexer.terms.names import names
 
 TRUNK_BRANCHES = ("main", "master", "trunk")
 # How many commits are read to tell whether the index starts where the repository does.
@@ -101,11 +102,15 @@ class Trunk:
         times = times[times != NO_TIME]
         return (times.item(-1), times.item(0)) if len(times) else (None, None)
 
-    def new_submodule(self, rank: int) -> str | None:
-        """Code that a commit deletes may live on in a submodule that it adds."""
+    def new_submodule(self, rank: int, losing: list[FileRow]) -> str | None:
+        """Code that files lose may live on in a like-named submodule that their commit adds."""
         rows = self.snapshot.postings.rows("added", "subproject") & self.with_status("added")
-        added = (file for _, file in self.files_in(rank, rows))
-        return next((f.path for f in added if "\n+Subproject commit " in self.diff(f)), None)
+        for _, file in self.files_in(rank, rows):
+            words = names(file.path.rpartition("/")[2])
+            is_like = any(words & names(each.path) for each in losing)
+            if is_like and "\n+Subproject commit " in self.diff(file):
+                return file.path
+        return None
 
 
 def is_merge(commit: Result) -> bool:

@@ -3,7 +3,7 @@ import pytest
 from indexer.history import touches
 from indexer.history.history import history
 from tests.history.sources import callers, function, kinds, module, steps
-from tests.repos import Repo, notice
+from tests.repos import SUBMODULE, Entry, Repo, notice
 
 
 def project(name):
@@ -202,3 +202,13 @@ def test_the_limit_on_work_is_reported(repo, index, monkeypatch, limit):
 
     assert found.stopped
     assert "only its changes since" in found.summary
+
+
+@pytest.mark.parametrize(
+    ("submodule", "is_named"), [("vendor/demo-ffi", True), ("vendor/z", False)]
+)
+def test_only_a_like_named_submodule_may_have_removed_code(repo, index, submodule, is_named):
+    repo.commit("Add", {"ffi/lib.py": function("make_pool")})
+    repo.commit("Split", {"ffi/lib.py": None, submodule: Entry(SUBMODULE, "1" * 40)})
+
+    assert (submodule in history(index(), "make_pool").summary) == is_named
