@@ -185,8 +185,10 @@ class Life:
         if new and new.is_rename and (is_gone or _is_sweeping_rename(ledger, step, new)):
             return Turn("renamed", step, None, new)
         if is_gone:
-            note = None if ledger.name.is_qualified else "its last use; no definition was seen"
-            return Turn("removed", step, note, self._replacement(place, new))
+            if ledger.name.is_qualified:
+                return Turn("removed", step, None, self._replacement(place, new))
+            new = announced(ledger, step)
+            return Turn("removed", step, "its last use; no definition was seen", new)
         return None if later or step.after else Turn("changed", step, "the last use seen", new)
 
     def _later_uses(self, place: int) -> int:

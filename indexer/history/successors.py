@@ -11,7 +11,7 @@ from msgspec import Struct
 from indexer.history.evidence import shown
 from indexer.history.ledger import Ledger, Step, Tallied
 from indexer.history.pairing import Pair, pairs, resemblance
-from indexer.history.tally import Name, Side, Tally
+from indexer.history.tally import Name, Side, Tally, is_type
 from indexer.history.views import Evidence
 from indexer.terms.definitions import is_comment
 from indexer.terms.paths import is_test
@@ -42,6 +42,10 @@ class _Vote(Struct):
     is_definition: bool
 
     @property
+    def is_loose(self) -> bool:
+        return not (self.pair.is_exact or self.pair.is_anchored)
+
+    @property
     def weight(self) -> int:
         return 1 + self.pair.is_exact + 2 * (self.is_definition and self.pair.is_anchored)
 
@@ -64,12 +68,13 @@ class Election:
             ballots[vote.pair.replacement].append(vote)
         if not ballots:
             return None
-        votes = max(ballots.values(), key=lambda votes: sum(vote.weight for vote in votes))
+        votes = max(ballots.values(), key=_standing)
         new = Name(votes[0].pair.replacement)
-        share = len(votes) / sum(map(len, ballots.values()))
+        rivals = [v for other in ballots.values() if other is not votes for v in other]
+        share = len(votes) / (len(votes) + sum(not vote.is_loose for vote in rivals))
         turnout = len(votes) / sum(min(self._own(t).uses, SAMPLED_LINES) for _, _, t in sample)
         by_definition = any(self._renames_definition(new, vote, votes) for vote in votes)
-        is_clear = share >= 2 / 3 and turnout >= 1 / 2
+        is_clear = share >= 2 / 3 and turnout >= (1 / 2 if rivals else 1 / 3)
         is_rename = by_definition or (is_clear and self._is_substitution(new, votes))
         if not is_rename and (len(votes) < 3 or share <= 1 / 2 or turnout < 1 / 4):
             return None
@@ -132,7 +137,8 @@ class Election:
             return is_alike or is_fresh or is_alias or 3 * exact >= 2 * len(votes)
         if len(votes) == 2:
             return exact + is_alike + is_fresh >= 2 + (not is_fresh)
-        return bool(exact) and is_alike and is_fresh and votes[0].pair.is_anchored
+        is_backed = is_alike or self.lines_gained(new) == abs(self._step.lost) > 1
+        return bool(exact) and is_fresh and is_backed and votes[0].pair.is_anchored
 
     def _evidence(self, new: Name, votes: list[_Vote]) -> Evidence:
         best = max(votes, key=lambda v: (v.is_definition, v.pair.is_exact, not is_test(v.path)))
@@ -147,6 +153,12 @@ class Election:
                 gained = new.balance(self._ledger.trunk.diff(file))
                 total += max(0, min(lost, -gained if self._backward else gained))
         return total
+
+
+def _standing(votes: list[_Vote]) -> tuple[bool, int]:
+    """What a class's own line became outranks what its users turned to."""
+    sure = (v.pair for v in votes if v.is_definition and v.pair.is_exact and v.pair.is_anchored)
+    return any(is_type(pair.old.text.strip()) for pair in sure), sum(v.weight for v in votes)
 
 
 def _qualified(votes: list[_Vote]) -> str | None:

@@ -70,7 +70,7 @@ def _survival(life: Life) -> str:
     name = ledger.name.text
     if not life.steps:
         when = day_of(ledger.steps[-1].commit.time)
-        return f"{name} was seen only in comments and documentation, last on {when}."
+        return f"{name} was seen only outside code, last on {when}."
     turns = [turn for turn in life.turns if turn.kind != "changed"]
     if len(turns) > 1:
         end, back = turns[-2:]

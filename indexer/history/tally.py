@@ -13,7 +13,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.terms.definitions import defines, is_comment
 from indexer.terms.names import NAME, fold
 
-_PROSE = (".md", ".rst", ".txt", ".html", ".ipynb", ".log", ".svg")
+_PROSE = (".md", ".rst", ".txt", ".html", ".ipynb", ".log", ".svg", ".lock", "-lock.json")
 _TYPE = re.compile(r"(?:\w+ )?(?:class|struct|enum|using|typedef) ")
 _TRAILING_COMMENT = re.compile(r" (?://| #) ")
 
