@@ -41,7 +41,9 @@ def create_app(
 
 
 def static_file(version: str, name: str) -> Response:
-    return send_from_directory(STATIC, name, max_age=YEAR)
+    # Windows may call a script plain text, and a browser would then refuse it.
+    mimetype = "text/javascript" if name.endswith(".js") else None
+    return send_from_directory(STATIC, name, mimetype=mimetype, max_age=YEAR)
 
 
 def _check_prefix(app: Flask, prefix: str) -> None:

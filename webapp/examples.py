@@ -22,7 +22,7 @@ COMMITS_READ = 30
 FILES_READ = 40
 LONGEST_DIFF = 50_000
 
-_DEFINED = re.compile(r"\b(?:class|struct|def|fn) ([A-Za-z]\w{5,30})\b")
+_DEFINED = re.compile(r"\b(?:class|struct|def|fn) (?![a-z]++\b)([A-Za-z]\w{5,30})\b")
 _CODE_NAME = re.compile(r"\b(?:[A-Z][a-z]{2,12}){2,3}\b|\b[a-z]{2,12}(?:_[a-z]{2,12}){1,2}\b")
 
 

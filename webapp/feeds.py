@@ -23,11 +23,12 @@ feeds = Blueprint("feeds", __name__)
 def feed() -> Response:
     shared = context()
     query = Form.read(request.args).query
-    results = search(shared.latest.get(), f"{query} sort:newest", limit=ENTRIES).results
-    updated = max((result.date for result in results if result.date), default=iso_time(0))
+    found = search(shared.latest.get(), f"{query} sort:newest", limit=ENTRIES)
+    updated = max((each.date for each in found.results if each.date), default=iso_time(0))
     xml = shared.templates.get_template("feed.xml").render(
         query=query,
-        results=results,
+        results=found.results,
+        stopped=found.stopped,
         updated=updated,
         origin=shared.address.origin or request.host_url.rstrip("/"),
         urn=lambda *parts: ":".join(["urn:patchtrail", *(quote(p or "", safe="") for p in parts)]),

@@ -115,6 +115,7 @@ def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkwar
     page.goto(f"commit/{WIDE_ID}#f205R3")
     expect(page.locator("tr:target")).to_contain_text("call_205")
     expect(page.locator("tr:target")).to_be_in_viewport()
+    expect(page.locator(".branches [aria-current]")).to_have_text("f0205.c")
     page.locator("#f205L4 a").click()
     expect(page).to_have_url(re.compile(r"\?file=205&line=L4#f205L4$"))
     page.locator("#f205R3 td").last.dblclick(position={"x": 40, "y": 8})

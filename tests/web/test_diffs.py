@@ -67,10 +67,12 @@ def test_colour_follows_a_docstring_but_not_from_the_middle_of_one():
     assert colours(ending) == [("s", '"""'), ("k", "return"), ("n", "2")]
 
 
-@pytest.mark.parametrize("piece", ['"', "/*", "'\\", "a b ", "<a ", "(", " ", "0."])
+@pytest.mark.parametrize("piece", ['"', "/*", "'\\", "a b ", "<a ", "(", " ", "0.", "0-"])
 def test_a_line_of_megabytes_gives_bounded_html_and_says_so(piece):
     line = piece * (1_000_000 // len(piece))
-    html = render_diff(diff(f"-{line}", f"+x{line}y"), file("a.cc"))
+    change = diff(f"-{line}", f"+x{line}y")
+    html = render_diff(change, file("a.cc"))
+    assert not is_noise(change, file("a.html", generated=True))
     assert len(html) < 40 * LONGEST_LINE
     assert f"{len(line) - LONGEST_LINE:,} more characters" in html
 
@@ -97,6 +99,12 @@ def test_a_generated_page_shows_its_visible_text():
         ("<td>00:04.250</td>", "<td>01:07.2</td>", True),
         ('<path d="M1,2"/>', '<path d="M3,4"/>', True),
         ("at 0x7f3a1c built 61e7c8fb63", "at 0x55d2e0 built 0388fd0ce0", True),
+        (
+            "id 3f2b8c1e-9a4d-4c7e-b1f0-5d6e7a8b9c0d",
+            "id 07c1d2e3-aaaa-4b5c-8d9e-0f1a2b3c4d5e",
+            True,
+        ),
+        ("[[-0.25 1.5]] 14%|█▎ | 6.2M", "[[ 0.75 1.25 ]] 20%|██▌| 9.1M", True),
         ("took 12.5ms", "took 9.1ms", True),
         ("<b>int32</b>", "<b>int64</b>", False),
         ("relax_vm", "vm", False),

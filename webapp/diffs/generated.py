@@ -10,9 +10,11 @@ from indexer.terms.markup import visible_text
 
 # Numbers with their units, addresses, hashes, temporary names and the node names of graphs.
 _VOLATILE = re.compile(
-    r"\b(?:0x[0-9a-f]++|[0-9a-f-]{7,}+(?<![a-f]{7})|\d++(?:e-?\d++|[mun]?s|[kMG]i?B)?"
-    r"|tmp\w{8}|[Nn]ode\d++)\b"
+    r"\b(?:0x[0-9a-f]++|[0-9a-f]{7,}+(?<![a-f]{7})(?:(?:-[0-9a-f]{4,12}){4})?"
+    r"|\d++(?:e-?\d++|[mun]?s|[kMG]i?B?)?|tmp\w{8}|[Nn]ode\d++)\b"
 )
+# What comes and goes with them: a minus sign, and the blocks of a progress bar.
+_AROUND_NUMBERS = re.compile(r"(?<!\w)-(?=0)|[█-▏]")
 
 
 def visible_hunks(hunks: Sequence[Hunk]) -> list[Hunk]:
@@ -50,11 +52,12 @@ def is_noise(diff: str, file: FileRow) -> bool:
     """Whether a generated file changed only in timings, hashes, coordinates or markup."""
     if not file.generated or file.status not in ("modified", None) or file.binary or file.cut:
         return False
-    removed, added = (_steady_words(side, file) for side in changed_text(diff))
+    removed, added = (_steady_text(side, file) for side in changed_text(diff))
     return removed == added
 
 
-def _steady_words(lines: str, file: FileRow) -> list[str]:
-    words = _VOLATILE.sub("0", visible_text(lines) if file.is_markup else lines).split()
+def _steady_text(lines: str, file: FileRow) -> str:
+    text = _VOLATILE.sub("0", visible_text(lines) if file.is_markup else lines)
+    words = _AROUND_NUMBERS.sub("", text).split()
     # The order of a drawing's labels is a matter of layout.
-    return sorted(words) if file.path.endswith(".svg") else words
+    return "".join(sorted(words) if file.path.endswith(".svg") else words)

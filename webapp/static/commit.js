@@ -60,6 +60,17 @@ async function onClick(event) {
   }
 }
 
+function markInTree() {
+  const branches = changes.querySelector(".branches");
+  const file = document.getElementById(location.hash.slice(1))?.closest(".file");
+  const link = file && branches.querySelector(`a[href$="#${file.id}"]`);
+  branches.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  if (!link) return;
+  link.ariaCurrent = "true";
+  const below = link.getBoundingClientRect().top - branches.getBoundingClientRect().top;
+  if (below < 0 || below > branches.clientHeight) branches.scrollTop += below - 80;
+}
+
 // Shows or hides the entries of a list, and says whether any is left.
 function filterTree(list, above, wanted) {
   let any = false;
@@ -104,5 +115,7 @@ if (changes) {
   });
   addEventListener("hashchange", reachTarget);
   if (!document.getElementById(location.hash.slice(1))) reachTarget();
+  addEventListener("hashchange", markInTree);
+  markInTree();
   loadAsTheyNear();
 }

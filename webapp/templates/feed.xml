@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="utf-8"?>
 <feed xmlns="http://www.w3.org/2005/Atom">
 <title>Patchtrail: {{ query or "everything" }}</title>
+{% if stopped %}<subtitle>The search stopped at its limit on work, so entries may be missing.</subtitle>{% endif %}
 <id>{{ urn("search", query) }}</id>
 <updated>{{ updated }}</updated>
 <link rel="self" href="{{ origin }}{{ links.to('feed.atom', q=query) }}"/>
