@@ -111,10 +111,11 @@ def main(mbox_dir: Path, out: Path, scale: float) -> None:
     writer = Writer(Sample(mboxes, chance))
     out.mkdir(parents=True)
     for path in mboxes:
-        with path.open("rb") as stream, (out / path.name).open("wb") as kept:
-            for mail in split_mbox(stream):
-                if chance.random() < scale:
-                    kept.write(mail.replace(b"\nFrom ", b"\n>From ") + b"\n")
+        with path.open("rb") as stream:
+            kept = [mail for mail in split_mbox(stream) if chance.random() < scale]
+        if kept:
+            quoted = (mail.replace(b"\nFrom ", b"\n>From ") + b"\n" for mail in kept)
+            (out / path.name).write_bytes(b"".join(quoted))
     events = int((DEPLOYMENTS + THREADS) * scale)
     for number in range(events):
         day = START + timedelta(days=DAYS * number / events)
