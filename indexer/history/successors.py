@@ -14,6 +14,7 @@ from indexer.history.pairing import Pair, pairs, resemblance
 from indexer.history.tally import Name, Side, Tally, is_type
 from indexer.history.views import Evidence
 from indexer.terms.definitions import is_comment
+from indexer.terms.names import word_key
 from indexer.terms.paths import is_test
 
 SAMPLED_FILES = 24
@@ -123,10 +124,13 @@ class Election:
         if not (vote.is_definition and new.is_defined_on(pair.new.text)):
             return False
         signs = [pair.is_exact, pair.is_anchored, self._is_alike(new), len(votes) > 1]
-        return sum(signs) + (len(votes) > 3) >= 2
+        has_caller = not all(each.is_definition for each in votes)
+        return sum(signs) + (len(votes) > 3 or (has_caller and self._is_fresh(new))) >= 2
 
     def _is_substitution(self, new: Name, votes: list[_Vote]) -> bool:
         """Callers that turn to a name which was there already need more lines to show a rename."""
+        if word_key(new.text) == word_key(self._ledger.name.text):  # only its style changed
+            return True
         exact = sum(vote.pair.is_exact and not vote.is_definition for vote in votes)
         is_alike, is_fresh = self._is_alike(new), self._is_fresh(new)
         if len(votes) >= 3:
@@ -157,8 +161,9 @@ class Election:
 
 def _standing(votes: list[_Vote]) -> tuple[bool, int]:
     """What a class's own line became outranks what its users turned to."""
-    sure = (v.pair for v in votes if v.is_definition and v.pair.is_exact and v.pair.is_anchored)
-    return any(is_type(pair.old.text.strip()) for pair in sure), sum(v.weight for v in votes)
+    defining = [vote for vote in votes if vote.is_definition]
+    is_class = any(is_type(v.pair.old.text.strip()) for v in defining)
+    return is_class and not all(v.is_loose for v in defining), sum(v.weight for v in votes)
 
 
 def _qualified(votes: list[_Vote]) -> str | None:
