@@ -10,7 +10,7 @@ from pyroaring import BitMap
 
 from indexer.index.layout import Mask
 from indexer.index.postings.bitmaps import Numbers
-from indexer.index.rows import Category
+from indexer.index.rows import Category, FileRow
 from indexer.index.snapshot import Snapshot
 from indexer.search.plan import Plan
 from indexer.search.query import Query
@@ -52,6 +52,7 @@ class Matches:
         self._rows: dict[int, list[int]] = {}
         self._texts: dict[int, Texts] = {}
         self._texts_rank = -1
+        self._unpacked = 0
 
     def _ordered(self, ranks: Numbers) -> Numbers:
         layout = self.snapshot.layout
@@ -151,10 +152,14 @@ class Matches:
     def texts(self, row: int) -> Texts:
         """A row's text, kept until another result is looked at."""
         if row not in self._texts:
-            rank = self.snapshot.layout.rank_of.item(row)
-            if rank != self._texts_rank:
-                self._texts, self._texts_rank = {}, rank
-            self._texts[row] = Texts(self.snapshot, self.snapshot.record(row))
+            record = self.snapshot.record(row)
+            if (rank := self.snapshot.layout.rank_of.item(row)) != self._texts_rank:
+                self._texts, self._texts_rank, self._unpacked = {}, rank, 0
+            self._texts[row] = Texts(self.snapshot, record)
+            # Reaching a diff means unpacking its mail, at least that far.
+            reach = record.diff.end if isinstance(record, FileRow) and record.diff else 0
+            self.spent += max(0, reach - self._unpacked) // 2
+            self._unpacked = max(reach, self._unpacked)
         texts = self._texts[row]
         self.spent += ROW_COST + texts.record.size
         if self.budget is not None and self.spent > self.budget:
