@@ -3,15 +3,20 @@
 Every search asks for an answer, so the modules that do the work are imported only when needed.
 """
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from indexer.errors import QueryError
-from indexer.history.views import Event, History, Kind
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES, MAX_QUERY_LENGTH
 from indexer.search.query import Query
 from indexer.search.tokens import Term
 from indexer.terms.mentions import COMMIT_ID
+
+if TYPE_CHECKING:
+    from indexer.history.views import Event, History, Kind
 
 ANSWER_EVENTS = 5
 
@@ -60,7 +65,7 @@ def _weight(event: Event) -> int:
 
 def _subject(terms: list[Term]) -> tuple[str, Kind | None] | None:
     pasted = " ".join(term.value for term in terms if term.qualifier is None)
-    for pattern, template in _IMPORT_ERRORS:
+    for pattern, template in _IMPORT_ERRORS if " " in pasted else ():
         if found := re.search(pattern, pasted):
             return found.expand(template), "symbol"
     numbers = [t.value for t in terms if t.qualifier == "pr" or _is_number(t)]
