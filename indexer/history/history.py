@@ -45,7 +45,7 @@ def history(snapshot: Snapshot, name: str, kind: Kind | None = None) -> History:
 
 def answer(snapshot: Snapshot, query: Query) -> History | None:
     """The few events that settle a query about one symbol, pull request or path."""
-    subject = _subject(query.terms())
+    subject = subject_of(query.terms())
     if subject is None:
         return None
     found = _history(snapshot, *subject, changes=1)
@@ -63,7 +63,7 @@ def _weight(event: Event) -> int:
     return 1 if event.event == "added" else 3
 
 
-def _subject(terms: list[Term]) -> tuple[str, Kind | None] | None:
+def subject_of(terms: list[Term]) -> tuple[str, Kind | None] | None:
     pasted = " ".join(term.value for term in terms if term.qualifier is None)
     for pattern, template in _IMPORT_ERRORS if " " in pasted else ():
         if found := re.search(pattern, pasted):

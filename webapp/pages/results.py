@@ -6,7 +6,7 @@ from flask import Blueprint, Response, request
 from msgspec import Struct
 
 from indexer.errors import QueryError
-from indexer.history.history import _subject, answer
+from indexer.history.history import answer, subject_of
 from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
 from indexer.search.query import parse_query
 from indexer.search.search import search
@@ -68,7 +68,7 @@ def _results(form: Form) -> Response:
         exact=exact,
         status=status,
         gaps=find_gaps(status),
-        has_answer=found.page == 1 and _subject(parse_query(query).terms()) is not None,
+        has_answer=found.page == 1 and subject_of(parse_query(query).terms()) is not None,
         answer=found.answer,
         chart=histogram(months, undated) if len(months) > 1 else None,
         facets=_choices(form, found.facets, shared.links),
