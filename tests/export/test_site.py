@@ -8,7 +8,7 @@ from tests.browser import browser  # noqa: F401
 from tests.export.checks import random_fields, server_rows, site_rows
 from tests.export.conftest import HOSTILE
 from tests.indexes import add_mails
-from tests.repos import Repo
+from tests.repos import Repo, letter
 from webapp.site.build import export_site
 
 
@@ -172,3 +172,16 @@ def test_a_huge_diff_is_searched_whole_and_shown_in_part(sample, tmp_path, page,
     assert visit(page, tmp_path / "site", symbol="line_89") == "1 result"
     assert "too long to show" in page.inner_text(".file")
     assert 1 < page.locator("tr").count() < 30
+
+
+def test_further_pages_and_files_can_be_reached(folder, tmp_path, page):
+    repo = Repo(tmp_path / "demo")
+    wide = repo.mail(repo.commit("Add five files", {f"{n}.py": "x\n" for n in range(5)}))
+    mails = [letter(f"Mail {n}", "Hello\n") for n in range(20)]
+    export_site(add_mails(folder, [wide, *mails]), tmp_path / "site")
+    assert visit(page, tmp_path / "site") == "21 results"
+    page.click("text=2 more files")
+    page.wait_for_selector("text=4.py")
+    page.click(".pager >> text=Next")
+    page.wait_for_selector("text=Page 2 of 2")
+    assert page.locator(".result").count() == 1
