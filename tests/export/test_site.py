@@ -3,8 +3,8 @@ from random import Random
 from urllib.parse import urlencode
 
 import pytest
-from tests.browser import browser  # noqa: F401
 
+from tests.browser import browser  # noqa: F401
 from tests.export.checks import random_fields, server_rows, site_rows
 from tests.export.conftest import HOSTILE
 from tests.indexes import add_mails
