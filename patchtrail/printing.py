@@ -1,11 +1,11 @@
 """Results as text for people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from click import style
 
-from indexer.history.views import Related
+from indexer.history.views import Link, Related
 from indexer.search.views import Facets, FileView, LineView, MailView, Response, ResultView
 from patchtrail.terminal import counted, plain
 
@@ -24,7 +24,8 @@ def summary(response: Response) -> str:
 
 
 def result_lines(result: ResultView) -> Iterator[str]:
-    yield f"{style(plain(_short(result.id)), fg='yellow')} {style(plain(result.subject), bold=True)}"
+    label = style(plain(_short(result.id)), fg="yellow")
+    yield f"{label} {style(plain(result.subject), bold=True)}"
     facts = [(result.date or "undated")[:10], result.repo, result.author, result.release]
     if result.kind == "commit" and result.file_count is None:
         facts.append("no diff was mailed")
@@ -87,7 +88,7 @@ def whole_result_lines(result: ResultView, related: Related) -> Iterator[str]:
         "Archive": result.archive_url,
     }
     yield from (plain(f"{name + ':':<13}{value}") for name, value in facts.items() if value)
-    for name, links in [
+    relations: list[tuple[str, Sequence[Link | None]]] = [
         ("Discussion", [related.discussion]),
         ("Landed as", related.landed),
         ("Built from", [related.source]),
@@ -95,7 +96,8 @@ def whole_result_lines(result: ResultView, related: Related) -> Iterator[str]:
         ("Reverts", related.reverts),
         ("Reverted by", related.reverted_by),
         ("Same patch", related.same_patch),
-    ]:
+    ]
+    for name, links in relations:
         yield from (plain(f"{name + ':':<13}{_short(n.id)} {n.subject}") for n in links if n)
     yield _indented(result.message or result.subject)
     yield from map(file_line, result.files)

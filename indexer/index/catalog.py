@@ -14,7 +14,7 @@ from indexer.index.rows import FileRow, MailRow, Result
 from indexer.store.database import connect, is_damage
 
 # Raise this whenever the same store would give other rows or terms: indexes then rebuild.
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -28,6 +28,8 @@ CREATE TABLE reach (generation INTEGER PRIMARY KEY, position INTEGER, key BLOB);
 INSERT INTO reach VALUES (0, 0, NULL);
 PRAGMA user_version = {PARSER_VERSION};
 """
+
+CACHE_KILOBYTES = 32_000
 
 AnyRecord = Result | FileRow | MailRow
 _decode = msgspec.msgpack.Decoder(AnyRecord).decode
@@ -58,6 +60,7 @@ class Catalog:
         self._close = weakref.finalize(self, self.db.close)
         if self._select("PRAGMA user_version") != [(PARSER_VERSION,)]:
             raise IndexUnusable("the index was made by another version of Patchtrail")
+        self._select(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
 
     def close(self) -> None:
         self._close()

@@ -17,7 +17,7 @@ from indexer.index.derived import Derived
 from indexer.index.known_paths import KnownPaths
 from indexer.index.layout import Layout
 from indexer.index.postings.bitmaps import Numbers, to_array
-from indexer.index.postings.reader import PostingsReader, latest_generation
+from indexer.index.postings.reader import PostingsReader
 from indexer.index.rows import Result, Row
 from indexer.index.stored_text import StoredText
 from indexer.store.copies import Copy
@@ -62,8 +62,8 @@ class Snapshot:
                     raise
 
     def is_latest(self) -> bool:
-        # A folder that was swapped out is removed, and then has no generation at all.
-        return latest_generation(self.derived.whoosh) == self.postings.generation
+        # This also notices a reindex, which removes the folder that it swaps out.
+        return self.postings.is_latest()
 
     @contextmanager
     def store(self) -> Iterator[Store]:
@@ -77,19 +77,20 @@ class Snapshot:
             return self._store.position() - self.position
 
     def results(self, ranks: Sequence[int]) -> list[Result]:
-        with self._lock:
-            return cast(list[Result], self._catalog.records(self.layout.head[list(ranks)].tolist()))
+        return cast("list[Result]", self.records(list(map(self.layout.head.item, ranks))))
 
     def result(self, rank: int) -> Result:
         return self.results([rank])[0]
 
     def rows(self, numbers: Sequence[int]) -> list[Row]:
+        return cast("list[Row]", self.records(numbers))
+
+    def records(self, numbers: Sequence[int]) -> list[Result | Row]:
         with self._lock:
-            return cast(list[Row], self._catalog.records(numbers))
+            return self._catalog.records(numbers)
 
     def record(self, number: int) -> Result | Row:
-        with self._lock:
-            return self._catalog.records([number])[0]
+        return self.records([number])[0]
 
     def linked_copies(self, key: str) -> list[int]:
         """The copies that bear on a group of results. Some may be newer than this state."""
@@ -107,6 +108,10 @@ class Snapshot:
         if flag not in self._flagged:
             self._flagged[flag] = self.postings.rows("is", flag)
         return self._flagged[flag]
+
+    @cached_property
+    def tests_and_generated(self) -> BitMap:
+        return self.flagged("test") | self.flagged("generated")
 
     @cached_property
     def messages(self) -> BitMap:

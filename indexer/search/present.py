@@ -24,8 +24,9 @@ def result_view(
     sought: Sequence[InText] | None = None,
 ) -> ResultView:
     """`rows` are those to list, by number. `sought` gives excerpts; None leaves them out."""
+    is_commit = result.is_commit
     view = ResultView(
-        "commit" if result.is_commit else "discussion",
+        "commit" if is_commit else "discussion",
         result.id,
         result.repo,
         result.branches,
@@ -42,10 +43,10 @@ def result_view(
         result.removed,
         result.lines_suppressed,
         result.file_count,
-        matched if result.is_commit else 0,
+        matched if is_commit else 0,
         [_file(snapshot, result, n, row, sought) for n, row in rows if isinstance(row, FileRow)],
     )
-    if not result.is_commit:
+    if not is_commit:
         view.topic, view.mail_count, view.matched_mails = result.topic, result.row_count, matched
         view.mails = [
             _mail(snapshot, result, n, row, sought) for n, row in rows if isinstance(row, MailRow)

@@ -1,13 +1,12 @@
 """Which results and files come first when the best are asked for."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, filterfalse, islice
 
 import numpy as np
-from pyroaring import BitMap
 
 from indexer.index.postings.bitmaps import Numbers
-from indexer.index.rows import Category, FileRow
+from indexer.index.rows import Category
 from indexer.search.excerpts import MAX_HITS, change_label
 from indexer.search.matches import Matches, WorkLimit
 from indexer.search.texts import Hit, Texts
@@ -78,17 +77,18 @@ def best_rows(matches: Matches, rank: int, rows: Sequence[int], wanted: int) -> 
     """The rows to list: those that match in their own text first, and source before the rest."""
     if len(rows) <= 1:
         return rows
+    if isinstance(rows, range):  # the whole result matches, perhaps only by its message
+        rows = matches.own_rows(rank) or rows
+    elif not matches.plan.filter.exact:
+        rows = sorted(set(rows).intersection(matches.own_rows(rank))) or rows
     snapshot = matches.snapshot
-    matching = BitMap(rows)
-    own = matching & BitMap(matches.own_rows(rank)) or matching
     if matches.query.sort == "best" and matches.plan.sought:
 
         def merit(row: int) -> Merit:
-            record = snapshot.record(row)
-            is_file = isinstance(record, FileRow)
-            return _place(matches, row), _role(matches, Texts(snapshot, record)) if is_file else 0
+            return _place(matches, row), _role(matches, Texts(snapshot, snapshot.record(row)))
 
-        return sorted(own, key=merit)[:wanted]
-    source = own - snapshot.flagged("test") - snapshot.flagged("generated")
-    best = list(islice(source, wanted))
-    return best if len(best) == wanted else [*best, *islice(own - source, wanted - len(best))]
+        return sorted(rows, key=merit)[:wanted]
+    is_lesser = snapshot.tests_and_generated.__contains__
+    if not any(map(is_lesser, rows[:wanted])):
+        return rows[:wanted]
+    return list(islice(chain(filterfalse(is_lesser, rows), filter(is_lesser, rows)), wanted))

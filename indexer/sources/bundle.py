@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from hashlib import sha256
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
 from tempfile import TemporaryFile
-from typing import IO, Annotated
+from typing import IO, Annotated, cast
 
 import msgspec
 import zstandard
@@ -148,7 +148,7 @@ def _unpacked(body: IO[bytes]) -> Iterator[tuple[Record, bytes]]:
     body.seek(0)
     unpacker = zstandard.ZstdDecompressor(max_window_size=2**WINDOW_LOG)
     try:
-        with BufferedReader(unpacker.stream_reader(body, closefd=False)) as stream:  # type: ignore[type-var]
+        with BufferedReader(cast(RawIOBase, unpacker.stream_reader(body, closefd=False))) as stream:
             while line := stream.readline(MAX_RECORD_BYTES):
                 if not line.endswith(b"\n"):
                     raise Damaged(f"a record is cut, or over {MAX_RECORD_BYTES // MEGABYTE} MB")

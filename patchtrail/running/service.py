@@ -4,8 +4,6 @@ import signal
 from contextlib import ExitStack
 from threading import Event
 
-from webapp.server import serving
-
 from indexer.folder import DataFolder
 from indexer.index.update import ensure_index
 from indexer.settings import load_settings
@@ -13,6 +11,7 @@ from indexer.store.store import Store
 from patchtrail.running.jobs import CrawlOrder
 from patchtrail.running.schedule import Crawling, Indexing, Schedule
 from patchtrail.terminal import tell
+from webapp.server import serving
 
 TICK_SECONDS = 0.5
 

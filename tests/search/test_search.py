@@ -193,7 +193,7 @@ def test_a_search_that_runs_out_of_work_says_so(sample, monkeypatch):
 
 
 def test_deployments_and_talk_fold_between_the_source_commits(folder):
-    kinds = "deploy deploy source deploy source deploy".split()
+    kinds = ["deploy", "deploy", "source", "deploy", "source", "deploy"]
     mails = [
         commit_mail(f"needle {day}", {}, date=f"2024-01-{20 - day}", branch=branch)
         for day, branch in enumerate("main" if kind == "source" else "asf-site" for kind in kinds)

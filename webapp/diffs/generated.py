@@ -19,7 +19,7 @@ _AROUND_NUMBERS = re.compile(r"(?<!\w)-(?=0)|[█-▏]")
 
 def visible_hunks(hunks: Sequence[Hunk]) -> list[Hunk]:
     """Without markup, and without the lines and hunks in which nothing visible changed."""
-    seen = (Hunk(hunk.header, "", list(_visible_lines(hunk.lines))) for hunk in hunks)
+    seen = (Hunk(hunk.header, "", list(_visible_lines(hunk.lines))) for hunk in hunks if hunk.lines)
     return [hunk for hunk in seen if any(line.sign != " " for line in hunk.lines)]
 
 

@@ -1,6 +1,5 @@
 """The HTML of each slot: a label to list it by, and a body that is loaded when it is opened."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from jinja2 import Environment
@@ -16,8 +15,6 @@ from webapp.diffs.render import render_diff
 # A browser stalls on a table much longer than this.
 LONGEST_DIFF = 2 * MEGABYTE
 
-# A cut can leave a hunk with no lines, which the renderer of generated pages does not take.
-_EMPTY_HUNK = re.compile(r"\n@@.*+(?=\n@@|\n?\Z)")
 _PROSE = Markup("<pre class=prose>{}</pre>")
 _TOO_LONG = Markup(
     "<p class=no-lines>The rest of this diff is searched, but is too long to show here.</p>"
@@ -53,5 +50,5 @@ class Pieces:
 def _diff(text: str, file: FileRow) -> Markup:
     is_long = len(text) > LONGEST_DIFF
     shown = text[: text.rfind("\n", 0, LONGEST_DIFF) + 1] if is_long else text
-    table = render_diff(_EMPTY_HUNK.sub("", shown), file)
+    table = render_diff(shown, file)
     return table + _TOO_LONG if is_long else table

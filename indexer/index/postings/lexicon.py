@@ -1,10 +1,11 @@
 """One field of one segment: its sorted terms, and the rows that hold each.
 
-A field is five sections of the segment's file:
+A field is six sections of the segment's file:
 
     terms     every term in order, each between two newlines, in zstd blocks of 128
     blocks    where each block starts in `terms`
     firsts    the first term of each block, to find a block without touching the others
+    sieve     a bit set for each term's hash, which rules out most absent terms at once
     ends      where each term's posting list ends in `postings`, in 4-byte words
     postings  short lists as plain row numbers, long ones as Roaring bitmaps
 """
@@ -12,9 +13,10 @@ A field is five sections of the segment's file:
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from threading import local
+from zlib import crc32
 
 import numpy as np
 from pyroaring import BitMap
@@ -25,7 +27,7 @@ from indexer.index.postings.bitmaps import Numbers, ranges, to_array, to_bitmap
 
 BLOCK_TERMS = 128
 SHORT_LIST = 24
-SECTIONS = ("terms", "blocks", "firsts", "ends", "postings")
+SECTIONS = ("terms", "blocks", "firsts", "sieve", "ends", "postings")
 
 
 def pack_field(terms: Sequence[str], term_numbers: Numbers, rows: Numbers) -> dict[str, bytes]:
@@ -48,7 +50,10 @@ def _pack_terms(terms: list[str]) -> dict[str, bytes]:
         compress("\n".join(["", *terms[first : first + BLOCK_TERMS], ""]).encode())
         for first in range(0, len(terms), BLOCK_TERMS)
     ]
+    sieve = np.zeros(len(terms) * 8, np.bool_)
+    sieve[np.fromiter(map(crc32, map(str.encode, terms)), np.uint32) % len(sieve)] = True
     return {
+        "sieve": np.packbits(sieve, bitorder="little").tobytes(),
         "terms": b"".join(blocks),
         "blocks": array("I", accumulate(map(len, blocks), initial=0)).tobytes(),
         "firsts": "\n".join(terms[::BLOCK_TERMS]).encode(),
@@ -88,9 +93,14 @@ class Lexicon:
     def __init__(self, sections: Mapping[str, memoryview]) -> None:
         self._terms = sections["terms"]
         self._blocks = sections["blocks"].cast("I")
-        self._firsts = bytes(sections["firsts"]).split(b"\n")
+        self._packed_firsts = sections["firsts"]
+        self._sieve = sections["sieve"]
         self._ends = sections["ends"].cast("I")
         self._postings = sections["postings"]
+
+    @cached_property
+    def _firsts(self) -> list[bytes]:
+        return bytes(self._packed_firsts).split(b"\n")
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -106,6 +116,9 @@ class Lexicon:
         return b"".join([*(self._block(number)[:-1] for number in numbers), b"\n"])
 
     def find(self, term: bytes) -> int | None:
+        hashed = crc32(term)
+        if not self._sieve[(hashed >> 3) % len(self._sieve)] >> (hashed & 7) & 1:
+            return None
         block = bisect_right(self._firsts, term) - 1
         text = self._block(block) if block >= 0 else b""
         at = text.find(b"\n%b\n" % term)

@@ -1,5 +1,6 @@
 """One committed state of the Whoosh index, read as bitmaps of row numbers."""
 
+import os
 import pickle
 import struct
 from collections import Counter
@@ -32,7 +33,7 @@ _UNREADABLE = (
 )
 
 
-def latest_generation(path: Path) -> int:
+def _latest_generation(path: Path) -> int:
     try:
         return int(TOC._latest_generation(FileStorage(str(path)), INDEX_NAME))
     except FileNotFoundError:
@@ -43,19 +44,27 @@ class PostingsReader:
     def __init__(self, path: Path) -> None:
         storage = FileStorage(str(path))
         while True:
-            self.generation = latest_generation(path)
+            self.generation = _latest_generation(path)
             try:
                 segments = TOC.read(storage, INDEX_NAME, self.generation).segments
                 self.files = [SegmentFile(storage, segment) for segment in segments]
                 break
             except _UNREADABLE as error:
                 # A commit removes the files of the generation before it.
-                if latest_generation(path) == self.generation:
+                if _latest_generation(path) == self.generation:
                     raise IndexUnusable(f"the index cannot be read ({error})") from error
         self._dead = BitMap()
         for file in self.files:
             self._dead |= to_bitmap(file.dead_rows())
         self._by_field: dict[str, list[Lexicon]] = {}
+        generations = self.generation, self.generation + 1
+        self._own_toc, self._next_toc = (
+            str(path / TOC._filename(INDEX_NAME, n)) for n in generations
+        )
+
+    def is_latest(self) -> bool:
+        """A commit adds the next table of contents, and then removes all earlier ones."""
+        return not os.access(self._next_toc, os.F_OK) and os.access(self._own_toc, os.F_OK)
 
     def _lexicons(self, field: str) -> list[Lexicon]:
         if field not in self._by_field:
@@ -70,9 +79,12 @@ class PostingsReader:
         return rows
 
     def rows(self, field: str, term: str) -> BitMap:
-        key = _key(term)
-        found = ((lexicon, lexicon.find(key)) for lexicon in self._lexicons(field))
-        return self._live(lexicon.rows(number) for lexicon, number in found if number is not None)
+        key, rows = _key(term), BitMap()
+        for lexicon in self._lexicons(field):
+            if (number := lexicon.find(key)) is not None:
+                rows |= lexicon.rows(number)
+        rows -= self._dead
+        return rows
 
     def rows_starting(self, field: str, prefix: str) -> BitMap:
         found = ((lexicon, lexicon.starting(_key(prefix))) for lexicon in self._lexicons(field))
