@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from crawler.faults import AskedToWait, CrawlStopped, Unreachable
 from crawler.periods import Month
+from indexer.plurals import counted
 from indexer.progress import Progress
 from indexer.store import coverage
 from indexer.store.coverage import CrawlState, MonthState
-from indexer.store.database import is_environmental
+from indexer.store.database import explained, is_environmental
 from indexer.store.store import Store
 
 IDS_NAMED = 5
@@ -30,17 +31,13 @@ class CrawlReport(Struct, frozen=True):
     @property
     def summary(self) -> str:
         work = (
-            f"{_some(self.new_mails, 'new mail')}, {_some(self.months, 'month')} checked,"
-            f" {_some(self.requests, 'request')}"
+            f"{counted(self.new_mails, 'new mail')}, {counted(self.months, 'month')} checked,"
+            f" {counted(self.requests, 'request')}"
         )
         if self.ok:
             return f"Crawl complete: {work}."
-        others = f" ({_some(len(self.errors) - 1, 'more error')})" if self.errors[1:] else ""
+        others = f" ({counted(len(self.errors) - 1, 'more error')})" if self.errors[1:] else ""
         return f"Crawl incomplete: {work}. {self.errors[0]}{others}"
-
-
-def _some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class Journal:
@@ -87,7 +84,7 @@ class Journal:
         named = [f"{permalink} ({cause})" for permalink, cause in causes.items()]
         others = f" and {len(named) - IDS_NAMED:,} more" if len(named) > IDS_NAMED else ""
         self.error(
-            f"{state.list} {state.month}: {_some(len(named), 'mail')} {fate}:"
+            f"{state.list} {state.month}: {counted(len(named), 'mail')} {fate}:"
             f" {', '.join(named[-IDS_NAMED:])}{others}."
         )
 
@@ -98,7 +95,7 @@ class Journal:
     def cannot_write(self, error: sqlite3.OperationalError) -> None:
         if not is_environmental(error):
             raise error
-        message = f"Cannot write to {self.store.path}: {error}."
+        message = f"Cannot write to {self.store.path}: {explained(error)}."
         if message not in self.state.errors:
             self.error(message)
 
@@ -111,7 +108,7 @@ class Journal:
     def finish(self) -> None:
         state = self.state
         if left := (state.months_total or 0) - state.months_done:
-            self.error(f"{_some(left, 'month')} left for the next crawl, from {state.current}.")
+            self.error(f"{counted(left, 'month')} left for the next crawl, from {state.current}.")
         state.finished, state.current, state.ok = int(time.time()), None, not state.errors
         if state.ok:
             state.last_success = state.finished

@@ -8,6 +8,9 @@ from typing import Literal
 
 from indexer.errors import Busy
 
+# Longer than `is_abandoned` holds a lock, so that asking never turns a writer away.
+LOCK_PATIENCE_SECONDS = 0.25
+
 
 class DataFolder:
     def __init__(self, root: Path) -> None:
@@ -33,10 +36,23 @@ class DataFolder:
         self.root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.root / f"{writer}.lock")
         try:
-            lock.acquire(blocking=wait)
+            lock.acquire(timeout=-1 if wait else LOCK_PATIENCE_SECONDS)
         except Timeout:
             raise Busy(f"Another {writer} is at work in {self.root}. Try again later.") from None
         try:
             yield
         finally:
             lock.release()
+
+    def is_abandoned(self, writer: Literal["crawl", "indexer"]) -> bool:
+        """Whether a writer's lock is there and certainly free."""
+        from filelock import FileLock
+
+        path = self.root / f"{writer}.lock"
+        if not path.exists():
+            return False
+        try:
+            with FileLock(path, blocking=False):
+                return True
+        except OSError:  # it is held, or is not ours to open
+            return False

@@ -35,7 +35,9 @@ def _choose_repo(snapshot: Snapshot, git_dir: Path, asked: str | None) -> str:
     ranks = {repo: _commit_ranks(snapshot, repo) for repo in snapshot.postings.terms("repo")}
     samples = [snapshot.results(r[:: len(r) // _SAMPLE + 1]) for r in ranks.values() if r]
     ids = {sample[0].repo or "": [result.id for result in sample] for sample in samples}
-    known = f"The index has commits of: {', '.join(sorted(ids)) or 'no repository yet'}."
+    if not ids:
+        raise BadInput("No commit is indexed yet. Run `patchtrail crawl` or `import` first.")
+    known = f"The index has commits of: {', '.join(sorted(ids))}."
     if asked is not None:
         wanted = fold(asked).rpartition("/")[2].removeprefix("incubator-")
         ids = {repo: some for repo, some in ids.items() if fold(repo) == wanted}

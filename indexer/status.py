@@ -5,10 +5,12 @@ import time
 import numpy as np
 from msgspec import Struct
 
+from indexer.folder import DataFolder
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
 from indexer.settings import load_settings
 from indexer.store import coverage
+from indexer.store.store import Store
 from indexer.times import iso_time
 
 # Data is stale once this many scheduled crawls have passed without a good one.
@@ -57,7 +59,7 @@ def read_status(snapshot: Snapshot) -> Status:
     is_commit = layout.category != Category.DISCUSSION
     dated = is_commit & (layout.time != NO_TIME)
     with snapshot.store() as store:
-        crawl = coverage.last_crawl(store)
+        crawl, running = _last_crawl(snapshot.folder, store)
         next_crawl = coverage.next_crawl(store)
         states = coverage.months(store)
     mails, unreadable = snapshot.mail_counts
@@ -70,27 +72,35 @@ def read_status(snapshot: Snapshot) -> Status:
         discussions=int(np.count_nonzero(~is_commit)),
         newest=iso_time(int(layout.time[dated].max())) if dated.any() else None,
         unindexed=snapshot.backlog(),
-        stale=_is_stale(crawl, load_settings(snapshot.folder).every),
-        last_crawl=_crawl(crawl) if crawl else None,
+        stale=_is_stale(crawl, running, load_settings(snapshot.folder).every),
+        last_crawl=_crawl(crawl, running) if crawl else None,
         next_crawl=iso_time(next_crawl) if next_crawl and next_crawl > time.time() else None,
         months=_months(layout.months(np.flatnonzero(dated)), states),
     )
 
 
-def _is_stale(crawl: coverage.CrawlState | None, every: float) -> bool:
+def _last_crawl(folder: DataFolder, store: Store) -> tuple[coverage.CrawlState | None, bool]:
+    """The latest crawl, and whether it runs. One that was killed could not record its end."""
+    crawl = coverage.last_crawl(store)
+    if crawl and crawl.running and folder.is_abandoned("crawl"):
+        return coverage.last_crawl(store), False  # it may have ended well a moment ago
+    return crawl, bool(crawl and crawl.running)
+
+
+def _is_stale(crawl: coverage.CrawlState | None, running: bool, every: float) -> bool:
     """A folder that was never crawled promises nothing, so it is not stale."""
     if crawl is None:
         return False
     if crawl.last_success is None:
-        return not crawl.running
+        return not running
     return time.time() - crawl.last_success > max(MISSED_CRAWLS * every, SHORTEST_GRACE)
 
 
-def _crawl(state: coverage.CrawlState) -> Crawl:
+def _crawl(state: coverage.CrawlState, running: bool) -> Crawl:
     return Crawl(
         iso_time(state.started),
         iso_time(state.finished),
-        state.running,
+        running,
         state.ok,
         state.archive,
         state.unreachable,

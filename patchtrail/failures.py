@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from indexer.errors import IndexUnusable, PatchtrailError, QueryError
-from indexer.store.database import is_damage, is_environmental
+from indexer.store.database import explained, is_damage, is_environmental
 from patchtrail.terminal import tell
 
 FAILED = 1
@@ -22,14 +22,23 @@ def reported_failures() -> Iterator[None]:
         _fail(f"Cannot search: {error}. `patchtrail reindex` builds the index again.")
     except PatchtrailError as error:
         _fail(str(error), WRONG_USAGE if isinstance(error, QueryError) else FAILED)
-    except OSError as error:
-        _fail(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
-    except sqlite3.Error as error:
-        if is_damage(error):
+    except (OSError, MemoryError, sqlite3.Error) as error:
+        if isinstance(error, sqlite3.Error) and is_damage(error):
             _fail(f"The store is damaged ({error}). Run `patchtrail verify`, or restore a backup.")
-        if is_environmental(error):
-            _fail(f"Cannot use the data folder: {error}. What was stored before is safe.")
+        if cause := machine_fault(error):
+            _fail(cause)
         raise
+
+
+def machine_fault(error: Exception) -> str | None:
+    """What is wrong with the disk or the memory, or None if the fault is not theirs."""
+    if isinstance(error, OSError):
+        return f"{error.filename or 'Cannot go on'}: {error.strerror or error}."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. What was stored before is safe."
+    if isinstance(error, sqlite3.Error) and is_environmental(error):
+        return f"Cannot use the data folder: {explained(error)}. What was stored before is safe."
+    return None
 
 
 def _fail(message: str, status: int = FAILED) -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import click
 import msgspec
 
+from indexer.plurals import counted as counted
 from indexer.progress import Progress, no_progress
 
 # Mail is written by strangers, and these would let it drive the terminal.
@@ -26,10 +27,6 @@ def tell(message: str) -> None:
 def print_json(value: object) -> None:
     encoded = msgspec.json.encode(value)
     click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() else encoded)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

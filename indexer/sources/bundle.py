@@ -34,6 +34,8 @@ MAX_RECORD_BYTES = MEGABYTE
 MAX_CRAWL_STATE_BYTES = 8 * MEGABYTE
 MAX_ORIGINS = 1000
 
+CLONE_FORMS = (Form.GIT, Form.RELEASE)
+
 _FIRST_LINE = re.compile(re.escape(MAGIC) + rb"([1-9][0-9]{0,8})\n")
 _TRAILER_BYTES = len(CHECKSUM_FRAME) + sha256().digest_size
 _YEARS_1_TO_9999 = range(-62_135_596_800, 253_402_300_800)
@@ -67,25 +69,26 @@ class Damaged(BadInput):
 
 
 class BundleImport:
-    """Stores bundles, each only after all of it has been checked, and counts their copies."""
+    """Stores bundles, each only after all of it has been checked, and counts what they hold."""
 
     def __init__(self, store: Store, progress: Progress) -> None:
         self._store = store
         self._progress = progress
-        self.read = self.new = 0
+        self.read = self.new = self.from_clones = 0
 
     def take(self, source: Readable) -> None:
         # It is read twice. A copy of our own allows that for a pipe, and cannot change between.
         with TemporaryFile(dir=self._store.path.parent) as body:
             _copy_checked(source, body)
             months = _months(self._records(body, "Checking the bundle"))
-            self.new += store_all(self._store, self._arrivals(body))[1]
+            self.new += store_all(self._store, self._arrivals(body), uncounted=CLONE_FORMS)[1]
         merge_months(self._store, months)
 
     def _arrivals(self, body: IO[bytes]) -> Iterator[Arrival]:
         for record, data in self._records(body, "Importing the bundle"):
             if isinstance(record, CopyRecord):
-                self.read += 1
+                self.read += record.form not in CLONE_FORMS
+                self.from_clones += record.form in CLONE_FORMS
                 copy = _identified(record, data)
                 yield from ((copy, origin) for origin in record.origins)
 

@@ -37,6 +37,7 @@ class ImportReport(Struct, frozen=True):
     read: int  # mails and pages
     new: int  # of those, how many the store did not have
     problems: list[str]  # each names its file
+    from_clones: int = 0  # commits and releases that `fill` had added to a bundle
 
 
 def import_paths(
@@ -53,7 +54,7 @@ def import_paths(
         sizes |= found
     bundles = BundleImport(store, progress)
     read, new = store_all(store, _arrivals(sizes, problems, progress, bundles))
-    return ImportReport(read + bundles.read, new + bundles.new, problems)
+    return ImportReport(read + bundles.read, new + bundles.new, problems, bundles.from_clones)
 
 
 def _files(path: Path, visited: set[Path], problems: list[str]) -> Iterator[tuple[Path, int]]:

@@ -13,7 +13,7 @@ from indexer.store.store import Store
 
 MONTH_PATTERN = r"^(?!0000)[0-9]{4}-(0[1-9]|1[0-2])\Z"
 
-# A crawl that has recorded nothing for this long was killed.
+# A crawl that has recorded nothing for this long is stuck, or was killed.
 LONGEST_SILENCE = 45 * 60
 
 Via = Literal["mbox", "plain"]

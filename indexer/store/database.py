@@ -35,6 +35,16 @@ def is_damage(error: sqlite3.Error) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
+def explained(error: sqlite3.Error) -> str:
+    """SQLite's words, with the usual cause where they do not name it."""
+    code = getattr(error, "sqlite_errorcode", 0)
+    if code == sqlite3.SQLITE_IOERR_SHMSIZE:
+        return f"{error}, which usually means that the disk is full"
+    if code & 0xFF in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+        return f"{error}. The folder must be writable, even for a search"
+    return str(error)
+
+
 def is_environmental(error: sqlite3.Error) -> bool:
     """Whether the disk is full or failing, or the file is locked or not ours to write."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (

@@ -82,18 +82,13 @@ def crawl(
     The lists, archive, delay and interval are remembered in the data folder.
     """
     from crawler.run import crawl
-    from indexer.index.update import update_index
 
     settings = chosen_settings(folder, since, until, options)
     with progress_bars() as progress:
         report = crawl(
             folder, settings, since=since, until=until, recheck=recheck, progress=progress
         )
-        if not report.interrupted:
-            update_index(folder, progress)
-    _finish(report.summary, report.errors)
-    if not report.ok:
-        raise SystemExit(FAILED)
+    _index_and_finish(folder, report.summary, report.errors, index=not report.interrupted)
 
 
 @click.command("import")
@@ -101,15 +96,15 @@ def crawl(
 @click.pass_obj
 def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
     """Import mboxes, .eml files, Maildirs, saved archive pages, bundles, or folders of them."""
-    from indexer.index.update import update_index
     from indexer.sources.files import import_paths
     from indexer.store.store import Store
 
-    with progress_bars() as progress:
-        with Store(folder) as store:
-            report = import_paths(store, paths, progress)
-        update_index(folder, progress)
-    _finish(f"Read {counted(report.read, 'mail')}, {report.new:,} new.", report.problems)
+    with progress_bars() as progress, Store(folder) as store:
+        report = import_paths(store, paths, progress)
+    summary = f"Read {counted(report.read, 'mail')}, {report.new:,} new"
+    if report.from_clones:
+        summary += f", and {counted(report.from_clones, 'record')} of git commits and releases"
+    _index_and_finish(folder, f"{summary}.", report.problems)
 
 
 @click.command()
@@ -125,18 +120,25 @@ def fill(folder: DataFolder, git_dir: Path, repo: str | None) -> None:
     with progress_bars() as progress:
         update_index(folder, progress)
         repo, report = fill_gaps(Snapshot.open(folder), git_dir, repo, progress)
-        update_index(folder, progress)
     done = f"completed {counted(report.completed, 'commit')}"
     absent = f" Not in the clone: {counted(report.missing, 'commit')}." if report.missing else ""
-    _finish(
-        f"{repo}: {done} and read {counted(report.releases, 'release')}.{absent}", report.problems
-    )
+    summary = f"{repo}: {done} and read {counted(report.releases, 'release')}.{absent}"
+    _index_and_finish(folder, summary, report.problems)
 
 
-def _finish(summary: str, problems: Sequence[str]) -> None:
-    for problem in problems:
-        if problem not in summary:
-            tell(problem)
-    tell(summary)
+def _index_and_finish(
+    folder: DataFolder, summary: str, problems: Sequence[str], *, index: bool = True
+) -> None:
+    from indexer.index.update import update_index
+
+    try:
+        if index:
+            with progress_bars() as progress:
+                update_index(folder, progress)
+    finally:  # what was stored and what was left out must be told even if indexing fails
+        for problem in problems:
+            if problem not in summary:
+                tell(problem)
+        tell(summary)
     if problems:
         raise SystemExit(FAILED)

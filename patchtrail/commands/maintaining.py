@@ -37,6 +37,8 @@ def status(folder: DataFolder, check: bool, as_json: bool) -> None:
 
 def _status_rows(found: "Status") -> Iterator[tuple[str, str]]:
     yield "Mails", f"{found.mails:,} ({found.unreadable:,} not parsed, and searched as text)"
+    if found.unindexed:
+        yield "Not indexed", f"{found.unindexed:,}"
     yield "Commits", f"{found.commits:,} ({found.partial_commits:,} with a cut or missing diff)"
     yield "Files", f"{found.files:,}"
     yield "Discussions", f"{found.discussions:,}"
@@ -66,7 +68,7 @@ def verify(folder: DataFolder) -> None:
     with progress_bars() as progress:
         problems = list(store_problems(folder, progress))
     if not problems:
-        open_index(folder)
+        mails, _ = open_index(folder).mail_counts
         with progress_bars() as progress:
             found = index_problems(folder, progress)
         problems = [f"Run `patchtrail reindex`: {problem}." for problem in found]
@@ -74,7 +76,7 @@ def verify(folder: DataFolder) -> None:
         tell(problem)
     if problems:
         raise SystemExit(FAILED)
-    tell("The store is sound, and the index agrees with it.")
+    tell(f"The store is sound, and the index agrees with it: {counted(mails, 'mail')}.")
 
 
 @click.command()

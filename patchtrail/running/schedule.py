@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from indexer.folder import DataFolder
 from indexer.index.update import backlog
 from indexer.store import coverage
-from indexer.store.database import is_environmental
 from indexer.store.store import Store
 from indexer.times import iso_time
+from patchtrail.failures import machine_fault
 from patchtrail.running.jobs import CrawlOrder, Job
 from patchtrail.terminal import tell
 
@@ -44,9 +44,9 @@ class Schedule(ABC):
                 self.ended(self._due)
         except (OSError, sqlite3.Error) as error:
             # A full disk must not take the server down.
-            if isinstance(error, sqlite3.Error) and not is_environmental(error):
+            if not (cause := machine_fault(error)):
                 raise
-            tell(f"Cannot use the data folder: {error}")
+            tell(cause)
             self.failures += 1
             self._due = time.time() + self.pause()
 

@@ -1,9 +1,13 @@
+import errno
 import os
+import sqlite3
 import subprocess
 import sys
 
 import pytest
 
+from indexer.folder import DataFolder
+from indexer.store.database import explained
 from tests.commands import command, run, run_json
 from tests.indexes import add_mails, commit_mail
 from tests.repos import Repo, mbox
@@ -55,6 +59,7 @@ def test_show_gives_every_file_the_diff_and_what_belongs_with_it(sample):
         (["import", "no-such-file"], 1, "no-such-file"),
         (["crawl", "--since", "2026"], 2, "not a month"),
         (["crawl", "--archive", "https://lists.apache.org", "--delay", "1"], 2, "at least 5"),
+        (["fill", "."], 1, "No commit is indexed yet"),
         (["up", "--every", "often"], 2, "not a time"),
     ],
 )
@@ -80,6 +85,44 @@ def test_fill_tells_the_repository_by_its_commits(folder, tmp_path):
     assert "commits of: demo" in run(folder, "fill", repo.path, "--repo", "x", status=1).stderr
     assert "demo: completed 1 commit" in run(folder, "fill", repo.path).stderr
     assert run_json(folder, "search", "added:end")["total"] == 1
+    run(folder, "export", tmp_path / "filled.bundle")
+    assert run(DataFolder(tmp_path / "other"), "import", tmp_path / "filled.bundle").stderr == (
+        "Read 1 mail, 1 new, and 1 record of git commits and releases.\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (MemoryError(), "not enough memory"),
+        (OSError(errno.ENOSPC, "No space left on device"), "No space left"),
+    ],
+)
+def test_when_indexing_fails_the_import_reports_and_searches_go_on(
+    folder, tmp_path, monkeypatch, fault, cause
+):
+    def fail(*arguments, **options):
+        raise fault
+
+    add_mails(folder, [commit_mail("Old", {})])
+    (tmp_path / "new.mbox").write_bytes(mbox([commit_mail("New", {})]))
+    with monkeypatch.context() as patch:
+        patch.setattr("indexer.index.update.update_index", fail)
+        said = run(folder, "import", tmp_path / "new.mbox", tmp_path / "gone", status=1).stderr
+        assert "gone" in said and "Read 1 mail, 1 new." in said and cause in said
+        found = run(folder, "search", "is:commit")
+        assert "Old" in found.stdout
+        assert cause in found.stderr and "1 mail not yet searched" in found.stderr
+        assert "Not indexed  1\n" in run(folder, "status").stdout
+    assert "agrees with it: 2 mails." in run(folder, "verify").stderr
+
+
+def test_a_store_that_cannot_be_opened_or_grown_names_the_usual_cause(folder):
+    folder.store.mkdir(parents=True)
+    assert "must be writable" in run(folder, "verify", status=1).stderr
+    full = sqlite3.OperationalError("disk I/O error")
+    full.sqlite_errorcode = sqlite3.SQLITE_IOERR_SHMSIZE
+    assert "the disk is full" in explained(full)
 
 
 def test_mail_cannot_drive_the_terminal(folder):

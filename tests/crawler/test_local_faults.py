@@ -10,6 +10,7 @@ import pytest
 from indexer.errors import Busy
 from indexer.store import store as store_module
 from tests.archive import faults
+from tests.commands import run, run_json
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -52,6 +53,16 @@ def test_a_signal_stops_a_download_or_a_wait(crawls, archive, fault, name):
     assert (report.ok, report.interrupted, crawls.state().running) == (False, True, False)
     assert len(archive.requests("mbox")) == 2
     crawls.assert_recovers()
+
+
+def test_status_sees_at_once_that_a_crawl_was_killed(crawls, archive):
+    archive.stage("mbox", faults.stall(after=3))
+    crawls.start()
+    crawls.wait_for_requests(1, "mbox")
+    live = run_json(crawls.folder, "status")
+    assert (live["last_crawl"]["running"], live["stale"]) == (True, False)
+    crawls.kill()
+    assert ", killed, " in run(crawls.folder, "status", "--check", status=1).stdout
 
 
 @pytest.mark.parametrize("seed", range(3))
