@@ -1,9 +1,10 @@
 """A histogram of months whose bars are links, drawn with attributes: the CSP allows no styles."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
 from math import ceil
+from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -11,28 +12,43 @@ HEIGHT = 44
 MOST_BARS = 240
 FEWEST_BARS = 24
 MOST_LABELS = 12
+# The width of a year's label on a phone, in percent of the chart.
+LABEL_WIDTH = 7.5
 
 
-def histogram(months: Mapping[str, int], search_url: str, noun: str = "results") -> Markup:
-    """Each bar narrows `search_url` to its month, or to its year where there are too many."""
+def histogram(
+    months: Mapping[str, int],
+    search_url: str,
+    noun: str = "results",
+    within: tuple[str, str] = ("", ""),
+) -> Markup:
+    """Each bar narrows `search_url` to its month, or to its year where there are too many.
+
+    `within` is the From and To of the search that was counted, which no link widens.
+    """
     if not months:
         return Markup()
     counts = _bars(months)
     start = escape(search_url + ("&" if "?" in search_url else "?"))
+
+    def url(period: str) -> str:
+        first, last = (quote(end) if end.startswith(period) else period for end in within)
+        return f"{start}from={first}&amp;to={last}"
+
     slot, tallest = 100 / len(counts), max(counts.values())
     shapes = []
     for place, (period, count) in enumerate(counts.items()):
         if count:
             height = max(2, round(HEIGHT * count / tallest))
             shapes.append(
-                f'<a href="{start}from={period}&amp;to={period}" tabindex="-1">'
+                f'<a href="{url(period)}" tabindex="-1">'
                 f"<title>{period}: {count:,}</title>"
                 f'<rect x="{place * slot:.2f}%" width="{slot:.2f}%" height="{HEIGHT}"/>'
                 f'<rect x="{(place + 0.1) * slot:.2f}%" width="{slot * 0.8:.2f}%"'
                 f' y="{HEIGHT - height}" height="{height}"/></a>'
             )
     shapes.append(f'<line x2="100%" y1="{HEIGHT}.5" y2="{HEIGHT}.5"/>')
-    shapes += _year_labels(list(counts), start)
+    shapes += _year_labels(list(counts), url)
     return Markup(
         f'<svg class="chart" width="100%" height="{HEIGHT + 18}" role="group"'
         f' aria-label="{escape(noun.capitalize())} over time">{"".join(shapes)}</svg>'
@@ -59,14 +75,16 @@ def _bars(months: Mapping[str, int]) -> dict[str, int]:
     return {year: years[year] for year in shown}
 
 
-def _year_labels(periods: list[str], start: str) -> list[str]:
+def _year_labels(periods: list[str], url: Callable[[str], str]) -> list[str]:
     years = [(at, period[:4]) for at, period in enumerate(periods) if period[4:] in ("", "-01")]
     labels = []
+    taken = 0.0
     for place, year in years[:: ceil(len(years) / MOST_LABELS)]:
-        left = 100 * place / len(periods)
-        position = 'x="100%" text-anchor="end"' if left > 93 else f'x="{left:.2f}%"'
-        labels.append(
-            f'<a href="{start}from={year}&amp;to={year}">'
-            f'<text {position} y="{HEIGHT + 15}">{year}</text></a>'
-        )
+        left = min(100 * place / len(periods), 100 - LABEL_WIDTH)
+        if left >= taken:
+            is_last = left == 100 - LABEL_WIDTH
+            position = 'x="100%" text-anchor="end"' if is_last else f'x="{left:.2f}%"'
+            text = f'<text {position} y="{HEIGHT + 15}">{year}</text>'
+            labels.append(f'<a href="{url(year)}">{text}</a>')
+            taken = left + LABEL_WIDTH
     return labels

@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import Protocol
 from urllib.parse import quote
 
+from markupsafe import Markup, escape
+
 from indexer.history.views import History
 from indexer.search.tokens import term_text
 
@@ -38,6 +40,11 @@ class Links:
     def term(self, qualifier: str, value: str) -> str:
         return self.search(term_text(qualifier, value))
 
+    def author(self, name: str) -> Markup:
+        if is_masked(name):
+            return Markup(f"<span>{escape(name)}</span>")
+        return Markup(f'<a href="{escape(self.term("author", name))}">{escape(name)}</a>')
+
     def history(self, kind: str, name: str | int) -> str:
         return f"{self.root}history?{kind}={_quoted(str(name))}"
 
@@ -67,6 +74,11 @@ class Links:
 def _quoted(value: str) -> str:
     """Remembered, because most links of a page repeat its query."""
     return quote(value, safe=":/@,")
+
+
+def is_masked(author: str) -> bool:
+    """Someone known only by an address, whom a search for what we show would not find."""
+    return "...@" in author
 
 
 def commit_name(commit_id: str, repo: str | None) -> str:

@@ -121,9 +121,9 @@ def test_a_long_diff_shows_its_match_and_then_the_rest(site, page):
     assert page.locator("tr:visible").count() == 91
 
 
-def test_one_kind_of_result_can_be_shown(site, page):
+def test_one_kind_of_result_can_be_shown(sample, site, page):
     assert visit(page, site, symbol="nd.array", kind="docs") == "1 result"
-    assert page.inner_text("h2").startswith("deploying docs")
+    assert page.inner_text("h2") == f"deploying docs (example/demo@{sample.renamed[:10]})"
 
 
 def test_mail_stays_text_and_addresses_are_masked(sample, site, page):

@@ -123,6 +123,15 @@ def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkwar
     expect(page.locator("h1")).to_have_text("call_205")
 
 
+def test_keys_step_over_files_that_the_filter_hides(visit, awkward):
+    page = visit(awkward.folder, f"commit/{WIDE_ID}")
+    page.get_by_label("Filter files").fill("d0/f000")
+    page.get_by_label("Filter files").blur()
+    for key, path in ("j", "d0/f0000.c"), ("j", "d0/f0007.c"), ("k", "d0/f0000.c"):
+        page.keyboard.press(key)
+        expect(page.locator(":focus")).to_have_text(path)
+
+
 def test_a_long_diff_comes_in_parts_and_hostile_mail_runs_nothing(visit, awkward):
     page = visit(awkward.folder, f"commit/{LONG_ID}")
     page.get_by_role("link", name="Last", exact=True).first.click()

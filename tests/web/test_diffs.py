@@ -4,6 +4,7 @@ from html import unescape
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from parsel import Selector
 
 from indexer.index.rows import FileRow, TextRef
@@ -91,6 +92,16 @@ def test_a_generated_page_shows_its_visible_text():
     assert "&lt;div" in diff_part(change, page, raw=True).html
     assert diff_part(change, page, line="R1").visible
     assert not diff_part(change, page, line="R2").visible
+
+
+def test_a_generated_page_may_be_cut_right_after_a_hunk_header():
+    page = replace(file("x.html", generated=True), cut=True)
+    header = "@@ -40,7 +40,7 @@\n"
+    change = diff("-<b>old</b> name", "+<b>new</b> name") + header
+    assert marks(diff_part(change, page).html) == marks(render_diff(change, page)) == ["old", "new"]
+    bare = replace(page, added=0, removed=0)
+    for html in diff_part(header, bare).html, render_diff(header, bare):
+        assert "cut before this file's first line" in unescape(html)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from indexer.search.search import search
 from indexer.store import coverage
 from indexer.store.store import Store
 from tests.indexes import add_mails, commit_mail
+from tests.repos import letter
 from tests.web.conftest import HOSTILE_ID, LONG_ID, TWIN_ID, WIDE_ID
 from tests.web.reading import link, read, texts
 from webapp.app import create_app
@@ -47,6 +48,21 @@ def test_a_facet_or_a_bar_gives_as_many_results_as_it_says(client, query):
     assert len(counts) > 8
     for choice, count in counts:
         assert total(read(client, choice.attrib["href"])) == int(count)
+
+
+def test_a_bar_keeps_to_the_days_that_were_asked_for(folder):
+    days = ["2024-01-05", "2024-01-25", "2024-02-10", "2024-03-05", "2024-03-25"]
+    add_mails(folder, [commit_mail(f"On {day}", {}, date=day) for day in days])
+    client = create_app(folder).test_client()
+    chart = read(client, "/search?from=2024-01-20&to=2024-03-10").css(".chart")
+    assert texts(chart, "title") == ["2024-01: 1", "2024-02: 1", "2024-03: 1"]
+    bars = chart.css("a[tabindex]::attr(href)").getall()
+    assert [total(read(client, url)) for url in [*bars, chart.css("a")[-1].attrib["href"]]] == [
+        1,
+        1,
+        1,
+        3,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -192,3 +208,30 @@ def test_a_wild_date_does_not_make_thousands_of_bars():
     chart = Selector(str(histogram({"1970-01": 1, "2025-06": 3, "2025-07": 4, "9999-12": 1}, "/s")))
     assert texts(chart, "title") == ["1970: 1", "2025: 7", "9999: 1"]
     assert len(chart.css("a")) < MOST_BARS
+
+
+@pytest.mark.parametrize(
+    ("first", "years"), [("2016-06", range(2017, 2027)), ("2024-06", range(2025, 2028))]
+)
+def test_the_last_year_is_labelled_only_where_it_has_room(first, years):
+    chart = Selector(str(histogram({first: 1, "2027-01": 1}, "/s")))
+    assert texts(chart, "text") == [str(year) for year in years]
+
+
+def test_a_thread_without_dates_reads_well(folder):
+    add_mails(folder, [letter("Hello", "Some words", headers={"Date": None})])
+    client = create_app(folder).test_client()
+    page = read(client, link(read(client, "/search"), "Hello"))
+    assert "1 mail" in texts(page, ".meta span")
+    assert texts(page, ".file-head .soft") == ["wrote", "at an unknown time"]
+
+
+def test_an_author_known_only_by_address_is_shown_but_not_linked(folder):
+    mails = [commit_mail("Bare", {}, author="bo.marsh@example.org"), commit_mail("Named", {})]
+    add_mails(folder, [*mails, letter("Hello", "Some words", sender="bo.marsh@example.org")])
+    client = create_app(folder).test_client()
+    found = read(client, "/search?all=1")
+    pages = [found, *(read(client, link(found, title)) for title in ("Bare", "Hello"))]
+    assert all("bo...@example.org" in texts(page, "main")[0] for page in pages)
+    urls = {url for page in pages for url in page.css("a[href*='author:']::attr(href)").getall()}
+    assert {total(read(client, url)) for url in urls} == {1}

@@ -16,7 +16,7 @@ from webapp.chart import histogram
 from webapp.context import context, flag_argument, number_argument, render
 from webapp.coverage import find_gaps
 from webapp.form import Form, narrowed
-from webapp.links import Links
+from webapp.links import Links, is_masked
 
 PAGE_SIZE = 20
 FACET_SIZE = 8
@@ -59,6 +59,7 @@ def _results(form: Form) -> Response:
     assert isinstance(found.facets, Facets)
     months = {month.value: month.count for month in found.facets.months}
     undated = form.url(shared.links, **{"from": None, "to": None})
+    dates = form.values["from"], form.values["to"]
     status = shared.recent_status(snapshot)
     return render(
         "results.html",
@@ -70,7 +71,7 @@ def _results(form: Form) -> Response:
         gaps=find_gaps(status),
         has_answer=found.page == 1 and subject_of(parse_query(query).terms()) is not None,
         answer=found.answer,
-        chart=histogram(months, undated) if len(months) > 1 else None,
+        chart=histogram(months, undated, within=dates) if len(months) > 1 else None,
         facets=_choices(form, found.facets, shared.links),
         narrowed=narrowed,
     )
@@ -87,7 +88,9 @@ def _choices(form: Form, facets: Facets, links: Links) -> dict[str, list[Choice]
     return {
         "Repository": choices("repo", facets.repos),
         "Directory": choices("path", facets.directories, lead="/"),
-        "Author": choices("author", facets.authors),
+        "Author": choices(
+            "author", [a for a in facets.authors[:FACET_SIZE] if not is_masked(a.value)]
+        ),
     }
 
 

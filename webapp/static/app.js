@@ -26,7 +26,7 @@ function followProgress() {
 }
 
 function step(by) {
-  const stops = [...document.querySelectorAll("[data-stop]")];
+  const stops = [...document.querySelectorAll("[data-stop]:not([hidden])")];
   const current = document.activeElement.closest("[data-stop]");
   const inView = (stop) => stop.getBoundingClientRect().bottom > 0;
   const next = current ? stops[stops.indexOf(current) + by] : stops.find(inView);
