@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES, MAX_QUERY_LENGTH
+from indexer.search.lookup import with_id
+from indexer.search.pasted import pasted_term
 from indexer.search.query import Query
 from indexer.search.tokens import Term
 from indexer.terms.mentions import COMMIT_ID
@@ -20,17 +22,11 @@ if TYPE_CHECKING:
 
 ANSWER_EVENTS = 5
 
+_NAMING = ("symbol", "added", "removed", "def")
+_KINDS: dict[str | None, Kind] = {"symbol": "symbol", "path": "path", "pr": "pr"}
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
 _DECLARED = re.compile(r"(?:class|struct|enum|def|fn|namespace|#\s*define)\s+")
-# What Python says of a name that has gone, and the dotted name that it means.
-_DOTTED = r"([A-Za-z_]\w*(?:\.\w+)*)"
-_IMPORT_ERRORS = (
-    (rf"module '{_DOTTED}' has no attribute '(\w+)'", r"\1.\2"),
-    (rf"cannot import name '(\w+)' from '{_DOTTED}'", r"\2.\1"),
-    (rf"No module named '{_DOTTED}'", r"\1"),
-    (rf"^from {_DOTTED} import (\w+)$", r"\1.\2"),
-)
 
 
 def history(snapshot: Snapshot, name: str, kind: Kind | None = None) -> History:
@@ -40,6 +36,12 @@ def history(snapshot: Snapshot, name: str, kind: Kind | None = None) -> History:
     name = name.encode(errors="replace").decode().strip()
     if not name:
         raise QueryError("Give a symbol, a path or a pull request's number.")
+    if kind is None and (pasted := pasted_term([Term(None, name)])):
+        name, kind = pasted.value, _KINDS.get(pasted.qualifier)
+    if "*" in name:
+        raise QueryError(f"{name} has a wildcard. A history is of one name; a search takes many.")
+    if kind is None and _is_id(name) and with_id(snapshot, name):
+        raise QueryError(f"{name} is a commit. A history is of a symbol, path or pull request.")
     return _history(snapshot, name, kind, MAX_HISTORY_CHANGES)
 
 
@@ -64,13 +66,11 @@ def _weight(event: Event) -> int:
 
 
 def subject_of(terms: list[Term]) -> tuple[str, Kind | None] | None:
-    pasted = " ".join(term.value for term in terms if term.qualifier is None)
-    for pattern, template in _IMPORT_ERRORS if " " in pasted else ():
-        if found := re.search(pattern, pasted):
-            return found.expand(template), "symbol"
+    if not any(t.qualifier in _NAMING for t in terms) and (pasted := pasted_term(terms)):
+        terms = [pasted]
     numbers = [t.value for t in terms if t.qualifier == "pr" or _is_number(t)]
     paths = [t.value for t in terms if t.qualifier == "path" or _is_path(t)]
-    named = [t.value for t in terms if t.qualifier in ("symbol", "added", "removed", "def")]
+    named = [t.value for t in terms if t.qualifier in _NAMING]
     words = [t.value for t in terms if t.qualifier is None and t.value not in numbers + paths]
     # A plain word among others is prose.
     names = [w for w in words if _symbol(w) and not _is_id(w) and (_is_code(w) or len(words) == 1)]
@@ -100,7 +100,7 @@ def _is_id(word: str) -> bool:
 
 
 def _is_code(word: str) -> bool:
-    return not word.isalpha() or not word[1:].islower()
+    return not word.isalpha() or word[1:] != word[1:].lower()
 
 
 def _symbol(text: str) -> str | None:

@@ -46,9 +46,21 @@ def _fates(story: Story) -> str:
         sentences.append(f"Write {new.written or new.name} now.")
     elif story.fates[-1].kind == "removed":
         sentences.append("No replacement was seen.")
+    sentences += _earlier_absence(story.lives[0], story.fates[0])
     if story.namesakes and story.fates[0].kind != "moved":
         sentences.append(f"Something of the old name is still defined in {story.namesakes[0]}.")
     return " ".join(sentences)
+
+
+def _earlier_absence(life: Life, end: Turn) -> list[str]:
+    """Whoever has a release from before a name came back meets the same error."""
+    turns = [t for t in life.turns if t.kind != "changed" and t.step.rank > end.step.rank]
+    if len(turns) < 2 or turns[-2].kind not in ("removed", "renamed"):
+        return []
+    gone, back = (turn.step.commit for turn in turns[-2:])
+    if gone.release and gone.release == back.release:
+        return []
+    return [f"Earlier, the name was dropped {by(gone)} and brought back {by(back)}."]
 
 
 def _fate(life: Life, turn: Turn) -> str:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from time import thread_time
 
 import numpy as np
 from pyroaring import BitMap
@@ -18,6 +19,8 @@ from indexer.search.texts import Texts
 
 # What opening a row costs, in characters of text.
 ROW_COST = 2000
+# Some patterns read a hundred times slower than others, so their time is charged as text too.
+SECOND_COST = 50_000_000
 
 
 class WorkLimit(Exception):
@@ -40,6 +43,7 @@ class Matches:
         self.plan = Plan(snapshot, query, now)
         self.budget = budget
         self.spent = 0
+        self._started = thread_time()
         self.stopped = False  # by the budget, so there may be results that were not seen
         self._filter = self.plan.filter
         layout = snapshot.layout
@@ -162,6 +166,8 @@ class Matches:
             self._unpacked = max(reach, self._unpacked)
         texts = self._texts[row]
         self.spent += ROW_COST + texts.record.size
+        if self.plan.has_regex:
+            self.spent = max(self.spent, int((thread_time() - self._started) * SECOND_COST))
         if self.budget is not None and self.spent > self.budget:
             raise WorkLimit
         return texts

@@ -38,15 +38,20 @@ class Plan:
         self.sought: list[InText] = []  # the un-negated patterns, for excerpts and ranking
         self.favoured: list[BitMap] = []  # results that come first, the most favoured first
         self.periods: dict[Term, str] = {}  # each date term, as understood
+        self.has_regex = False
         self._now = now
         self._layout = snapshot.layout
         self._rows = snapshot.postings.rows
         self._wanted = True
+        self._found: dict[tuple[Term, bool], Filter | BitMap] = {}
         self.filter = self._node(query.root)
 
     def _node(self, node: Node) -> Filter:
         if isinstance(node, Term):
-            found = self._term(node)
+            # Pasted code repeats its words.
+            if (node, self._wanted) not in self._found:
+                self._found[node, self._wanted] = self._term(node)
+            found = self._found[node, self._wanted]
             return Known(found) if isinstance(found, BitMap) else found
         if isinstance(node, Not):
             self._wanted = not self._wanted
@@ -147,6 +152,7 @@ class Plan:
         from indexer.search.regex import Regex
 
         regex = Regex(pattern, case=self.case)
+        self.has_regex = True
         rows = self._everything() - self._layout.heads
         for fragment in regex.fragments()[:2]:
             holding = [self.snapshot.postings.rows_containing(side, fragment) for side in SIDES]

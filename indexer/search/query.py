@@ -7,10 +7,13 @@ from msgspec import Struct
 
 from indexer.errors import QueryError
 from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_TERMS
+from indexer.search.paths import is_glob
 from indexer.search.tokens import Term, Token, tokenize
 
 Sort = Literal["newest", "oldest", "best"]
 OPTIONS = {"sort": ("newest", "oldest", "best"), "case": ("yes", "no")}
+# Patterns and globs in one query. Each is a pass over all names or paths.
+MAX_QUERY_SCANS = 20
 
 
 class And(Struct, frozen=True):
@@ -37,6 +40,14 @@ class Query(Struct, frozen=True):
         """The terms that the query asks for, or else those that it rules out."""
         return list(_terms(self.root, wanted=not negated))
 
+    @property
+    def scans(self) -> int:
+        """How many different patterns and globs it has."""
+        return sum(
+            term.qualifier == "regex" or (term.qualifier == "path" and is_glob(term.value))
+            for term in {*self.terms(), *self.terms(negated=True)}
+        )
+
     def __str__(self) -> str:
         """One spelling, which parses to the same query."""
         options = [f"sort:{self.sort}" if self.sort else "", "case:yes" if self.case else ""]
@@ -51,7 +62,12 @@ def parse_query(text: str) -> Query:
         raise QueryError(f"The query has more than the limit of {MAX_QUERY_TERMS} terms.")
     parser = _Parser(tokens)
     root = parser.either(depth=0)
-    return Query(root, cast(Sort | None, parser.options.get("sort")), parser.case)
+    query = Query(root, cast(Sort | None, parser.options.get("sort")), parser.case)
+    if query.scans > MAX_QUERY_SCANS:
+        raise QueryError(
+            f"The query has more than the limit of {MAX_QUERY_SCANS} patterns and globs."
+        )
+    return query
 
 
 def check_choice(term: Term, choices: tuple[str, ...]) -> str:

@@ -14,10 +14,12 @@ from indexer.terms.names import fold
 MIN_FRAGMENT = 4
 
 _PIECE = re.compile(
-    r"(?:\\[pPx]\{.*?\}|\\[pP].|\\x..|\\\d+|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|.)"
+    r"(?:\\[pPx]\{.*?\}|\\[pP].|\\x..|\\\d+|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|.)"
     r"(?P<repeat>[*?+]|\{[\d,]+\})?",
     re.DOTALL,
 )
+# Quoted text, and a repeat that reaches back over a change of flags, as in `a(?i)*`.
+_OPAQUE = re.compile(r"\\Q|\(\?[a-zA-Z-]*\)[*?{+]")
 
 
 def compile_linear(pattern: str | bytes, *, case: bool) -> Any:
@@ -48,7 +50,7 @@ class Regex(Pattern):
 
     def fragments(self) -> list[str]:
         """Stretches of a name that every match must contain, the longest first."""
-        if r"\Q" in self.pattern:
+        if _OPAQUE.search(self.pattern):
             return []
         runs = [""]
         depth = 0

@@ -12,6 +12,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 from indexer.search.complete import spelled_symbols
 from indexer.search.matches import Matches
+from indexer.search.pasted import pasted_term
 from indexer.search.query import And, Node, Not, Or, Query
 from indexer.search.texts import SIDES
 from indexer.search.tokens import QUALIFIERS, Term
@@ -32,6 +33,8 @@ _UNKNOWN_QUALIFIER = re.compile(r"([A-Za-z]{1,12}):([^:/\s].*)")
 _DOTTED = re.compile(r"[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*")
 _LOOKS_LIKE_CODE = re.compile(r"[_.:]|[a-z][A-Z]|[A-Z]{2}")
 _IN_QUOTES = re.compile(r"['`‘\"]([\w.:]+)['`’\"]")
+# Links and files, whose endings are not names.
+_PLACE = re.compile(r"(?<!\S)(?:\S*/\S*|\S+\.\w+:\d\S*)")
 _ERROR_NAME = re.compile(r"\w*(?:Error|Exception|Warning)")
 _LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_"
 _CODE_QUALIFIERS = (None, "symbol", "added", "removed", "def")
@@ -43,7 +46,7 @@ def suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> lis
     """Each has been tried, and finds something."""
     ideas = _ideas(snapshot, query) if found_nothing else _respelt_qualifiers(query)
     offered: dict[str, Suggestion] = {}
-    for idea, reason in islice(ideas, MAX_TRIED):
+    for idea, reason in islice(ideas, MAX_TRIED // max(1, query.scans)):
         try:
             matches = Matches(snapshot, idea)
         except QueryError:
@@ -68,6 +71,8 @@ def _ideas(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
         if term.qualifier in ("symbol", "added", "removed", "def", "path"):
             yield _swapped(query, term, replace(term, qualifier=None)), "search everywhere"
     yield from _respelt_names(snapshot, query)
+    if pasted := pasted_term(query.terms()):
+        yield Query(pasted), "what your text is about"
     for name in _pasted_names(query):
         yield Query(Term("symbol", name)), "a name in your text"
     if isinstance(query.root, And) and len(query.root.parts) <= MAX_SUGGESTIONS:
@@ -129,6 +134,7 @@ def _near_names(snapshot: Snapshot, key: str) -> list[str]:
 def _pasted_names(query: Query) -> list[str]:
     """The names in pasted code or error text, the most telling first."""
     text = " ".join(term.value for term in query.terms() if term.qualifier in _CODE_QUALIFIERS)
+    text = _PLACE.sub("", text) if " " in text or "/" in text else text
     quoted = _IN_QUOTES.findall(text)
     # "module 'tvm' has no attribute 'nd'" is about tvm.nd.
     joined = [".".join(quoted[-2:]), ".".join(quoted[:-3:-1])] if len(quoted) > 1 else []
@@ -136,5 +142,6 @@ def _pasted_names(query: Query) -> list[str]:
     code = [n for n in dotted if _LOOKS_LIKE_CODE.search(n) and not _ERROR_NAME.fullmatch(n)]
     last_pieces = [NAME.findall(name)[-1] for name in code]
     names = [*joined, *reversed(quoted), *code, *last_pieces]
-    names = names or sorted(dotted, key=len, reverse=True)[:3]
+    if not (names or pasted_term(query.terms())):
+        names = sorted(dotted, key=len, reverse=True)[:3]
     return [name for name in dict.fromkeys(names) if name != text][:MAX_SUGGESTIONS]

@@ -36,6 +36,11 @@ def snapshot(tmp_path_factory):
         ("path:pkg/lib.py status:added", "pkg/lib.py"),
         ("ModuleNotFoundError: No module named 'pkg.lib'", "pkg.lib"),
         ("ImportError: cannot import name 'make_pool' from 'pkg.lib'", "make_pool"),
+        ("error: ‘make_pool’ is not a member of ‘pkg’", "make_pool"),
+        ("is make_pool a function", "make_pool"),
+        ("fatal error: pkg/lib.py: No such file or directory", "pkg/lib.py"),
+        ("https://github.com/example/demo/pull/2/files", "#2"),
+        ("symbol:make_pool2 make_pool(size)", "make_pool2"),
         ("symbol:make_pool symbol:make_pool2", None),
         ("two words", None),
         ("symbol:make_*", None),
@@ -62,6 +67,16 @@ def test_an_answer_keeps_five_events_with_the_first_rename_and_the_last(snapshot
 def test_any_name_has_a_summary_or_a_clear_error(snapshot, name):
     with suppress(QueryError):
         assert history(snapshot, name).summary.endswith(".")
+
+
+def test_a_history_takes_a_link_and_refuses_what_has_none(snapshot):
+    found = history(snapshot, "https://github.com/example/demo/pull/2")
+
+    assert found.name == "#2"
+    with pytest.raises(QueryError, match="is a commit"):
+        history(snapshot, found.events[0].commit)
+    with pytest.raises(QueryError, match="wildcard"):
+        history(snapshot, "pkg/*.py")
 
 
 def test_the_command_prints_text_and_json(snapshot):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from indexer.history import touches
@@ -212,3 +214,13 @@ def test_only_a_like_named_submodule_may_have_removed_code(repo, index, submodul
     repo.commit("Split", {"ffi/lib.py": None, submodule: Entry(SUBMODULE, "1" * 40)})
 
     assert (submodule in history(index(), "make_pool").summary) == is_named
+
+
+def test_the_summary_tells_of_an_earlier_absence(repo, index):
+    for number, name in enumerate(["make_pool", None, "make_pool", None], 1):
+        repo.commit(f"Step (#{number})", {"lib.py": function(name) if name else "import os\n"})
+
+    summary = history(index(), "make_pool").summary
+
+    assert summary.startswith("make_pool was removed by #4 ")
+    assert re.search("Earlier, the name was dropped by #2 .* brought back by #3 ", summary)

@@ -1,6 +1,7 @@
 """What queries find in the demo's sample, and what the answer says about them."""
 
 import json
+from itertools import count
 
 import msgspec
 import pytest
@@ -135,6 +136,7 @@ def test_addresses_are_masked_in_prose_and_left_in_diffs(folder):
     [
         ("AttributeError: module 'loom' has no attribute 'nd' today", "symbol:loom.nd"),
         ("error: ‘ICHECK’ was not declared in this scope", "symbol:ICHECK"),
+        ("https://github.com/example/loom/pull/8", "pr:8"),
         ("pth:src/vm", "path:src/vm"),
         ("file:src/vm OR Tensor", "path:src/vm OR Tensor"),
         ("symbol:ICHEKC", "symbol:ICHECK"),
@@ -158,6 +160,7 @@ def test_a_negation_that_leaves_nothing_offers_the_text(folder):
     [
         ("regex:(a", "not valid .*missing \\)"),
         (r"regex:(a)\1", "not valid"),
+        (" OR ".join(f"path:*{n}" for n in range(21)), "limit of 20 patterns and globs"),
         ("hash:abc", "7 or more hex digits"),
         ("pr:abc", "not a pull request's number"),
         ("status:moved", "Use one of: added, deleted"),
@@ -190,6 +193,23 @@ def test_a_search_that_runs_out_of_work_says_so(sample, monkeypatch):
     response = search(sample, r"regex:\d{9}x")
     assert (response.stopped, response.total_exact) == (True, False)
     assert not search(sample, r"regex:\d{9}x", limit=0).stopped
+
+
+def test_a_patterns_time_counts_as_work(sample, monkeypatch):
+    monkeypatch.setattr("indexer.search.matches.thread_time", count(step=60).__next__)
+    assert search(sample, r"regex:\d{9}x").stopped
+    assert not search(sample, '"class Integer"').stopped
+
+
+@pytest.mark.parametrize("pattern", ["poolsX(?i)*", "poolsX+(?i)?", "p[[:^alpha:]owxyz]ols"])
+def test_narrowing_by_a_patterns_literals_drops_no_match(folder, pattern):
+    snapshot = add_mails(folder, [commit_mail("Add", {"a.py": ([], ["pools = 1"])})])
+    assert found(snapshot, f'regex:"{pattern}"') == ["Add"]
+
+
+def test_the_endings_of_links_and_files_are_not_offered_as_names(sample):
+    offered = search(sample, "src/a.cc:12:3: error: ‘ICHECK’ was not declared").suggestions
+    assert [each.query for each in offered if "symbol:" in each.query] == ["symbol:ICHECK"]
 
 
 def test_deployments_and_talk_fold_between_the_source_commits(folder):
