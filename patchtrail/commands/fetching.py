@@ -135,10 +135,13 @@ def _index_and_finish(
         if index:
             with progress_bars() as progress:
                 update_index(folder, progress)
-    finally:  # what was stored and what was left out must be told even if indexing fails
-        for problem in problems:
-            if problem not in summary:
-                tell(problem)
-        tell(summary)
+    except BaseException:
+        for problem in problems:  # what was left out is told even if indexing fails
+            tell(problem)
+        raise
+    for problem in problems:
+        if problem not in summary:
+            tell(problem)
+    tell(summary)
     if problems:
         raise SystemExit(FAILED)

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -79,6 +80,12 @@ class Crawling(Schedule):
 
     def start(self) -> Job:
         return Job(self.folder, self.order)
+
+    def stop(self) -> None:
+        super().stop()
+        # A full disk must not spoil the stop; the time that it leaves behind soon passes.
+        with suppress(sqlite3.OperationalError), Store(self.folder) as store:
+            coverage.set_next_crawl(store, None)
 
     def pause(self) -> float:
         return backed_off(self.order.settings.every, max(0, self.failures - 1))

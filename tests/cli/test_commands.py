@@ -109,7 +109,7 @@ def test_when_indexing_fails_the_import_reports_and_searches_go_on(
     with monkeypatch.context() as patch:
         patch.setattr("indexer.index.update.update_index", fail)
         said = run(folder, "import", tmp_path / "new.mbox", tmp_path / "gone", status=1).stderr
-        assert "gone" in said and "Read 1 mail, 1 new." in said and cause in said
+        assert "gone" in said and cause in said
         found = run(folder, "search", "is:commit")
         assert "Old" in found.stdout
         assert cause in found.stderr and "1 mail not yet searched" in found.stderr

@@ -84,7 +84,10 @@ def test_an_unreachable_archive_is_explained_and_the_server_goes_on(folder, tmp_
             assert "patchtrail import" in text
         with pytest.raises(HTTPError, match="503"):
             urlopen(f"{url}/healthz")
-    assert "Stale" in run(folder, "status", "--check", status=1).stdout
+        assert "Next crawl" in run(folder, "status").stdout
+    stopped = run(folder, "status", "--check", status=1).stdout
+    assert "Stale" in stopped
+    assert "Next crawl" not in stopped
 
 
 def test_a_server_mends_an_index_that_is_removed_under_it(folder, tmp_path):
