@@ -10,6 +10,8 @@ MAX_MIME_PARTS = 1000
 MAX_HEADER_BYTES = MEGABYTE
 # Mail packs to about a fifth of its size; a gzip file may unpack to this many times its own.
 MAX_GZIP_RATIO = 200
+# Characters of one file's diff, one message or one mail's body that are searched and shown.
+MAX_ROW_TEXT = 6 * MEGABYTE
 
 MAX_QUERY_LENGTH = 4000
 MAX_QUERY_DEPTH = 20

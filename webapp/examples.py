@@ -33,8 +33,8 @@ class Example(Struct, frozen=True):
 
 def find_examples(snapshot: Snapshot) -> list[Example]:
     category = snapshot.layout.category
-    ranks = np.append(
-        *(np.flatnonzero(category == c) for c in (Category.SOURCE, Category.DEPLOYMENT))
+    ranks = np.concatenate(
+        [np.flatnonzero(category == c) for c in (Category.SOURCE, Category.DEPLOYMENT)]
     )
     commits = snapshot.results(ranks[:COMMITS_READ].tolist())
     files = [_readable_files(snapshot, commit) for commit in commits]

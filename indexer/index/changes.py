@@ -13,7 +13,7 @@ from indexer.index.catalog import Catalog, Reach
 from indexer.index.commits import compose_commits
 from indexer.index.documents import Entry, shape
 from indexer.index.readings import Reading, Readings
-from indexer.index.rows import Result, Row
+from indexer.index.rows import FileRow, Result, Row
 from indexer.index.threads import compose_thread
 from indexer.limits import MEGABYTE
 from indexer.parse.records import Kind
@@ -122,7 +122,8 @@ class Composer:
         self._catalog.add_head(key, head)
         self._live_heads.add(head)
         paths = [[self._path_number(result.repo or "", p) for p in row.paths] for row in written]
-        change.entries.append(Entry(head, result, shape(rows), written, paths))
+        has_partial_file = any(isinstance(row, FileRow) and row.partial for row in rows)
+        change.entries.append(Entry(head, result, shape(rows), has_partial_file, written, paths))
         change.weight += result.size + sum(row.size + 100 for row in written)
 
     def _path_number(self, repo: str, path: str) -> int:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from indexer.index.readings import FORM_ORDER, Reading
 from indexer.index.rows import Category, FileRow, Result
+from indexer.limits import MAX_ROW_TEXT
 from indexer.parse.records import SHORTENED, Commit, Kind, Mail
 from indexer.store.copies import Form
 from indexer.terms.generated import deployed_commit, is_deployment
@@ -93,7 +94,7 @@ def _commit(
         author=_first(commit.author for commit in commits),
         time=time,
         number=landed_pull_request(best.subject),
-        message=best.message,
+        message=best.message and best.message[:MAX_ROW_TEXT],
         authored=_first(commit.authored for commit in commits),
         position=push.commit.position,
         pusher=_first(sighting.mail.pusher for sighting in [push, *seen]),
@@ -106,7 +107,7 @@ def _commit(
         added=_first(commit.added for commit in commits),
         removed=_first(commit.removed for commit in commits),
         lines_suppressed=best.lines_suppressed,
-        partial=partial,
+        partial=partial or len(best.message or "") > MAX_ROW_TEXT,
         sources=tuple(dict.fromkeys(sighting.reading.source(sighting.mail) for sighting in seen)),
     )
     return result, files

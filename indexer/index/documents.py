@@ -72,6 +72,7 @@ class Entry(Struct, array_like=True):
     head: int
     result: Result
     shape: str
+    has_partial_file: bool
     rows: list[Row]
     paths: list[list[int]]  # for each row, the catalog's numbers for its paths
 
@@ -89,7 +90,7 @@ def _head_document(entry: Entry) -> Document:
     flags = ["commit" if result.is_commit else "discussion"]
     if result.category is Category.DEPLOYMENT:
         flags.append("generated")
-    if result.is_commit and (result.file_count is None or result.file_count > result.row_count):
+    if result.partial and not entry.has_partial_file:
         flags.append("partial")
     labels = {"id": result.id, "repo": result.repo, "release": result.release}
     labels |= {"deploys": result.deploys, "number": str(result.number or "")}

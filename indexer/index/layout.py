@@ -88,3 +88,22 @@ class Layout:
         # A head stops standing for its rows once it has lost some of them.
         broken = to_bitmap(self.head[self.touched(unwanted - self.heads)]) & rows
         return (rows | self.expanded(broken)) - broken - unwanted
+
+
+class Labels:
+    """Names, each with the results whose heads bear it, to be counted in one step."""
+
+    def __init__(self, layout: Layout, rows: dict[str, BitMap]) -> None:
+        heads = [to_array(each & layout.heads) for each in rows.values()]
+        self._names = list(rows)
+        self._places = np.repeat(np.arange(len(heads)), [len(each) for each in heads])
+        self._ranks = layout.rank_of[np.concatenate([np.empty(0, np.uint32), *heads])]
+
+    def counts(self, among: Mask | None = None) -> list[tuple[str, int]]:
+        """The commonest first."""
+        counts = np.bincount(self._places if among is None else self._places[among[self._ranks]])
+        used = np.flatnonzero(counts)
+        used = used[np.argsort(-counts[used], kind="stable")]
+        return list(
+            zip(map(self._names.__getitem__, used.tolist()), counts[used].tolist(), strict=True)
+        )

@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 from indexer.errors import StoreError
 from indexer.index.rows import FileRow, Source, TextRef
-from indexer.limits import MEGABYTE
+from indexer.limits import MAX_ROW_TEXT, MEGABYTE
 from indexer.parse.copy import copy_text, parse_copy
 from indexer.parse.records import Commit, FileChange, Mail, Span
 from indexer.store.copies import Copy, Form
@@ -27,6 +27,10 @@ def commit_key(repo: str, commit_id: str) -> str:
     """Shared by a commit's short and full ids, and by a few strangers that begin alike."""
     is_svn = commit_id.startswith("r")
     return f"commit {repo} {commit_id if is_svn else commit_id[:MIN_ID_LENGTH]}"
+
+
+def is_too_long(span: Span | None) -> bool:
+    return span is not None and span[1] - span[0] > MAX_ROW_TEXT
 
 
 class Reading:
@@ -67,7 +71,12 @@ class Reading:
         return Source(self.number, self.form, address, archive or None, permalink, mail.message_id)
 
     def text_ref(self, span: Span) -> TextRef:
-        return TextRef(self.number, self.offset, *span)
+        """Past the limit it ends early, with a whole line if there is one."""
+        start, end = span
+        if is_too_long(span):
+            limit = start + MAX_ROW_TEXT
+            end = self.parsed.text.rfind("\n", start, limit) + 1 or limit
+        return TextRef(self.number, self.offset, start, end)
 
     def file_row(self, file: FileChange, *, deployed: bool = False) -> FileRow:
         return FileRow(
@@ -78,7 +87,7 @@ class Reading:
             file.removed,
             self.text_ref(file.diff) if file.diff else None,
             file.binary,
-            file.cut,
+            file.cut or is_too_long(file.diff),
             lossy=self.form in (Form.JSON, Form.PAGE),
             generated=deployed or is_generated_path(file.path),
         )

@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from threading import Lock
 from typing import cast
 
-import numpy as np
 from pyroaring import BitMap
 
 from indexer.errors import IndexUnusable
@@ -15,13 +14,13 @@ from indexer.folder import DataFolder
 from indexer.index.catalog import Catalog
 from indexer.index.derived import Derived
 from indexer.index.known_paths import KnownPaths
-from indexer.index.layout import Layout
-from indexer.index.postings.bitmaps import Numbers, to_array
+from indexer.index.layout import Labels, Layout
 from indexer.index.postings.reader import PostingsReader
 from indexer.index.rows import Result, Row
 from indexer.index.stored_text import StoredText
 from indexer.store.copies import Copy
 from indexer.store.store import Store
+from indexer.terms.names import name_key
 
 
 def checked_reach(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
@@ -49,7 +48,6 @@ class Snapshot:
         self.copy = partial(_read_copy, self._store, self._lock)
         self.text = StoredText(self.copy).read
         self._flagged: dict[str, BitMap] = {}
-        self._labels: dict[str, tuple[list[str], Numbers]] = {}
 
     @classmethod
     def open(cls, folder: DataFolder) -> "Snapshot":
@@ -120,7 +118,7 @@ class Snapshot:
 
     @cached_property
     def partial_commits(self) -> int:
-        return len(self.layout.ranks(self.flagged("partial")))
+        return len(self.layout.ranks(self.flagged("partial") - self.flagged("discussion")))
 
     @cached_property
     def mail_counts(self) -> tuple[int, int]:
@@ -134,15 +132,18 @@ class Snapshot:
         with self._lock:
             return [*damaged, *(f"the catalog is damaged: {p}" for p in self._catalog.problems())]
 
-    def labels(self, field: str) -> tuple[list[str], Numbers]:
-        """The values of a head field, and each result's place among them (0 where it has none)."""
-        if field not in self._labels:
-            values = ["", *sorted(self.postings.terms(field))]
-            places = np.zeros(len(self.layout), np.intp)
-            for place, value in enumerate(values[1:], 1):
-                places[self.layout.rank_of[to_array(self.postings.rows(field, value))]] = place
-            self._labels[field] = values, places
-        return self._labels[field]
+    @cached_property
+    def repos(self) -> Labels:
+        names = sorted(self.postings.terms("repo"))
+        return Labels(self.layout, {name: self.postings.rows("repo", name) for name in names})
+
+    @cached_property
+    def authors(self) -> Labels:
+        """Each name in its commonest spelling, with the commits that `author:` finds for it."""
+        bylines = [(len(self.postings.rows("byline", n)), n) for n in self.postings.terms("byline")]
+        spellings = {name_key(name): name for commits, name in sorted(bylines) if commits}
+        found = {name: self.postings.rows("author", key) for key, name in sorted(spellings.items())}
+        return Labels(self.layout, found)
 
 
 def _read_copy(store: Store, lock: Lock, number: int) -> Copy:

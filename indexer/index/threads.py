@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from email.utils import parseaddr
 
-from indexer.index.readings import FORM_ORDER, Reading
+from indexer.index.readings import FORM_ORDER, Reading, is_too_long
 from indexer.index.rows import Category, MailRow, Result
 from indexer.parse.records import Mail
 from indexer.store.copies import Form
@@ -34,6 +34,7 @@ def compose_thread(
         # Old mailers call a comment on a pull request an issue comment.
         topic="pull" if "pull" in topics else min(topics, default=None),
         lists=tuple(sorted({name for row in rows for name in row.lists})),
+        partial=any(is_too_long(mail.body) for _, mail in mails),
         sources=(rows[0].source,),
     )
     yield result, rows
@@ -57,14 +58,16 @@ def _distinct_mails(key: str, readings: Sequence[Reading]) -> list[tuple[Reading
 
 def _row(reading: Reading, mail: Mail) -> MailRow:
     notice = mail.notice
+    body = reading.text_ref(mail.body)
+    reviewed = [file for file in mail.reviewed if not file.diff or file.diff[0] < body.end]
     return MailRow(
         mail.subject,
         author=notice.actor if notice and notice.actor else _sender_name(mail.sender),
         time=reading.time(mail),
         action=notice.action if notice else None,
         url=notice.url if notice else None,
-        body=reading.text_ref(mail.body),
-        files=tuple(reading.file_row(file) for file in mail.reviewed),
+        body=body,
+        files=tuple(reading.file_row(file) for file in reviewed),
         lists=tuple(sorted(reading.lists(mail))),
         source=reading.source(mail),
     )

@@ -63,9 +63,8 @@ def _occurrences(wanted: bytes, lines: bytes) -> Iterable[int]:
 def complete_authors(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
     """Authors with a word that the prefix begins. Counts are of commits."""
     wanted = f" {name_key(prefix)}"
-    names = [n for n in snapshot.labels("byline")[0][1:] if wanted in f" {name_key(n)}"]
-    counts = (Count(mask_addresses(n), len(snapshot.postings.rows("byline", n))) for n in names)
-    return _by_count(each for each in counts if each.count)[:limit]
+    fitting = (each for each in snapshot.authors.counts() if wanted in f" {name_key(each[0])}")
+    return [Count(mask_addresses(name), commits) for name, commits in islice(fitting, limit)]
 
 
 def _commonest(weights: Counter[str], limit: int) -> list[str]:

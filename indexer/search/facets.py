@@ -10,26 +10,21 @@ from indexer.terms.mentions import mask_addresses
 
 
 def count_facets(matches: Matches, effort: int) -> Facets:
-    """Of the results confirmed so far. Each count is what adding that term would give."""
+    """Of the results confirmed so far. Each count is what adding that term would give, and
+    for an author, that term and `is:commit`.
+    """
     snapshot = matches.snapshot
     ranks = np.flatnonzero(matches.confirmed)
     rows, all_rows_known = matches.confirmed_rows(effort)
     return Facets(
         exact=matches.is_settled and all_rows_known,
         months=[Count(*each) for each in snapshot.layout.months(ranks).items()],
-        repos=_by_label(snapshot, "repo", ranks),
-        authors=_by_label(snapshot, "byline", ranks),
+        repos=[Count(*each) for each in snapshot.repos.counts(matches.confirmed)],
+        authors=[
+            Count(mask_addresses(name), n) for name, n in snapshot.authors.counts(matches.confirmed)
+        ],
         directories=_by_directory(snapshot, rows),
     )
-
-
-def _by_label(snapshot: Snapshot, field: str, ranks: np.ndarray) -> list[Count]:
-    values, places = snapshot.labels(field)
-    counts = np.bincount(places[ranks], minlength=1)
-    used = np.flatnonzero(counts[1:]) + 1
-    used = used[np.argsort(-counts[used], kind="stable")]
-    pairs = zip(used.tolist(), counts[used].tolist(), strict=True)
-    return [Count(mask_addresses(values[place]), count) for place, count in pairs]
 
 
 def _by_directory(snapshot: Snapshot, rows: BitMap) -> list[Count]:

@@ -86,6 +86,8 @@ class Plan:
                 return self._commit_id(term)
             case "pr":
                 return self._pull_request(term)
+            case "author" if value.endswith("*") and not term.quoted and name_key(value):
+                return self.snapshot.postings.rows_starting("author", name_key(value))
             case field:
                 return BitMap.union(*(self._rows(field, label) for label in _labels(term)))
 

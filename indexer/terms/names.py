@@ -39,11 +39,17 @@ def part_runs(name: str) -> list[str]:
     if len(pieces) < 2:
         return [key] if key else []
     # Base64 falls into many tiny parts, whose runs nobody looks for.
-    is_blob = len(pieces) > 5 and "_" not in name and len(name) < 3.3 * len(pieces)
+    is_blob = len(pieces) > 5 and "_" not in name and _looks_random(name, len(pieces))
     longest = 1 if is_blob else MAX_RUN_PARTS
     edges = [0, *accumulate(map(len, pieces))]
     runs = [key[start:end] for n, start in enumerate(edges, 1) for end in edges[n : n + longest]]
     return runs if len(pieces) <= longest else [*runs, key]
+
+
+def _looks_random(name: str, part_count: int) -> bool:
+    """Its parts are very short, or they are short and many, with digits among them."""
+    part_length = len(name) / part_count
+    return part_length < 3 or (part_count > 8 and part_length < 4.5 and not name.isalpha())
 
 
 def name_key(person: str) -> str:

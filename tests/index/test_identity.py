@@ -157,3 +157,13 @@ def test_a_mail_without_a_date_takes_the_archives_time(folder):
     assert everything(add_copy(folder, undated))[0].date is None
     assert everything(add_copy(folder, undated, envelope=60))[0].date == "1970-01-01T00:01:00Z"
     assert everything(add_copy(folder, undated, epoch=120))[0].date == "1970-01-01T00:02:00Z"
+
+
+def test_text_past_the_limit_is_left_out_and_marked(folder, monkeypatch):
+    monkeypatch.setattr("indexer.index.readings.MAX_ROW_TEXT", 500)
+    lines = ["first", *["filler"] * 100, "last"]
+    files = {"long.txt": ([], lines), "short.txt": ([], ["last"])}
+    snapshot = add_mails(folder, [commit_mail("Data", files), letter("Log", "\n".join(lines))])
+    assert found(snapshot, "first") == found(snapshot, "is:partial") == ["Data", "Log"]
+    assert (found(snapshot, "last"), found_paths(snapshot, "last")) == (["Data"], ["short.txt"])
+    assert found_paths(snapshot, "is:partial") == ["long.txt"]

@@ -133,7 +133,8 @@ def test_a_full_disk_is_a_clear_failure_and_loses_nothing(folder, tmp_path, room
         capture_output=True,
         text=True,
     )
-    assert (full.returncode, full.stderr.count("\n")) == (1, 1), full.stderr
+    assert (full.returncode, "Traceback" in full.stderr) == (1, False), full.stderr
+    assert full.stderr.splitlines()[-1].startswith("Error: Cannot")
     assert "Commit 0" in run(folder, "search", "b0").stdout
     run(folder, "import", tmp_path / "more.mbox")
     assert run_json(folder, "search", "both")["total"] == 151

@@ -39,6 +39,7 @@ def numbers(snapshot, query):
         ("date:2025-06-06..2025-06-06", [11]),
         ("authored:2025-04-23", [10]),
         ("list:commits is:discussion author:dana", [13]),
+        ("author:qui* date:2025-01", [2, 1]),
         ("pr:8", [8, 9]),
         ("#6", [6, 6]),
         ("pr:12", [12, 13]),
@@ -234,6 +235,13 @@ def test_deployments_and_talk_fold_between_the_source_commits(folder):
 def test_other_mail_is_searched_as_text(folder):
     snapshot = add_mails(folder, [letter("Build failed", "The nightly job timed out.\n")])
     assert found(snapshot, '"job timed out"') == ["Build failed"]
+
+
+def test_an_authors_count_is_what_the_name_finds(folder):
+    names = ["Ada", "Ada Quill", "ada quill", "Ada Quill"]
+    mails = [commit_mail(f"Commit {n}", {}, author=name) for n, name in enumerate(names)]
+    authors = search(add_mails(folder, mails), "", facets=True).facets.authors
+    assert [(each.value, each.count) for each in authors] == [("Ada", 4), ("Ada Quill", 3)]
 
 
 def test_completion(sample):

@@ -82,7 +82,9 @@ def _choices(form: Form, facets: Facets, links: Links) -> dict[str, list[Choice]
     start = narrowed(form.values["q"], "is:commit").removesuffix("is:commit")
 
     def choices(qualifier: str, counts: Sequence[Count], lead: str = "") -> list[Choice]:
-        terms = [(each, term_text(qualifier, lead + each.value)) for each in counts[:FACET_SIZE]]
+        # Authors are counted by their commits, though `author:` finds their talk too.
+        only = " is:commit" if qualifier == "author" else ""
+        terms = [(c, term_text(qualifier, lead + c.value) + only) for c in counts[:FACET_SIZE]]
         return [Choice(c.value, c.count, form.url(links, q=start + term)) for c, term in terms]
 
     return {

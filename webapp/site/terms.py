@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
-from os.path import commonprefix
 
 import numpy as np
 
@@ -26,8 +25,8 @@ def write_field(shards: Shards, field: str, entries: Iterable[Entry], slots: Num
         if terms:
             shards.write(f"{field}/{len(starts)}", {"terms": terms, "counts": counts, "gaps": gaps})
             # Just enough of the first term to tell it from the one before.
-            shared = -1 if last is None else len(commonprefix([last, terms[0]]))  # noqa: RUF071
-            starts.append(terms[0][: shared + 1])
+            beginnings = (terms[0][:length] for length in range(len(terms[0]) + 1))
+            starts.append(next(each for each in beginnings if last is None or each > last))
             last = terms[-1]
     shards.write(f"{field}/index", starts)
 

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import chain, count
+from itertools import chain, count, islice
 
 import numpy as np
 from msgspec import Struct
@@ -13,8 +13,9 @@ from indexer.index.postings.lexicon import pack_field
 from indexer.index.postings.segment import COLUMNS, Sections, field_sections, pack_stored
 
 # These bound the memory that one segment takes to make.
-MAX_DISTINCT_TOKENS = 400_000
+MAX_VOCABULARY_CHARACTERS = 4_000_000
 MAX_TOKENS = 4_000_000
+_ANALYZED_AT_ONCE = 1000
 
 
 class Field(Struct):
@@ -56,11 +57,13 @@ class _Segment:
         self.vocabulary = Numbering()
         self.tokens: dict[str, _Tokens] = defaultdict(_Tokens)
         self.size = 0
+        self.characters = 0
         self.columns: dict[str, list[tuple[int, ...]]] = {name: [] for name in COLUMNS}
         self.stored: list[tuple[str, str | None]] = []
 
     def add(self, document: Document) -> None:
         row, number = document.row, self.vocabulary.__getitem__
+        known = len(self.vocabulary)
         self.stored.append((document.id, document.path))
         self.columns["documents"].append((row,))
         for name, values in document.columns.items():
@@ -72,9 +75,11 @@ class _Segment:
                 tokens.rows.append(row)
                 tokens.counts.append(len(given))
                 self.size += len(given)
+        new_tokens = islice(reversed(self.vocabulary), len(self.vocabulary) - known)
+        self.characters += sum(map(len, new_tokens))
 
     def is_full(self) -> bool:
-        return len(self.vocabulary) > MAX_DISTINCT_TOKENS or self.size > MAX_TOKENS
+        return self.characters > MAX_VOCABULARY_CHARACTERS or self.size > MAX_TOKENS
 
     def pack(self, fields: Mapping[str, Field]) -> Sections:
         tables = self.columns.items()
@@ -92,14 +97,18 @@ def _pack(field: Field, sources: list[_Tokens], vocabulary: list[str]) -> dict[s
     tokens = np.concatenate([np.frombuffer(each.numbers, np.uint32) for each in sources])
     rows = np.concatenate([np.repeat(each.rows, each.counts) for each in sources])
     used = np.flatnonzero(np.bincount(tokens))
-    analyzed = list(map(field.analyze, map(vocabulary.__getitem__, used.tolist())))
-    terms = Numbering()
-    term_numbers = terms.of(chain.from_iterable(analyzed))
+    terms, numbers, lengths = Numbering(), array("I"), array("I")
+    for first in range(0, len(used), _ANALYZED_AT_ONCE):
+        some = used[first : first + _ANALYZED_AT_ONCE].tolist()
+        analyzed = list(map(field.analyze, map(vocabulary.__getitem__, some)))
+        numbers.fromlist(list(map(terms.__getitem__, chain.from_iterable(analyzed))))
+        lengths.fromlist(list(map(len, analyzed)))
+    term_numbers = np.frombuffer(numbers, np.uint32)
     if not terms:
         return {}
     # Each token stands for a stretch of `term_numbers`, and its row is repeated to match.
     widths = np.zeros(len(vocabulary), np.int32)
-    widths[used] = np.fromiter(map(len, analyzed), np.int32)
+    widths[used] = lengths
     starts, counts = (np.cumsum(widths, dtype=np.int32) - widths).take(tokens), widths.take(tokens)
     if (counts == 1).all():
         return pack_field(list(terms), term_numbers.take(starts), rows)
