@@ -16,6 +16,8 @@ MAX_ROW_TEXT = 6 * MEGABYTE
 MAX_QUERY_LENGTH = 4000
 MAX_QUERY_DEPTH = 20
 MAX_QUERY_TERMS = 300
+# Patterns and globs in one query. Each is a pass over all names or paths.
+MAX_QUERY_SCANS = 20
 # Characters of stored text that one paged search may read to check its candidates.
 MAX_CHECKED_TEXT = 512 * MEGABYTE
 

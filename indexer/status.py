@@ -16,6 +16,7 @@ from indexer.times import iso_time
 # Data is stale once this many scheduled crawls have passed without a good one.
 MISSED_CRAWLS = 3
 SHORTEST_GRACE = 60
+INDEXING_GRACE = 600
 
 
 class Month(Struct):
@@ -72,7 +73,8 @@ def read_status(snapshot: Snapshot) -> Status:
         discussions=int(np.count_nonzero(~is_commit)),
         newest=iso_time(int(layout.time[dated].max())) if dated.any() else None,
         unindexed=snapshot.backlog(),
-        stale=_is_stale(crawl, running, load_settings(snapshot.folder).every),
+        stale=_is_stale(crawl, running, load_settings(snapshot.folder).every)
+        or _is_stuck(snapshot, crawl),
         last_crawl=_crawl(crawl, running) if crawl else None,
         next_crawl=iso_time(next_crawl) if next_crawl and next_crawl > time.time() else None,
         months=_months(layout.months(np.flatnonzero(dated)), states),
@@ -94,6 +96,13 @@ def _is_stale(crawl: coverage.CrawlState | None, running: bool, every: float) ->
     if crawl.last_success is None:
         return not running
     return time.time() - crawl.last_success > max(MISSED_CRAWLS * every, SHORTEST_GRACE)
+
+
+def _is_stuck(snapshot: Snapshot, crawl: coverage.CrawlState | None) -> bool:
+    """Crawls may go well while indexing keeps failing."""
+    if not (crawl and crawl.finished and snapshot.backlog()):
+        return False
+    return time.time() - max(crawl.finished, snapshot.postings.committed) > INDEXING_GRACE
 
 
 def _crawl(state: coverage.CrawlState, running: bool) -> Crawl:

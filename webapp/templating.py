@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from indexer.parse.records import Span
+from indexer.plurals import counted
 from webapp.diffs.render import marked_code
 
 STATIC = Path(__file__).parent / "static"
@@ -36,10 +37,6 @@ def static_version() -> str:
 
 def number(count: int) -> str:
     return f"{count:,}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def day(iso: str | None) -> str:

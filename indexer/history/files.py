@@ -8,10 +8,10 @@ from pyroaring import BitMap
 
 from indexer.history.trunk import Files, Trunk, is_merge
 from indexer.history.views import Event, EventKind, Evidence, event_of
-from indexer.history.wording import counted
 from indexer.index.rows import FileRow, Result
 from indexer.limits import MAX_HISTORY_FILES
 from indexer.parse.hunks import changed_text, read_hunks
+from indexer.plurals import counted
 from indexer.search.paths import path_rows
 from indexer.terms.names import fold, parts
 

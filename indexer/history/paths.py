@@ -8,9 +8,10 @@ from msgspec import Struct
 from indexer.history.files import PathLife
 from indexer.history.trunk import Trunk, trunks
 from indexer.history.views import Event, History
-from indexer.history.wording import by, counted, coverage, day_of, gap_caution
+from indexer.history.wording import by, coverage, day_of, gap_caution
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHAIN
+from indexer.plurals import counted
 from indexer.search.paths import clean_path, path_rows
 from indexer.terms.names import fold
 

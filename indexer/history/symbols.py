@@ -5,8 +5,9 @@ from indexer.history.stories import Story, commonest_spelling
 from indexer.history.tally import Name
 from indexer.history.touches import Budget
 from indexer.history.views import History
-from indexer.history.wording import by, counted, coverage, day_of, gap_caution
+from indexer.history.wording import by, coverage, day_of, gap_caution
 from indexer.index.snapshot import Snapshot
+from indexer.plurals import counted
 
 
 def symbol_history(snapshot: Snapshot, text: str, changes: int, budget: Budget) -> History:

@@ -3,6 +3,7 @@
 from indexer.history.views import Event
 from indexer.index.rows import NO_TIME, Result
 from indexer.index.snapshot import Snapshot
+from indexer.plurals import counted
 from indexer.times import iso_time
 
 
@@ -25,10 +26,6 @@ def by(cause: Result | Event) -> str:
     else:
         phrase = f"by {reference(cause.pr, cause.commit)} on {day(cause.date)}"
     return f"{phrase} ({cause.release})" if cause.release else phrase
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def coverage(snapshot: Snapshot) -> str:

@@ -86,6 +86,7 @@ def _commit(
     if file_count is None and (files or (best.message is not None and not best.lines_suppressed)):
         file_count = len(files)
     partial = file_count is None or file_count > len(files) or any(f.partial for f in files)
+    counted = _totals(files) if file_count == len(files) else (None, None)
     result = Result(
         Category.DEPLOYMENT if deployed else Category.SOURCE,
         commit_id,
@@ -104,13 +105,21 @@ def _commit(
         release=release,
         deploys=deployed_commit(best.subject) if deployed else None,
         file_count=file_count,
-        added=_first(commit.added for commit in commits),
-        removed=_first(commit.removed for commit in commits),
+        added=_first([*(commit.added for commit in commits), counted[0]]),
+        removed=_first([*(commit.removed for commit in commits), counted[1]]),
         lines_suppressed=best.lines_suppressed,
         partial=partial or len(best.message or "") > MAX_ROW_TEXT,
         sources=tuple(dict.fromkeys(sighting.reading.source(sighting.mail) for sighting in seen)),
     )
     return result, files
+
+
+def _totals(files: list[FileRow]) -> tuple[int | None, int | None]:
+    """For mail without a diffstat, such as svn's. Binaries and directories have no lines."""
+    texts = [file for file in files if not (file.binary or file.path.endswith("/"))]
+    if any(file.partial for file in texts):
+        return None, None
+    return sum(file.added or 0 for file in texts), sum(file.removed or 0 for file in texts)
 
 
 def _best_files(seen: list[Sighting], deployed: bool) -> list[FileRow]:

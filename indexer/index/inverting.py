@@ -2,8 +2,11 @@
 
 import gc
 import os
+import signal
+import sys
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from threading import Thread
 
 import msgspec
@@ -32,13 +35,15 @@ def inverted_in_parallel(
 ) -> Generator[Inverted, None, None]:
     """In the same order. A worker that dies fails the run, and nothing of its is committed."""
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from multiprocessing import active_children, get_context
 
     pending: deque[tuple[Change, Future[list[Sections]]]] = deque()
+    others = set(active_children())
     pool = ProcessPoolExecutor(MAX_WORKERS, get_context("spawn"), initializer=_serve_parent)
     try:
         for change in changes:
-            work = pool.submit(_work, folder, msgspec.msgpack.encode(change.entries))
+            with _interrupt_held():
+                work = pool.submit(_work, folder, msgspec.msgpack.encode(change.entries))
             change.entries = []
             pending.append((change, work))
             while pending and (len(pending) > MAX_WORKERS + 1 or pending[0][1].done()):
@@ -52,13 +57,29 @@ def inverted_in_parallel(
             "An indexing process died, perhaps for want of memory. The mail is stored, and the"
             " next command indexes it."
         ) from error
+    except BaseException:
+        for worker in set(active_children()) - others:
+            worker.kill()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _interrupt_held() -> Iterator[None]:
+    """A worker that starts meanwhile inherits the hold, so Ctrl-C cannot hit it while it loads."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _serve_parent() -> None:
     """Leave Ctrl-C to the parent, and end at once if the parent is killed."""
-    import signal
     from multiprocessing import parent_process
 
     def end_with_parent() -> None:

@@ -70,9 +70,9 @@ class Snapshot:
             yield self._store
 
     def backlog(self) -> int:
-        """How many arrivals in the store are not in this state of the index."""
+        """How many stored copies are new or have changed since this state of the index."""
         with self._lock:
-            return self._store.position() - self.position
+            return self._store.count_after(self.position)
 
     def results(self, ranks: Sequence[int]) -> list[Result]:
         return cast("list[Result]", self.records(list(map(self.layout.head.item, ranks))))

@@ -22,7 +22,7 @@ def compose_thread(
     notices = [mail.notice for _, mail in mails if mail.notice]
     topics = {notice.topic for notice in notices}
     # Some mailers cut the title short, and pull requests get renamed.
-    titles = [n.title for n in notices if n.title and not n.title.endswith("...")]
+    titles = sorted((n.title for n in notices if n.title), key=lambda t: not t.endswith("..."))
     result = Result(
         Category.DISCUSSION,
         id=key.removeprefix("thread "),

@@ -10,12 +10,13 @@ import numpy as np
 from indexer.errors import Busy, IndexUnusable
 from indexer.folder import DataFolder
 from indexer.index.catalog import Catalog, create_catalog
-from indexer.index.changes import BATCH_BYTES, Composer
+from indexer.index.changes import BATCH_BYTES, Change, Composer
 from indexer.index.derived import Derived
 from indexer.index.documents import FIELDS
 from indexer.index.inverting import inverted, inverted_in_parallel
 from indexer.index.postings.bitmaps import to_bitmap
 from indexer.index.postings.reader import PostingsReader
+from indexer.index.postings.segment import Sections
 from indexer.index.postings.writer import BitmapWriter, create_index
 from indexer.index.snapshot import checked_reach
 from indexer.progress import Progress, no_progress
@@ -92,10 +93,19 @@ def _catch_up(folder: DataFolder, store: Store, derived: Derived, progress: Prog
         invert = inverted_in_parallel if parallel else inverted
         with closing(invert(folder, composer.changes(start))) as changes:
             for change, segments in changes:
-                writer = BitmapWriter(derived.whoosh)
-                writer.delete_rows(np.array(change.dead_rows, np.uint32))
-                for sections in segments:
-                    writer.add_segment(sections)
-                catalog.set_reach(writer.generation, change.reach)
-                writer.merge_and_commit()
+                _commit(derived, catalog, change, segments)
                 progress("Indexing", change.reach.position - start, store.position() - start)
+
+
+def _commit(derived: Derived, catalog: Catalog, change: Change, segments: list[Sections]) -> None:
+    writer = BitmapWriter(derived.whoosh)
+    try:
+        writer.delete_rows(np.array(change.dead_rows, np.uint32))
+        for sections in segments:
+            writer.add_segment(sections)
+        catalog.set_reach(writer.generation, change.reach)
+        writer.merge_and_commit()
+    except (OSError, sqlite3.Error):
+        # On a full disk, the room that this gives back is what lets searches open the store.
+        writer.remove_uncommitted()
+        raise

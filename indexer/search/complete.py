@@ -13,6 +13,8 @@ from indexer.search.views import Count
 from indexer.terms.mentions import mask_addresses
 from indexer.terms.names import fold, name_key
 
+_SMALL_DIFF = 20_000
+
 
 def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
     """Counts are of file diffs. In a dotted name, the last piece is completed."""
@@ -30,10 +32,12 @@ def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
     """The index has names in lower case, so their spelling is read from a diff that has them."""
     for key in keys:
         rows = snapshot.postings.rows("added", key) | snapshot.postings.rows("removed", key)
-        samples = [Texts(snapshot, row) for row in snapshot.rows(list(islice(rows, 8)))]
+        samples = [Texts(snapshot, row) for row in snapshot.rows(list(rows[:: len(rows) // 8 + 1]))]
         if samples:
-            texts = min(samples, key=lambda each: each.record.size)
-            text = "\n".join(lines for side in SIDES for lines in texts.at(side))
+            samples.sort(key=lambda each: each.record.size)
+            read = [t for t in samples[1:] if t.record.size < _SMALL_DIFF]
+            lines = (each for t in [samples[0], *read] for side in SIDES for each in t.at(side))
+            text = "\n".join(lines)
             spelled = Counter(text[start:end] for start, end in Phrase(key).spans(text))
             yield Count(_commonest(spelled, 1)[0] if spelled else key, len(rows))
 

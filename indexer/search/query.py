@@ -6,14 +6,12 @@ from typing import Literal, cast
 from msgspec import Struct
 
 from indexer.errors import QueryError
-from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_TERMS
+from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_SCANS, MAX_QUERY_TERMS
 from indexer.search.paths import is_glob
 from indexer.search.tokens import Term, Token, tokenize
 
 Sort = Literal["newest", "oldest", "best"]
 OPTIONS = {"sort": ("newest", "oldest", "best"), "case": ("yes", "no")}
-# Patterns and globs in one query. Each is a pass over all names or paths.
-MAX_QUERY_SCANS = 20
 
 
 class And(Struct, frozen=True):

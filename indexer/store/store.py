@@ -169,6 +169,10 @@ class Store:
     def position(self) -> int:
         return int(self.db.execute("SELECT max(position) FROM origins").fetchone()[0] or 0)
 
+    def count_after(self, position: int) -> int:
+        query = "SELECT count(DISTINCT +copy) FROM origins WHERE position > ?"
+        return int(self.db.execute(query, [position]).fetchone()[0])
+
     def key_at(self, position: int) -> bytes | None:
         """The key of the copy that arrived at a position: it tells one store from another."""
         row = self.db.execute(

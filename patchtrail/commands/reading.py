@@ -56,7 +56,7 @@ def search(
         if response.facets:
             _print(printing.facet_lines(response.facets))
         tell(printing.summary(response))
-    if not len(snapshot.layout):
+    if not len(snapshot.layout) and not snapshot.backlog():
         tell(f"There is no mail in {folder.root} yet. Run `patchtrail crawl` or `import`.")
     if response.stopped:
         raise SystemExit(FAILED)

@@ -167,3 +167,18 @@ def test_text_past_the_limit_is_left_out_and_marked(folder, monkeypatch):
     assert found(snapshot, "first") == found(snapshot, "is:partial") == ["Data", "Log"]
     assert (found(snapshot, "last"), found_paths(snapshot, "last")) == (["Data"], ["short.txt"])
     assert found_paths(snapshot, "is:partial") == ["long.txt"]
+
+
+def test_totals_are_counted_where_no_diffstat_gives_them(folder):
+    heading = "Author: ada\nDate: Sat Jun  4 08:12:13 2016\nNew Revision: 7\n\nLog:\nAdd a\n\n"
+    diff = f"Added: dir/a\n{'=' * 78}\n--- dir/a (added)\n+++ dir/a\n@@ -0,0 +1,2 @@\n+x\n+y\n"
+    mail = letter("svn commit: r7 - /dir/", f"{heading}Added:\n    dir/\n    dir/a\n\n{diff}")
+    [result] = everything(add_mails(folder, [mail]))
+    assert (result.id, result.file_count, result.added, result.removed) == ("r7", 2, 2, 0)
+
+
+def test_a_thread_takes_its_latest_title_that_was_not_cut(folder):
+    titles = ["A first try...", "A better title", "A better ti..."]
+    mails = [notice(1, title, date=f"2024-01-0{day}") for day, title in enumerate(titles, 1)]
+    assert found(add_mails(folder, mails[:1]), "#1") == titles[:1]
+    assert found(add_mails(folder, mails), "#1") == ["A better title"]

@@ -1,8 +1,10 @@
 """Local faults. After each, the next command puts things right and no stored mail is lost."""
 
+import os
 import shutil
 import sqlite3
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Event
@@ -10,9 +12,14 @@ from threading import Event
 import pytest
 
 from indexer.index.derived import Derived
-from indexer.index.snapshot import LatestSnapshot
+from indexer.index.snapshot import LatestSnapshot, Snapshot
 from indexer.index.update import rebuild_index
 from indexer.search.search import search
+from indexer.sources.mail import raw_mail
+from indexer.status import read_status
+from indexer.store.copies import Origin
+from indexer.store.coverage import CrawlState, save_crawl
+from indexer.store.store import Store
 from tests.commands import command, run, run_json
 from tests.indexes import add_mails, commit_mail, found
 from tests.repos import mbox
@@ -135,10 +142,24 @@ def test_a_full_disk_is_a_clear_failure_and_loses_nothing(folder, tmp_path, room
     )
     assert (full.returncode, "Traceback" in full.stderr) == (1, False), full.stderr
     assert full.stderr.splitlines()[-1].startswith("Error: Cannot")
+    snapshot = Snapshot.open(folder)
+    assert len(list(snapshot.derived.whoosh.glob("*.bitmaps"))) == len(snapshot.postings.files)
     assert "Commit 0" in run(folder, "search", "b0").stdout
     run(folder, "import", tmp_path / "more.mbox")
     assert run_json(folder, "search", "both")["total"] == 151
     run(folder, "verify")
+
+
+def test_mail_that_stays_unindexed_makes_the_data_stale(folder):
+    snapshot, long_ago = add_mails(folder, mails([1])), int(time.time()) - 900
+    ended = {"finished": long_ago, "last_success": long_ago, "ok": True}
+    with Store(folder) as store:
+        save_crawl(store, CrawlState(long_ago, long_ago, **ended))
+        store.add(raw_mail(mails([2])[0]).copy, Origin())
+    assert not read_status(snapshot).stale
+    os.utime(one(snapshot.derived, "*.toc"), (long_ago, long_ago))
+    assert read_status(Snapshot.open(folder)).stale
+    assert not read_status(add_mails(folder, [])).stale
 
 
 def test_a_second_indexer_is_told_so_and_a_search_goes_on(folder):

@@ -47,6 +47,7 @@ class PostingsReader:
             self.generation = _latest_generation(path)
             try:
                 segments = TOC.read(storage, INDEX_NAME, self.generation).segments
+                self.committed = storage.file_modified(TOC._filename(INDEX_NAME, self.generation))
                 self.files = [SegmentFile(storage, segment) for segment in segments]
                 break
             except _UNREADABLE as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from whoosh import fields
 from whoosh.filedb.filestore import FileStorage
+from whoosh.index import TOC, clean_files
 from whoosh.writing import SegmentWriter
 
 from indexer.errors import IndexUnusable
@@ -50,3 +51,7 @@ class BitmapWriter(SegmentWriter):
                 raise IndexUnusable("an index file is damaged")
             self.add_segment(merged_sections(files))
         self.commit(merge=False)
+
+    def remove_uncommitted(self) -> None:
+        committed = TOC.read(self.storage, self.indexname)
+        clean_files(self.storage, self.indexname, committed.generation, committed.segments)

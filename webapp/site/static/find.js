@@ -97,6 +97,7 @@ function readPath(site, text) {
 function readAuthor(site, text) {
   const names = site.fold(text).match(site.names);
   if (!names) throw new Problem(`${text} has no letters to find an author by.`, "author");
+  if (text.endsWith("*")) throw new Problem("Give whole words of the author's name, without *.", "author");
   return { anyOf: [["author", names.join(" ")]] };
 }
 
