@@ -1,7 +1,7 @@
 """The append-only store of copies, in SQLite, compressed one by one."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Self
 
@@ -196,11 +196,6 @@ class Store:
 
     def set_note(self, topic: str, key: str, value: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", [topic, key, value])
-
-    def drop_notes(self, topic: str, keys: Iterable[str]) -> None:
-        self.db.executemany(
-            "DELETE FROM notes WHERE topic = ? AND key = ?", [(topic, key) for key in keys]
-        )
 
 
 def _says_no_more(origin: Origin, other: Origin) -> bool:
