@@ -11,8 +11,9 @@ from statistics import geometric_mean
 from urllib.parse import quote
 
 import click
+import psutil
 
-from benchmarks.measuring import MB, Client, measured, patchtrail, patchtrail_server, resident
+from benchmarks.measuring import MB, Client, measured, patchtrail, patchtrail_server
 from benchmarks.queries import Sample
 from indexer.folder import DataFolder
 from indexer.index.update import update_index
@@ -26,15 +27,18 @@ CLIENTS, SECONDS, UPDATES = 16, 120, 2000
 @click.command(help=__doc__)
 @click.argument("mbox_dir", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-def main(mbox_dir: Path, work: Path) -> None:
+@click.option("--only", type=click.Choice(["load", "updates"]))
+def main(mbox_dir: Path, work: Path, only: str | None) -> None:
     mboxes = sorted(mbox_dir.glob("*.mbox"))
     sample = Sample(mboxes, random.Random())
     kinds = sample.exact_kinds() | sample.checked_kinds()
     queries = [quote(draw().ours) for _ in range(20) for draw in kinds.values()]
     for name in ("loaded", "trickled", "fresh"):
         shutil.rmtree(work / name, ignore_errors=True)
-    search_during_import(mboxes, queries, work / "loaded")
-    search_after_updates(mboxes, queries, work / "trickled", work / "fresh")
+    if only != "updates":
+        search_during_import(mboxes, queries, work / "loaded")
+    if only != "load":
+        search_after_updates(mboxes, queries, work / "trickled", work / "fresh")
 
 
 def search_during_import(mboxes: list[Path], queries: list[str], data: Path) -> None:
@@ -56,11 +60,13 @@ def search_during_import(mboxes: list[Path], queries: list[str], data: Path) -> 
         memory = []
         while time.monotonic() < deadline:
             time.sleep(SECONDS / 12)
-            memory.append(
-                f"{resident(server.pid) / MB:.0f}{'*' if importer.poll() is None else ''}"
-            )
+            used = psutil.Process(server.pid).memory_info()
+            mark = "*" if importer.poll() is None else ""
+            memory.append(f"{(used.rss - used.shared) / MB:.0f}{mark}")
         print(f"{CLIENTS} clients made {sum(clients):,} requests in {SECONDS} s, with no error.")
-        print(f"The server's MB, mapped index included (* during the import): {' '.join(memory)}")
+        print(
+            f"The server's own MB, without mapped files (* during the import): {' '.join(memory)}"
+        )
         if importer.wait():
             raise SystemExit("The import failed.")
 

@@ -26,6 +26,8 @@ class Usage(NamedTuple):
     peak: int  # resident bytes of all its processes together, sampled
 
     def __str__(self) -> str:
+        if self.wall < 1:  # too short for its memory to be sampled
+            return f"{self.wall:.2f} s (CPU {self.cpu:.2f} s)"
         return f"{self.wall:.1f} s (CPU {self.cpu:.1f} s, {self.peak / MB:.0f} MB)"
 
 

@@ -31,8 +31,12 @@ class Layout:
         self.heads = to_bitmap(self.head)
         ranks = np.arange(len(table), dtype=np.int32)
         last_row = max(self.head.max(initial=0), (self.first + self.count).max(initial=0))
-        self.rank_of: Numbers = np.full(last_row + 1, -1, np.int32)
-        self.rank_of[ranges(self.first, self.count)] = np.repeat(ranks, self.count)
+        # A step up where a result's rows start and down where they end, summed. Dead rows get -1.
+        steps = np.zeros(last_row + 1, np.int32)
+        steps[0] = -1
+        np.add.at(steps, self.first, ranks + 1)
+        np.subtract.at(steps, self.first + self.count, ranks + 1)
+        self.rank_of: Numbers = np.cumsum(steps, out=steps)
         self.rank_of[self.head] = ranks
 
     def __len__(self) -> int:

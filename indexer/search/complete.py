@@ -13,7 +13,7 @@ from indexer.search.views import Count
 from indexer.terms.mentions import mask_addresses
 from indexer.terms.names import fold, name_key
 
-_SMALL_DIFF = 20_000
+_SMALL_DIFF = 4000
 
 
 def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
@@ -25,7 +25,12 @@ def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[C
     weights.update(snapshot.postings.terms("removed", fold(last)))
     lead = prefix.rstrip("*").removesuffix(last)
     found = spelled_symbols(snapshot, _commonest(weights, limit * 2))
-    return _by_count(Count(lead + each.value, each.count) for each in found)[:limit]
+    return _by_count(Count(lead + _as_typed(last, n.value), n.count) for n in found)[:limit]
+
+
+def _as_typed(typed: str, name: str) -> str:
+    """`NDArr` means `NDArray`, even if the diffs that were read have only `ndarray`."""
+    return typed + name[len(typed) :] if name.islower() and not typed.isupper() else name
 
 
 def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
@@ -35,7 +40,7 @@ def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
         samples = [Texts(snapshot, row) for row in snapshot.rows(list(rows[:: len(rows) // 8 + 1]))]
         if samples:
             samples.sort(key=lambda each: each.record.size)
-            read = [t for t in samples[1:] if t.record.size < _SMALL_DIFF]
+            read = [t for t in samples[1:3] if t.record.size < _SMALL_DIFF]
             lines = (each for t in [samples[0], *read] for side in SIDES for each in t.at(side))
             text = "\n".join(lines)
             spelled = Counter(text[start:end] for start, end in Phrase(key).spans(text))

@@ -246,6 +246,7 @@ def test_an_authors_count_is_what_the_name_finds(folder):
 
 def test_completion(sample):
     assert [each.value for each in complete_symbols(sample, "pagedk")] == ["PagedKVCache"]
+    assert complete_symbols(sample, "Progr")[0].value == "Program"
     assert complete_symbols(sample, "loom.nd.arr")[0].value == "loom.nd.array"
     assert [each.value for each in complete_paths(sample, "src/v")] == ["src/vm/"]
     assert "src/vm/kv_cache.cc" in [each.value for each in complete_paths(sample, "kv_")]
