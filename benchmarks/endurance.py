@@ -64,9 +64,7 @@ def search_during_import(mboxes: list[Path], queries: list[str], data: Path) -> 
             mark = "*" if importer.poll() is None else ""
             memory.append(f"{(used.rss - used.shared) / MB:.0f}{mark}")
         print(f"{CLIENTS} clients made {sum(clients):,} requests in {SECONDS} s, with no error.")
-        print(
-            f"The server's own MB, without mapped files (* during the import): {' '.join(memory)}"
-        )
+        print(f"The server's MB, less mapped files (* during the import): {' '.join(memory)}")
         if importer.wait():
             raise SystemExit("The import failed.")
 
