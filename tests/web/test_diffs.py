@@ -127,6 +127,13 @@ def test_noise_is_only_timings_hashes_and_coordinates(old, new, noise):
     assert not is_noise(change, file("x.html"))
 
 
+def test_context_that_a_page_made_look_removed_does_not_hide_noise():
+    counted = replace(file("times.txt", generated=True), added=1, removed=1, lossy=True)
+    assert is_noise(diff("- Time", "- 00:00.151", "+ 00:00.154"), counted)
+    assert not is_noise(diff("- Time", "- slow", "+ fast"), counted)
+    assert not is_noise(diff("- Time", "- 00:00.151", "+ 00:00.154"), replace(counted, removed=2))
+
+
 def test_the_parts_of_a_long_diff_hold_each_line_once():
     long = diff(*(f"+line {n}" for n in range(4000)))
     count = diff_part(long, file()).count

@@ -52,8 +52,16 @@ def is_noise(diff: str, file: FileRow) -> bool:
     """Whether a generated file changed only in timings, hashes, coordinates or markup."""
     if not file.generated or file.status not in ("modified", None) or file.binary or file.cut:
         return False
-    removed, added = (_steady_text(side, file) for side in changed_text(diff))
-    return removed == added
+    removed, added = changed_text(diff)
+    if _steady_text(removed, file) == _steady_text(added, file):
+        return True
+    # Where a page lost its indents, context that begins with a dash looks removed. If each line
+    # that the diffstat counts is accounted for, the other such lines must be context.
+    if not (file.lossy and file.removed == file.added == added.count("\n") + 1):
+        return False
+    old, new = ([_steady_text(line, file) for line in s.split("\n")] for s in (removed, added))
+    unmatched = iter(old)
+    return all(line in unmatched for line in new)
 
 
 def _steady_text(lines: str, file: FileRow) -> str:
