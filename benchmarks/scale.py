@@ -121,6 +121,7 @@ def _pages(client: Client) -> Iterator[tuple[str, str]]:
     yield "Completion of `a`", "/api/complete?kind=symbol&prefix=a"
     yield "A feed", "/feed.atom?q=path:src"
     yield "Status", "/status"
+    yield "Help", "/help"
 
 
 def _compare_pages(small: Client, large: Client) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from indexer.errors import BadInput
 from indexer.index.snapshot import Snapshot
+from indexer.parse.names import repo_from
 from indexer.progress import Progress, no_progress
 from indexer.sources.git import FillReport, commits_present, fill, repo_name
 from indexer.store.store import Store
@@ -39,7 +40,7 @@ def _choose_repo(snapshot: Snapshot, git_dir: Path, asked: str | None) -> str:
         raise BadInput("No commit is indexed yet. Run `patchtrail crawl` or `import` first.")
     known = f"The index has commits of: {', '.join(sorted(ids))}."
     if asked is not None:
-        wanted = fold(asked).rpartition("/")[2].removeprefix("incubator-")
+        wanted = repo_from(fold(asked))
         ids = {repo: some for repo, some in ids.items() if fold(repo) == wanted}
         if not ids:
             raise BadInput(f"No commit of {asked} is indexed. {known}")

@@ -39,5 +39,5 @@ def gap_caution(commits: int, which: str) -> str | None:
         return None
     return (
         f"A step may be hidden: the diff is cut or missing in {counted(commits, 'commit')} {which}"
-        " (`patchtrail fill` completes diffs)."
+        " (patchtrail fill completes diffs)."
     )

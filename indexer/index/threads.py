@@ -9,6 +9,7 @@ from indexer.index.rows import Category, MailRow, Result
 from indexer.parse.records import Mail
 from indexer.store.copies import Form
 
+_STAGES = {"opened": -1, "merged": 1, "closed": 1}
 _REPLY_MARKS = re.compile(r"^(?:(?:re|fwd?):\s*)+", re.IGNORECASE)
 
 
@@ -53,7 +54,13 @@ def _distinct_mails(key: str, readings: Sequence[Reading]) -> list[tuple[Reading
                 distinct.append((reading, mail))
             seen.add(gist)
         mails = distinct
-    return sorted(mails, key=lambda m: (m[0].time(m[1]) is None, m[0].time(m[1]) or 0))
+    return sorted(mails, key=lambda each: _place_in_thread(*each))
+
+
+def _place_in_thread(reading: Reading, mail: Mail) -> tuple[bool, int, int]:
+    """Notices often share a second, and then the action tells their order."""
+    time = reading.time(mail)
+    return time is None, time or 0, _STAGES.get(mail.notice.action, 0) if mail.notice else 0
 
 
 def _row(reading: Reading, mail: Mail) -> MailRow:

@@ -43,12 +43,12 @@ def update_index(
 
 
 def backlog(folder: DataFolder) -> int | None:
-    """How many arrivals the index is behind, or None if it is unusable."""
+    """`Snapshot.backlog` without the cost of a snapshot, or None if the index is unusable."""
     try:
         derived = Derived.current(folder)
         postings = PostingsReader(derived.whoosh)
         with Store(folder) as store, closing(Catalog(derived.catalog)) as catalog:
-            return store.position() - checked_reach(catalog, postings, store)
+            return store.count_after(checked_reach(catalog, postings, store))
     except IndexUnusable:
         return None
 

@@ -5,6 +5,7 @@ import re
 from indexer.errors import NotFound
 from indexer.index.rows import Result
 from indexer.index.snapshot import Snapshot
+from indexer.parse.names import repo_from
 from indexer.search.plan import id_rows
 from indexer.terms.names import fold
 
@@ -22,7 +23,7 @@ def find_result(snapshot: Snapshot, prefix: str, repo: str | None = None) -> Res
     """A commit that several repositories share can be named as `repo@id`."""
     if repo is None and "@" in prefix:
         repo, _, prefix = prefix.rpartition("@")
-    wanted = repo and fold(repo).rpartition("/")[2]
+    wanted = repo and repo_from(fold(repo))
     found = [r for r in with_id(snapshot, prefix) if not wanted or fold(r.repo or "") == wanted]
     if not found:
         raise NotFound(f"No commit or thread has the id {prefix}.")

@@ -11,6 +11,7 @@ from pyroaring import BitMap
 
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
+from indexer.parse.names import repo_from
 from indexer.parse.records import Status
 from indexer.search.filters import AllOf, AnyOf, Filter, InText, Known, NoneOf
 from indexer.search.paths import path_rows
@@ -219,7 +220,7 @@ def _labels(term: Term) -> list[str]:
         case "ext":
             return [value.rpartition(".")[2]]
         case "repo":
-            return [value, value.rpartition("/")[2].removeprefix("incubator-").removesuffix(".git")]
+            return [value, repo_from(value)]
         case "release":
             return [value, f"v{value}"]
         case _:

@@ -55,8 +55,6 @@ def chosen_settings(
     folder: DataFolder, since: str | None, until: str | None, options: dict[str, Any]
 ) -> "Settings":
     """The settings in force. Options are remembered, except the lossy spider."""
-    from msgspec.structs import replace
-
     from indexer.settings import load_settings, save_settings
 
     if since and until and since > until:
@@ -67,7 +65,7 @@ def chosen_settings(
     except BadInput as error:
         raise click.UsageError(str(error)) from error
     if any(value not in (None, ()) for name, value in options.items() if name != "via"):
-        save_settings(folder, replace(settings, via=lasting.via))
+        save_settings(folder, lasting)
     return settings
 
 

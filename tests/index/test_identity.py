@@ -182,3 +182,17 @@ def test_a_thread_takes_its_latest_title_that_was_not_cut(folder):
     mails = [notice(1, title, date=f"2024-01-0{day}") for day, title in enumerate(titles, 1)]
     assert found(add_mails(folder, mails[:1]), "#1") == titles[:1]
     assert found(add_mails(folder, mails), "#1") == ["A better title"]
+
+
+def test_notices_of_one_second_run_from_opening_to_merge(folder):
+    actions = ["opened", "commented", "merged"]
+    for number in range(1, 5):
+        add_mails(folder, [notice(number, "Quick", action=action) for action in actions])
+    for thread in everything(Snapshot.open(folder)):
+        assert [mail.action for mail in thread.mails] == actions
+
+
+def test_trailing_spaces_do_not_hide_a_reviews_path(folder):
+    head, body = notice(1, "Tune", "Why?", review=("a.py", "@@ -1 +1 @@\n+x")).split(b"\n\n", 1)
+    snapshot = add_mails(folder, [head + b"\n\n" + body.replace(b"\n", b"  \n")])
+    assert found(snapshot, "path:a.py added:x") == ["Tune"]

@@ -259,6 +259,7 @@ def test_a_result_is_found_by_any_unique_prefix(folder):
     snapshot = add_mails(folder, [*mails, commit_mail("Moved", {}, sha=ids[1], repo="other")])
     assert find_result(snapshot, "ABC").id == ids[0]
     assert find_result(snapshot, "other@abd").subject == "Moved"
+    assert find_result(snapshot, "apache/incubator-other@abd").subject == "Moved"
     with pytest.raises(NotFound, match="3 results have an id that begins ab"):
         find_result(snapshot, "ab")
     with pytest.raises(NotFound, match="No commit or thread"):

@@ -34,7 +34,7 @@ _REVIEW = re.compile(r"commented on (?:a change|a diff|code) in")
 _SUBJECT_PREFIX = re.compile(r"(?:Re: )*(?:\[(?:PR|I|D)\] |\[GitHub\] [^#]*(?:#[0-9]+:? ?|: ))?")
 
 _REVIEWED_FILE = re.compile(
-    r"^(?P<indent> ?)#{10}\n ?(?:File path: (?P<path>.+)|(?P<bare>.+):)\n ?#{10}\n"
+    r"^(?P<indent> ?)#{10} *+\n ?(?:File path: (?P<path>.*\S)|(?P<bare>.+):) *+\n ?#{10} *+\n"
     r"|^ {0,4}--- Diff: (?P<oldest>.+) ---\n",
     re.M,
 )
