@@ -1,8 +1,8 @@
 """Serve the web app, and keep the index and the mail current, until told to stop."""
 
 import signal
+import time
 from contextlib import ExitStack
-from threading import Event
 
 from indexer.folder import DataFolder
 from indexer.index.update import ensure_index
@@ -25,9 +25,10 @@ def run_service(
     order: CrawlOrder | None = None,
     demo: bool = False,
 ) -> None:
-    stopping = Event()
+    # Not an Event: its lock would deadlock a handler that interrupts another, and make sends two.
+    received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, frame: stopping.set())
+        signal.signal(number, lambda number, frame: received.append(number))
     # Refuse a newer store or a bad settings file now, and not on the first request.
     Store(folder).close()
     load_settings(folder)
@@ -38,7 +39,7 @@ def run_service(
         tell(f"Patchtrail is at {url} (Ctrl-C stops it)")
         for schedule in schedules:
             running.callback(schedule.stop)
-        while not stopping.is_set():
+        while not received:
             for schedule in schedules:
                 schedule.tick()
-            stopping.wait(TICK_SECONDS)
+            time.sleep(TICK_SECONDS)

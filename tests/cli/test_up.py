@@ -100,6 +100,16 @@ def test_a_server_mends_an_index_that_is_removed_under_it(folder, tmp_path):
         assert subjects(url) == ["Kept"]
 
 
+def test_a_burst_of_signals_still_stops_the_server(folder, tmp_path):
+    with served(command(folder, "serve"), tmp_path / "log") as (process, _):
+        for _ in range(3000):
+            process.send_signal(signal.SIGTERM)
+        try:
+            assert process.wait(20) in (0, -signal.SIGTERM)
+        finally:
+            process.kill()
+
+
 def test_failures_double_the_pause_up_to_a_day():
     assert [backed_off(3600, failures) / 3600 for failures in (0, 1, 2, 5, 999)] == [
         1,
