@@ -18,6 +18,7 @@ class DataFolder:
         self.store = self.root / "store.sqlite"
         self.settings = self.root / "settings.toml"
         self.derived = self.root / "derived"
+        self.mirrors = self.root / "mirrors"
 
     @classmethod
     def default(cls) -> "DataFolder":
