@@ -104,6 +104,7 @@ class Visit:
             hidden=self.hidden,
             error=self.error,
             checked=int(time.time()),
+            sightings=1,
         )
         # Mail over the limit fails one crawl, not every crawl from then on.
         newly_refused = {

@@ -1,6 +1,8 @@
 """What the data folder holds, what it lacks, and whether it is fresh."""
 
 import time
+from collections.abc import Callable
+from itertools import groupby, pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -8,6 +10,7 @@ from msgspec import Struct
 from indexer.folder import DataFolder
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
+from indexer.plurals import counted
 from indexer.settings import load_settings
 from indexer.store import coverage
 from indexer.store.store import Store
@@ -17,6 +20,7 @@ from indexer.times import iso_time
 MISSED_CRAWLS = 3
 SHORTEST_GRACE = 60
 INDEXING_GRACE = 600
+RUNS_NAMED = 6
 
 
 class Month(Struct):
@@ -24,6 +28,13 @@ class Month(Struct):
     commits: int  # in the index
     complete: bool | None  # None if it was imported and never crawled
     crawled: list[coverage.MonthState]  # one for each list
+    shortfall: int = 0  # mails that the archive counts, and that a crawl tried and did not get
+    waiting: bool = False  # a crawl has yet to reach it
+
+    @property
+    def lacks_mail(self) -> bool:
+        """Whether a crawl has been through it and left mail out."""
+        return any(s.checked is not None and (s.shortfall or not s.complete) for s in self.crawled)
 
 
 class Crawl(Struct):
@@ -81,6 +92,42 @@ def read_status(snapshot: Snapshot) -> Status:
     )
 
 
+def coverage_notes(status: Status) -> list[str]:
+    """Sentences that name the months that are absent, short of mail or not yet fetched.
+
+    They are plain text, for any place that hands out results. Whole data gives an empty list.
+    """
+    months = status.months
+    numbers = [coverage.month_number(month.month) for month in months]
+    absent = [n for before, after in pairwise(numbers) for n in range(before + 1, after)]
+
+    def named(is_meant: Callable[[Month], bool]) -> str:
+        return _named([n for n, month in zip(numbers, months, strict=True) if is_meant(month)])
+
+    notes = []
+    if absent:
+        notes.append(f"The index has no commit for {_named(absent)}.")
+    if short := named(lambda month: month.lacks_mail):
+        shortfall = sum(month.shortfall for month in months)
+        amount = f": {counted(shortfall, 'mail')} that the archive counts" if shortfall else ""
+        notes.append(f"Mail is missing from {short}{amount}.")
+    if waiting := named(lambda month: month.waiting):
+        notes.append(f"The crawl has not yet reached {waiting}.")
+    if uncounted := named(lambda month: any(s.complete and s.count is None for s in month.crawled)):
+        notes.append(f"The archive gave no count to check {uncounted} against.")
+    return notes
+
+
+def _named(numbers: list[int]) -> str:
+    """Ascending month numbers as "3 months (2024-05, 2024-01 to 2024-02)", or "" for none."""
+    runs = []
+    for _, run in groupby(enumerate(numbers), key=lambda each: each[1] - each[0]):
+        first, *later = (f"{number // 12:04}-{number % 12 + 1:02}" for _, number in run)
+        runs.append(f"{first} to {later[-1]}" if later else first)
+    shown = runs[::-1][:RUNS_NAMED] + ["and earlier"] * (len(runs) > RUNS_NAMED)
+    return f"{counted(len(numbers), 'month')} ({', '.join(shown)})" if numbers else ""
+
+
 def _last_crawl(folder: DataFolder, store: Store) -> tuple[coverage.CrawlState | None, bool]:
     """The latest crawl, and whether it runs. One that was killed could not record its end."""
     crawl = coverage.last_crawl(store)
@@ -127,4 +174,8 @@ def _months(commits: dict[str, int], states: list[coverage.MonthState]) -> list[
         month = months.setdefault(state.month, Month(state.month, 0, None, []))
         month.crawled.append(state)
         month.complete = all(each.complete for each in month.crawled)
+        if state.checked is None:
+            month.waiting = True
+        else:
+            month.shortfall += state.shortfall
     return [months[month] for month in sorted(months)]

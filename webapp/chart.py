@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from indexer.store.coverage import month_number
+
 HEIGHT = 44
 MOST_BARS = 240
 FEWEST_BARS = 24
@@ -53,10 +55,6 @@ def histogram(
         f'<svg class="chart" width="100%" height="{HEIGHT + 18}" role="group"'
         f' aria-label="{escape(noun.capitalize())} over time">{"".join(shapes)}</svg>'
     )
-
-
-def month_number(month: str) -> int:
-    return int(month[:4]) * 12 + int(month[5:]) - 1
 
 
 def _bars(months: Mapping[str, int]) -> dict[str, int]:

@@ -33,6 +33,22 @@ class MonthState(Struct, frozen=True):
     hidden: int = 0  # counted by the archive, but served nowhere
     error: str | None = None  # what went wrong with the month as a whole
     checked: int | None = None  # None until the first attempt
+    replies: int = 0  # mails that are stored only as replies on another mail's page
+    sightings: int = 0  # the crawls in a row that found no other mail hidden or withdrawn
+
+    def __post_init__(self) -> None:
+        # Records without sightings were written with no evidence for the mail that they lack.
+        lacks_mail = self.hidden or self.skipped or self.stored < (self.count or 1)
+        if lacks_mail and not self.sightings:
+            msgspec.structs.force_setattr(self, "complete", False)
+
+    @property
+    def shortfall(self) -> int:
+        """How many of the mails that the archive counts are not stored, for whatever cause."""
+        named = self.hidden + len(self.skipped) + len(self.missing)
+        if self.complete:
+            return named
+        return max(named, (self.count or 0) - self.stored - self.replies)
 
 
 class CrawlState(Struct):
@@ -93,6 +109,11 @@ def month_epochs(month: str) -> range:
     year, number = map(int, month.split("-"))
     start = calendar.timegm((year, number, 1, 0, 0, 0))
     return range(start, start + calendar.monthrange(year, number)[1] * 24 * 3600)
+
+
+def month_number(month: str) -> int:
+    """A month such as 2026-07 as a number, which is one higher for the next month."""
+    return int(month[:4]) * 12 + int(month[5:]) - 1
 
 
 def count_stored(store: Store, address: str, month: str, via: Via) -> int:

@@ -13,8 +13,6 @@ from patchtrail.terminal import counted, plain, print_json, progress_bars, tell
 if TYPE_CHECKING:
     from indexer.status import Status
 
-LISTED_GAPS = 12
-
 
 @click.command()
 @click.option("--check", is_flag=True, help="Exit with status 1 if the data is stale.")
@@ -36,6 +34,8 @@ def status(folder: DataFolder, check: bool, as_json: bool) -> None:
 
 
 def _status_rows(found: "Status") -> Iterator[tuple[str, str]]:
+    from indexer.status import coverage_notes
+
     yield "Mails", f"{found.mails:,} ({found.unreadable:,} not parsed, and searched as text)"
     if found.unindexed:
         yield "Not indexed", f"{found.unindexed:,}"
@@ -44,9 +44,7 @@ def _status_rows(found: "Status") -> Iterator[tuple[str, str]]:
     yield "Discussions", f"{found.discussions:,}"
     if months := found.months:
         yield "Months", f"{len(months)}, from {months[0].month} to {months[-1].month}"
-    if gaps := [month.month for month in reversed(months) if month.complete is False]:
-        more = f" and {len(gaps) - LISTED_GAPS} more" if len(gaps) > LISTED_GAPS else ""
-        yield "Incomplete", ", ".join(gaps[:LISTED_GAPS]) + more
+    yield from (("Incomplete", note) for note in coverage_notes(found))
     if crawl := found.last_crawl:
         ended = "ok" if crawl.ok else "failed" if crawl.finished else "killed"
         outcome = "running" if crawl.running else ended

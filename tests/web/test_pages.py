@@ -189,7 +189,9 @@ def test_an_empty_index_a_crawl_and_its_gaps_explain_themselves(folder):
     assert "patchtrail import" in texts(page("/"), ".empty")[0]
     now = int(time.time())
     crawl = coverage.CrawlState(now, now, "http://127.0.0.1:9", months_done=2, months_total=9)
-    month = coverage.MonthState("commits@demo.example.org", "2024-03", missing={"abc": "timed out"})
+    month = coverage.MonthState(
+        "commits@demo.example.org", "2024-03", missing={"abc": "timed out"}, checked=now
+    )
     with Store(folder) as store:
         coverage.save_crawl(store, crawl)
         assert page("/").css("progress[value='2'][max='9']")
@@ -199,7 +201,10 @@ def test_an_empty_index_a_crawl_and_its_gaps_explain_themselves(folder):
     add_mails(folder, [commit_mail("First", {})])
     results = page("/search?q=first")
     assert "cannot be reached" in texts(results, ".warning")[0]
-    assert "for 1 month in between. Mail is missing from 1 month" in texts(results, ".coverage")[0]
+    assert (
+        "1 month (2024-02). Mail is missing from 1 month (2024-03)"
+        in texts(results, ".coverage")[0]
+    )
     problems = texts(page("/status"), ".problems")[0]
     assert "Connection refused" in problems and "abc timed out" in problems
 

@@ -50,7 +50,7 @@ def status() -> Response:
         state
         for month in reversed(now.months)
         for state in month.crawled
-        if state.error or state.missing or state.skipped or state.hidden
+        if state.error or (state.checked is not None and state.shortfall)
     ]
     return render(
         "status.html", status=now, years=years, troubled=troubled, most=MOST_LISTED_PROBLEMS
