@@ -1,25 +1,19 @@
 """The JSON API. docs/api.md describes it."""
 
-from typing import Any, cast, get_args
+from typing import cast, get_args
 
 import msgspec
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
+from indexer.answers import count_candidates, find_commit, find_thread, search, show
 from indexer.history.history import history
-from indexer.history.related import related
 from indexer.history.views import Kind
-from indexer.index.rows import Result
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
 from indexer.search.complete import complete_authors, complete_paths, complete_symbols
-from indexer.search.plan import Plan
-from indexer.search.present import whole_view
-from indexer.search.query import parse_query
-from indexer.search.search import search
 from indexer.status import read_status
 from webapp.context import context, flag_argument, name_argument, number_argument
-from webapp.lookup import files_of, find_commit, find_thread
 
 MAX_LIMIT = 1000
 # `limit=0` builds its whole reply in memory, so it takes only this many results and files.
@@ -49,15 +43,14 @@ def search_results() -> Response:
         page=number_argument("page", 1, least=1),
         excerpts=flag_argument("excerpts", True),
         facets=facets,
-        answer=flag_argument("answer"),
+        with_answer=flag_argument("answer"),
         effort=MAX_CHECKED_TEXT if facets or flag_argument("exact") else 0,
     )
     return as_json(response)
 
 
 def _check_unpaged(snapshot: Snapshot, query: str) -> None:
-    candidates = Plan(snapshot, parse_query(query)).filter.possible
-    if len(snapshot.layout.expanded(candidates)) > MAX_UNPAGED:
+    if count_candidates(snapshot, query) > MAX_UNPAGED:
         raise BadRequest(
             f"limit=0 lists at most {MAX_UNPAGED:,} results and files, and this query may have"
             f" more. Page through them, or download {context().links.to('export.jsonl', q=query)}"
@@ -67,23 +60,13 @@ def _check_unpaged(snapshot: Snapshot, query: str) -> None:
 @api.get("/api/commit/<name>")
 def commit(name: str) -> Response:
     snapshot = context().latest.get()
-    found = find_commit(snapshot, name)
-    whole = _whole(snapshot, found)
-    if flag_argument("diffs"):
-        for view, file in zip(whole["files"], files_of(snapshot, found), strict=True):
-            view["diff"] = file.diff and snapshot.text(file.diff)
-    return as_json(whole)
+    return as_json(show(snapshot, find_commit(snapshot, name), diffs=flag_argument("diffs")))
 
 
 @api.get("/api/thread")
 def thread() -> Response:
     snapshot = context().latest.get()
-    return as_json(_whole(snapshot, find_thread(snapshot, request.args.get("id", ""))))
-
-
-def _whole(snapshot: Snapshot, result: Result) -> dict[str, Any]:
-    view: dict[str, Any] = msgspec.to_builtins(whole_view(snapshot, result))
-    return view | {"related": related(snapshot, result)}
+    return as_json(show(snapshot, find_thread(snapshot, request.args.get("id", ""))))
 
 
 @api.get("/api/history")

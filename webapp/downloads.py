@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import TooManyRequests
 
+from indexer.answers import files_of, find_commit, find_thread
 from indexer.errors import NotFound
 from indexer.export.streams import MEDIA_TYPES, export_stream
 from indexer.index.rows import MailRow, Source
 from indexer.index.snapshot import Snapshot
 from indexer.store.copies import Form
 from webapp.context import DOWNLOADS_AT_ONCE, context, number_argument
-from webapp.lookup import files_of, find_commit, find_thread
 from webapp.patch import patch_text, why_no_patch
 
 downloads = Blueprint("downloads", __name__)

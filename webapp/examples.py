@@ -16,7 +16,6 @@ from indexer.search.tokens import term_text
 from indexer.terms.markup import visible_text
 from indexer.terms.mentions import mask_addresses
 from indexer.times import iso_time
-from webapp.lookup import diff_size
 
 COMMITS_READ = 30
 FILES_READ = 40
@@ -48,7 +47,7 @@ def _readable_files(snapshot: Snapshot, commit: Result) -> list[FileRow]:
     return [
         file
         for file in files
-        if 0 < diff_size(file) < LONGEST_DIFF and not file.binary and "test" not in file.path
+        if 0 < file.size < LONGEST_DIFF and not file.binary and "test" not in file.path
     ]
 
 

@@ -74,6 +74,10 @@ class Snapshot:
         with self._lock:
             return self._store.count_after(self.position)
 
+    @property
+    def is_empty(self) -> bool:
+        return not len(self.layout)
+
     def results(self, ranks: Sequence[int]) -> list[Result]:
         return cast("list[Result]", self.records(list(map(self.layout.head.item, ranks))))
 

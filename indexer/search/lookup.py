@@ -3,7 +3,7 @@
 import re
 
 from indexer.errors import NotFound
-from indexer.index.rows import Result
+from indexer.index.rows import FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.parse.names import repo_from
 from indexer.search.plan import id_rows
@@ -31,3 +31,21 @@ def find_result(snapshot: Snapshot, prefix: str, repo: str | None = None) -> Res
         some = ", ".join(f"{result.repo}@{result.id[:12]}" for result in found[:5])
         raise NotFound(f"{len(found)} results have an id that begins {prefix}, among them {some}.")
     return found[0]
+
+
+def find_commit(snapshot: Snapshot, name: str) -> Result:
+    result = find_result(snapshot, name)
+    if not result.is_commit:
+        raise NotFound(f"{name} is a thread, not a commit.")
+    return result
+
+
+def find_thread(snapshot: Snapshot, thread_id: str) -> Result:
+    for result in with_id(snapshot, thread_id):
+        if not result.is_commit:
+            return result
+    raise NotFound(f"No thread has the id {thread_id}.")
+
+
+def files_of(snapshot: Snapshot, commit: Result) -> list[FileRow]:
+    return [row for row in snapshot.rows(commit.rows) if isinstance(row, FileRow)]

@@ -1,16 +1,18 @@
 """The one search function behind the page, the command line, the API, feeds and exports."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
-from indexer.history.views import History
 from indexer.index.postings.bitmaps import Numbers
+from indexer.index.rows import Result
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
 from indexer.search.facets import count_facets
 from indexer.search.folds import folds, unfolded
 from indexer.search.matches import Matches, WorkLimit
+from indexer.search.plan import Plan
 from indexer.search.present import result_view
 from indexer.search.query import Query, parse_query
 from indexer.search.ranking import best_first, best_rows
@@ -29,7 +31,6 @@ def search(
     excerpts: bool = True,
     facets: bool = False,
     fold: bool = False,
-    answer: bool = False,
     effort: int = 0,
     now: datetime | None = None,
 ) -> Response:
@@ -55,7 +56,6 @@ def search(
         page=page,
         has_more=len(ranks) > len(shown),
         suggestions=_suggestions(snapshot, query, found_nothing=not matches.total),
-        answer=_answer(snapshot, query) if answer else None,
         results=results,
     )
     if facets:
@@ -64,6 +64,21 @@ def search(
         last_page = not response.has_more
         response.folds = [] if listed is None else folds(matches, listed, shown, last_page)
     return response
+
+
+def count_candidates(snapshot: Snapshot, text: str) -> int:
+    """Return how many results and rows a query could match, without reading any text."""
+    return len(snapshot.layout.expanded(Plan(snapshot, parse_query(text)).filter.possible))
+
+
+def matching_files(snapshot: Snapshot, commit: Result, text: str) -> list[int]:
+    """Return the places of a commit's files that match a query: none, past the limit on work."""
+    if text and commit.row_count:
+        matches = Matches(snapshot, parse_query(text), budget=MAX_CHECKED_TEXT)
+        with suppress(WorkLimit):
+            rows = matches.rows(snapshot.layout.rank_of.item(commit.first_row))
+            return [row - commit.first_row for row in rows]
+    return []
 
 
 def ordered(matches: Matches, candidates: Numbers, start: int, stop: int | None) -> list[int]:
@@ -110,13 +125,6 @@ def _views(
 def understood(matches: Matches) -> Understood:
     dates = [f"{term} is {period}" for term, period in matches.plan.periods.items()]
     return Understood(str(matches.query), matches.query.sort or "newest", dates)
-
-
-def _answer(snapshot: Snapshot, query: Query) -> History | None:
-    # Imported late: the history is built on this package.
-    from indexer.history.history import answer
-
-    return answer(snapshot, query)
 
 
 def _suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:

@@ -4,7 +4,6 @@ from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-from indexer.history.views import History
 from indexer.parse.records import Span, Status
 
 Change = Literal["added", "removed", "rewritten"]
@@ -126,7 +125,6 @@ class Response(Struct):
     page: int
     has_more: bool
     suggestions: list[Suggestion]
-    answer: History | None
     results: list[ResultView]
     facets: Facets | UnsetType = UNSET
     folds: list[Fold] | UnsetType = UNSET

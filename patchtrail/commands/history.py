@@ -42,7 +42,7 @@ def history(folder: DataFolder, name: str, kind: "Kind | None", as_json: bool) -
         print_json(found)
     else:
         click.echo("\n".join(answer_lines(found)))
-    if not len(snapshot.layout):
+    if snapshot.is_empty:
         tell(f"There is no mail in {folder.root} yet. Run `patchtrail crawl` or `import`.")
     if found.stopped:
         raise SystemExit(FAILED)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import click
-import msgspec
 
 from indexer.folder import DataFolder
 from patchtrail.failures import FAILED
@@ -35,8 +34,8 @@ def search(
     patchtrail search 'removed:"class Integer" path:include/'
     patchtrail search 'kv_cache -path:tests/ author:chen'
     """
+    from indexer.answers import search
     from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
-    from indexer.search.search import search
     from patchtrail import printing
     from patchtrail.commands.history import answer_lines
     from patchtrail.opening import open_index
@@ -44,7 +43,7 @@ def search(
     snapshot = open_index(folder)
     effort = MAX_CHECKED_TEXT if facets else 4 * MEGABYTE
     response = search(
-        snapshot, " ".join(query), limit=limit, facets=facets, answer=True, effort=effort
+        snapshot, " ".join(query), limit=limit, facets=facets, with_answer=True, effort=effort
     )
     if as_json:
         print_json(response)
@@ -56,7 +55,7 @@ def search(
         if response.facets:
             _print(printing.facet_lines(response.facets))
         tell(printing.summary(response))
-    if not len(snapshot.layout) and not snapshot.backlog():
+    if snapshot.is_empty and not snapshot.backlog():
         tell(f"There is no mail in {folder.root} yet. Run `patchtrail crawl` or `import`.")
     if response.stopped:
         raise SystemExit(FAILED)
@@ -69,23 +68,19 @@ def search(
 @click.pass_obj
 def show(folder: DataFolder, id_prefix: str, stat: bool, as_json: bool) -> None:
     """Show one commit or thread, by any unique prefix of its id."""
-    from indexer.history.related import related
-    from indexer.index.rows import FileRow
-    from indexer.search.lookup import find_result
-    from indexer.search.present import whole_view
+    from indexer.answers import files_of, find_result, related, show, whole_view
     from patchtrail import printing
     from patchtrail.opening import open_index
 
     snapshot = open_index(folder)
     result = find_result(snapshot, id_prefix)
-    view = whole_view(snapshot, result)
     if as_json:
-        print_json(msgspec.to_builtins(view) | {"related": related(snapshot, result)})
+        print_json(show(snapshot, result))
         return
-    _print(printing.whole_result_lines(view, related(snapshot, result)))
-    for row in [] if stat else snapshot.rows(result.rows):
-        if isinstance(row, FileRow) and row.diff:
-            _print(["", *printing.diff_lines(snapshot.text(row.diff))])
+    _print(printing.whole_result_lines(whole_view(snapshot, result), related(snapshot, result)))
+    for file in [] if stat else files_of(snapshot, result):
+        if file.diff:
+            _print(["", *printing.diff_lines(snapshot.text(file.diff))])
 
 
 def _print(lines: Iterable[str]) -> None:

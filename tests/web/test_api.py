@@ -6,7 +6,7 @@ import feedparser
 import msgspec
 import pytest
 
-from indexer.search.search import search
+from indexer.answers import search
 from indexer.store import coverage
 from indexer.store.store import Store
 from tests.indexes import add_mails, commit_mail

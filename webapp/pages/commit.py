@@ -1,25 +1,21 @@
 """The page of a commit. However large that is, a page holds a bounded number of files and lines."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from math import ceil
 
 from flask import Blueprint, Response, request
 
+from indexer.answers import files_of, find_commit, matching_files
 from indexer.errors import NotFound
 from indexer.history.related import related
 from indexer.index.rows import FileRow, Result
 from indexer.index.snapshot import Snapshot
-from indexer.limits import MAX_CHECKED_TEXT
 from indexer.search.lookup import with_id
-from indexer.search.matches import Matches, WorkLimit
 from indexer.search.present import result_view, whole_view
-from indexer.search.query import parse_query
 from indexer.search.views import FileView
 from webapp.context import context, flag_argument, number_argument, render
 from webapp.diffs.parts import LINE_COST, DiffPart, diff_part
 from webapp.links import github_repository
-from webapp.lookup import diff_size, files_of, find_commit
 from webapp.pages.files import GROUP_TITLES, file_tree, group_files
 from webapp.patch import why_no_patch
 
@@ -58,7 +54,7 @@ def _listing(
 ) -> dict[str, object]:
     focus = _focus(result) if request.args.get("file") else None
     query, wanted = request.args.get("q", ""), request.args.get("filter", "").strip()
-    groups = group_files(snapshot, files) | {"matching": _matching(snapshot, result, query)}
+    groups = group_files(snapshot, files) | {"matching": matching_files(snapshot, result, query)}
     places = {view.index for view in views if wanted.lower() in view.path.lower()} | {focus}
     groups = {
         name: some for name, all_ in groups.items() if (some := [p for p in all_ if p in places])
@@ -91,15 +87,6 @@ def _focus(result: Result) -> int:
     return place
 
 
-def _matching(snapshot: Snapshot, result: Result, query: str) -> list[int]:
-    if query and result.row_count:
-        matches = Matches(snapshot, parse_query(query), budget=MAX_CHECKED_TEXT)
-        with suppress(WorkLimit):
-            rows = matches.rows(snapshot.layout.rank_of.item(result.first_row))
-            return [row - result.first_row for row in rows]
-    return []
-
-
 def _chosen_group(groups: dict[str, list[int]], focus: int | None) -> str:
     possible = [name for name, places in groups.items() if focus is None or focus in places]
     asked = request.args.get("show", "")
@@ -115,7 +102,7 @@ def _inline_parts(
     room = INLINE_TEXT
     for place in shown[start:] + shown[:start][::-1]:
         file = files[place]
-        size = max(diff_size(file), LINE_COST * ((file.added or 0) + (file.removed or 0)))
+        size = max(file.size, LINE_COST * ((file.added or 0) + (file.removed or 0)))
         if file.diff and not file.binary and (not parts or size <= room):
             parts[place] = _part(snapshot, file, place, is_asked_for=place == focus)
             room -= min(size, INLINE_TEXT // 2) if len(parts) == 1 else size

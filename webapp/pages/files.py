@@ -11,7 +11,6 @@ from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 from indexer.search.views import FileView
 from webapp.diffs.generated import is_noise
-from webapp.lookup import diff_size
 
 GROUP_TITLES = {
     "matching": "Matching your search",
@@ -34,8 +33,8 @@ def group_files(snapshot: Snapshot, files: Sequence[FileRow]) -> dict[str, list[
         group = "changed"
         if file.generated and (file.diff is None or file.binary):
             group = "unseen"
-        elif file.generated and file.diff and read + diff_size(file) <= MOST_SORTED_TEXT:
-            read += diff_size(file)
+        elif file.generated and file.diff and read + file.size <= MOST_SORTED_TEXT:
+            read += file.size
             group = "noise" if is_noise(snapshot.text(file.diff), file) else group
         groups[group].append(place)
     return groups

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from flask import Blueprint, Response, request
 from msgspec import Struct
 
+from indexer.answers import search
 from indexer.errors import QueryError
 from indexer.history.history import answer, subject_of
 from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
 from indexer.search.query import parse_query
-from indexer.search.search import search
 from indexer.search.tokens import term_text
 from indexer.search.views import Count, Facets
 from webapp.chart import histogram
@@ -52,7 +52,7 @@ def _results(form: Form) -> Response:
         limit=PAGE_SIZE,
         page=number_argument("page", 1, least=1),
         facets=True,
-        answer=flag_argument("answer"),
+        with_answer=flag_argument("answer"),
         fold=not flag_argument("all"),
         effort=MAX_CHECKED_TEXT if exact else EFFORT,
     )

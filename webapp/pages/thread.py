@@ -6,6 +6,7 @@ from textwrap import dedent
 
 from flask import Blueprint, Response, request
 
+from indexer.answers import find_thread
 from indexer.errors import NotFound
 from indexer.history.related import related
 from indexer.index.rows import FileRow, MailRow
@@ -13,7 +14,6 @@ from indexer.index.snapshot import Snapshot
 from indexer.search.present import archive_url, mail_body, result_view
 from webapp.context import context, number_argument, render
 from webapp.diffs.parts import diff_part
-from webapp.lookup import find_thread
 
 MAILS_PER_PAGE = 50
 

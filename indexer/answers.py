@@ -1,0 +1,61 @@
+"""The public way to read an index: for pages, commands and notebooks. See docs/library.md."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from indexer.folder import DataFolder
+from indexer.history.history import answer, history, subject_of
+from indexer.history.related import related
+from indexer.history.views import History
+from indexer.index.rows import FileRow, MailRow, Result, Source
+from indexer.index.snapshot import LatestSnapshot, Snapshot
+from indexer.search.complete import complete_authors, complete_paths, complete_symbols
+from indexer.search.lookup import files_of, find_commit, find_result, find_thread, with_id
+from indexer.search.present import archive_url, mail_body, result_view, whole_view
+from indexer.search.query import parse_query
+from indexer.search.search import count_candidates, matching_files
+from indexer.search.search import search as search_page
+from indexer.search.views import Response
+
+__all__ = ["LatestSnapshot", "Snapshot", "open_snapshot"]
+__all__ += ["count_candidates", "matching_files", "search"]
+__all__ += ["complete_authors", "complete_paths", "complete_symbols"]
+__all__ += ["FileRow", "MailRow", "Result", "Source", "files_of", "show"]
+__all__ += ["find_commit", "find_result", "find_thread", "with_id"]
+__all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
+__all__ += ["answer", "history", "related", "subject_of"]
+
+
+class AnsweredResponse(Response, kw_only=True):
+    answer: History | None  # what became of the query's symbol, path or pull request
+
+
+def open_snapshot(data: str | Path | None = None) -> Snapshot:
+    """Open the index in a data folder, by default the one that the commands use.
+
+    Raises `IndexUnusable` if it is missing or outdated: `patchtrail reindex` builds it.
+    """
+    return Snapshot.open(DataFolder(Path(data)) if data else DataFolder.default())
+
+
+def search(
+    snapshot: Snapshot, query: str, *, with_answer: bool = False, **options: Any
+) -> AnsweredResponse:
+    """Return one page of results and, if `with_answer`, the history of what the query names.
+
+    `options` are those of `indexer.search.search.search`. Raises `QueryError` for a bad query.
+    """
+    page = search_page(snapshot, query, **options)
+    found = answer(snapshot, parse_query(query)) if with_answer else None
+    return AnsweredResponse(**msgspec.structs.asdict(page), answer=found)
+
+
+def show(snapshot: Snapshot, result: Result, *, diffs: bool = False) -> dict[str, Any]:
+    """Return a commit or thread as its JSON object. `diffs` adds each file's diff."""
+    shown: dict[str, Any] = msgspec.to_builtins(whole_view(snapshot, result))
+    if diffs:
+        for view, file in zip(shown["files"], files_of(snapshot, result), strict=True):
+            view["diff"] = file.diff and snapshot.text(file.diff)
+    return shown | {"related": msgspec.to_builtins(related(snapshot, result))}
