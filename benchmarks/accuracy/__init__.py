@@ -1,0 +1,1 @@
+"""How often `patchtrail history` is right, by judges that share no code with it."""
