@@ -27,7 +27,9 @@ class Archive:
         return replies.read_counts(_body(reply))
 
     async def manifest(self, address: str, period: Month | Days) -> list[Entry]:
-        reply = await self._get("stats.lua", _of(address, period.query) | {"emailsOnly": "1"})
+        # A month that is too slow to list can be listed by days instead.
+        meta: dict[str, int] = {"has_smaller_parts": isinstance(period, Month)}
+        reply = await self._get("stats.lua", _of(address, period.query) | {"emailsOnly": "1"}, meta)
         return replies.read_manifest(_body(reply), period.epochs)
 
     async def mbox(self, address: str, period: Month | Days) -> tuple[bytes, RequestFailed | None]:
@@ -42,6 +44,8 @@ class Archive:
             return received, fault.with_traceback(None)
         except RequestFailed as fault:
             return b"", fault
+        if body and not (replies.is_mbox(body) or body.isspace()):
+            return b"", RequestFailed("the reply is no mbox")
         # A whole export ends in a blank line, and not merely because the connection closed.
         if "partial" in reply.flags or (body and not body.endswith((b"\n\n", b"\n\r\n"))):
             return body, RequestFailed("the mbox may have been cut short")
@@ -97,6 +101,7 @@ def _body(reply: Response) -> bytes:
     if reply.status in (401, 403):
         raise CrawlStopped(f"The archive refuses us (HTTP {reply.status} for {reply.url}).")
     if reply.status != 200:
-        fault = NoSuchRequest if reply.status in (400, 404) else RequestFailed
+        is_unknown = replies.is_unknown_request(reply.status, reply.body)
+        fault = NoSuchRequest if is_unknown else RequestFailed
         raise fault(f"HTTP {reply.status}")
     return reply.body

@@ -23,6 +23,10 @@ class ReplyTooLarge(BrokenReply):
     """We cut the reply short ourselves, at the size limit."""
 
 
+class ReplyTooSlow(BrokenReply):
+    """We stopped waiting for the reply."""
+
+
 class CrawlStopped(PatchtrailError):
     """Any further request would be useless or unwelcome."""
 

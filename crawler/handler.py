@@ -21,7 +21,7 @@ from scrapy.exceptions import (
 from scrapy.http import Headers, Response
 from twisted.internet.error import ConnectError
 
-from crawler.faults import BrokenReply, ReplyTooLarge, RequestFailed
+from crawler.faults import BrokenReply, ReplyTooLarge, ReplyTooSlow, RequestFailed
 from indexer.limits import MEGABYTE
 
 
@@ -35,7 +35,8 @@ class WatchfulDownloadHandler(HTTP11DownloadHandler):
         if sys.platform != "linux":  # elsewhere Twisted does not find the system's certificates
             os.environ.setdefault("SSL_CERT_FILE", certifi.where())
         super().__init__(crawler)
-        self._stall_seconds = crawler.settings.getfloat("DOWNLOAD_STALL_TIMEOUT")
+        self._first_stall_seconds = crawler.settings.getfloat("DOWNLOAD_STALL_TIMEOUT")
+        self._stall_seconds = self._first_stall_seconds
         self._size_limit = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._stall: asyncio.Timeout | None = None
         self._received = BytesIO()
@@ -46,13 +47,16 @@ class WatchfulDownloadHandler(HTTP11DownloadHandler):
     async def download_request(self, request: Request) -> Response:
         limit = request.meta.get("download_maxsize", self._size_limit)
         self._received, self._gzipped = BytesIO(), False
+        # A reply that is merely slow would fail every retry that waited no longer.
+        self._stall_seconds = self._first_stall_seconds * 2 ** request.meta.get("retry_times", 0)
         try:
             async with asyncio.timeout(self._stall_seconds) as self._stall:
                 response = await super().download_request(request)
         except TimeoutError:
-            raise self._broken(f"nothing came for {self._stall_seconds:g} s", limit) from None
+            cause = f"nothing came for {self._stall_seconds:g} s"
+            raise ReplyTooSlow(cause, self._salvage(limit)) from None
         except DownloadTimeoutError:
-            raise self._broken("the reply took too long", limit) from None
+            raise ReplyTooSlow("the reply took too long", self._salvage(limit)) from None
         except ResponseDataLossError:
             raise self._broken("the reply was cut short", limit) from None
         except DownloadCancelledError:

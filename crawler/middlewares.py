@@ -16,6 +16,7 @@ from crawler.faults import (
     BrokenReply,
     CrawlStopped,
     ReplyTooLarge,
+    ReplyTooSlow,
     RequestFailed,
     Unreachable,
 )
@@ -140,6 +141,8 @@ class PatienceMiddleware:
             return self._give_up(request, Unreachable(f"Cannot reach {root}: {exception}."))
         self._last_reply = time.monotonic()
         if isinstance(exception, ReplyTooLarge) or request.meta.get("has_fallback"):
+            return None
+        if isinstance(exception, ReplyTooSlow) and request.meta.get("has_smaller_parts"):
             return None
         return self._retry(request, str(exception))
 

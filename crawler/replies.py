@@ -18,7 +18,9 @@ from indexer.store.coverage import MONTH_PATTERN
 
 Shape = TypeVar("Shape")
 
+_NO_DATA = b"No data"
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<")
+_MBOX = re.compile(rb"\s*From ")
 _MONTH_LINK = re.compile(r"date=([0-9]{4}-[0-9]{2})\"")
 _THREAD_LINK = re.compile(r'<a href="\?thread=([^"]+)">')
 _THREAD_FACTS = re.compile(
@@ -32,6 +34,7 @@ class Entry(Struct, frozen=True):
     id: Annotated[str, Meta(pattern=r"^[ -~]{1,999}\Z")]  # its permalink
     epoch: int
     message_id: str | None = msgspec.field(name="message-id", default="")
+    in_reply_to: str | None = msgspec.field(name="in-reply-to", default="")
     replies: int = 0
 
 
@@ -42,6 +45,7 @@ class _Counts(Struct):
 class _Manifest(Struct):
     hits: int
     emails: list[Entry]
+    active_months: object = None
 
 
 class _MaskedMail(Struct):
@@ -53,11 +57,18 @@ def is_html(body: bytes) -> bool:
     return _HTML.match(body) is not None
 
 
+def is_mbox(body: bytes) -> bool:
+    return _MBOX.match(body) is not None
+
+
 def is_withdrawn(status: int, body: bytes) -> bool:
-    """Whether the archive itself, and not a proxy before it, says that it has no such mail."""
-    if status == 404:
-        return not is_html(body) and not body.startswith(b"API Endpoint")
-    return status == 200 and body.startswith((b"Email not found", b"No data"))
+    """Whether the archive says in its own words that it has no such mail. A proxy has others."""
+    return status in (200, 404) and body.strip() in (b"Email not found", _NO_DATA)
+
+
+def is_unknown_request(status: int, body: bytes) -> bool:
+    """Whether the archive, and not a proxy before it, does not know this kind of request."""
+    return status == 400 or (status == 404 and body.startswith(b"API Endpoint"))
 
 
 def read_counts(body: bytes) -> dict[str, int]:
@@ -68,6 +79,9 @@ def read_manifest(body: bytes, epochs: range) -> list[Entry]:
     manifest = _decode(body, _Manifest, "a list of ids")
     if manifest.hits != len(manifest.emails):
         raise RequestFailed(f"the list of ids holds {len(manifest.emails)} of {manifest.hits}")
+    # The archive sends the list's counts with every list of ids, unless it has lost the list.
+    if not (manifest.emails or manifest.active_months):
+        raise RequestFailed("the list of ids is empty, and has no month counts")
     # A period that the archive does not understand gives the last 30 days instead.
     if any(entry.epoch not in epochs for entry in manifest.emails):
         raise RequestFailed("the list of ids is for another period than was asked for")
@@ -76,7 +90,7 @@ def read_manifest(body: bytes, epochs: range) -> list[Entry]:
 
 def whole_mails(mbox: bytes, *, cut: bool) -> Iterator[bytes]:
     """The mails of an mbox. If it was cut, the last one cannot be trusted."""
-    if not mbox.lstrip().startswith(b"From "):
+    if not is_mbox(mbox):
         return
     mails = split_mbox(BytesIO(mbox))
     last = next(mails)
@@ -100,7 +114,7 @@ def check_masked_mail(body: bytes) -> bytes:
 
 
 def read_month_links(body: bytes) -> list[str]:
-    if body.startswith(b"No data"):
+    if body.startswith(_NO_DATA):
         return []
     months = _MONTH_LINK.findall(_page_text(body, b"/list.html?"))
     return [month for month in months if re.match(MONTH_PATTERN, month)]
@@ -108,7 +122,7 @@ def read_month_links(body: bytes) -> list[str]:
 
 def read_thread_links(body: bytes) -> list[Entry]:
     """Subjects are not escaped, so an HTML parser would lose every line after a `<!--`."""
-    if body.startswith(b"No data"):
+    if body.startswith(_NO_DATA):
         return []
     entries = []
     for line in _page_text(body, b"/list.html?").split("<br/>\n"):
@@ -119,6 +133,10 @@ def read_thread_links(body: bytes) -> list[Entry]:
             epoch = calendar.timegm((max(moment[0], 1), *moment[1:]))
             entries.append(Entry(html.unescape(link[1]), epoch, replies=replies))
     return entries
+
+
+def count_replies(thread_page: bytes) -> int:
+    return thread_page.count(b"</h2>\n<b>Posted by ")
 
 
 def check_thread_page(body: bytes) -> bytes:

@@ -40,7 +40,10 @@ MBOX_MAXSIZE = 100 * MEGABYTE
 DOWNLOAD_WARNSIZE = 0
 RESPONSE_MAX_ACTIVE_SIZE = 0  # one reply at a time is bound enough
 DOWNLOAD_TIMEOUT = 600
-DOWNLOAD_STALL_TIMEOUT = 60
+DOWNLOAD_STALL_TIMEOUT = 60  # doubled for each retry
+
+# The default resolver knows only IPv4.
+TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"
 
 # Scrapy's own decompression passes a cut gzip stream as whole, so the handler does it.
 COMPRESSION_ENABLED = False

@@ -5,14 +5,18 @@ from collections.abc import Awaitable, Callable, Iterable
 
 from crawler.faults import ReplyTooLarge, RequestFailed
 from crawler.journal import Journal
+from crawler.listing import Listing
 from crawler.periods import Month
 from crawler.replies import Entry
 from indexer.errors import OverLimit
+from indexer.plurals import counted
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.coverage import MonthState, Via, count_stored
 
 # After this many failures in a row the fault is the archive's, not one mail's.
 FAILURES_IN_A_ROW = 3
+# An outage can make the archive itself deny mail that it has, so a later crawl must agree.
+SIGHTINGS_NEEDED = 2
 WITHDRAWN = "the archive lists it but does not serve it"
 
 
@@ -24,12 +28,23 @@ class Visit:
         self.via = via
         self.before = before
         self.recheck = recheck  # trust nothing that an earlier visit settled
-        self.hidden = before.hidden
+        self.hidden = 0
+        self.replies = 0
         self.error: str | None = None
         self.missing: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
         self._journal = journal
         self._store = journal.store
+
+    @property
+    def known_hidden(self) -> int:
+        """How many mails are confirmed as hidden, and need not be looked for again."""
+        return self.before.hidden if self._trusts_before else 0
+
+    @property
+    def _trusts_before(self) -> bool:
+        is_confirmed = self.before.sightings >= SIGHTINGS_NEEDED
+        return is_confirmed and self.before.via == self.via and not self.recheck
 
     def held(self, entry: Entry, *forms: Form) -> list[int]:
         """The numbers of the copies of a mail that the store has for this list."""
@@ -41,13 +56,13 @@ class Visit:
         ]
 
     def unsettled(self, entries: Iterable[Entry]) -> list[Entry]:
-        """Leave out what an earlier visit gave up on, so that it is not fetched every hour."""
+        """Leave out what this visit has tried, or an earlier one gave up on for good."""
         settled = {} if self.recheck or self.before.via != self.via else self.before.skipped
         wanted = []
         for entry in entries:
-            if entry.id in settled:
+            if entry.id in settled and (settled[entry.id] != WITHDRAWN or self._trusts_before):
                 self.skipped[entry.id] = settled[entry.id]
-            else:
+            elif entry.id not in self.missing and entry.id not in self.skipped:
                 wanted.append(entry)
         return wanted
 
@@ -66,14 +81,14 @@ class Visit:
         return new
 
     async def one_by_one(
-        self, entries: list[Entry], fetch: Callable[["Visit", Entry], Awaitable[bool]]
+        self, entries: Iterable[Entry], fetch: Callable[["Visit", Entry], Awaitable[bool]]
     ) -> None:
-        """Fetch mails by id. `fetch` returns False for one that is withdrawn."""
+        """Fetch unsettled mails by id. `fetch` returns False for one that is withdrawn."""
         # Ids that failed last time go last, so that a few broken ones cannot starve the rest.
         turn = {permalink: place for place, permalink in enumerate(self.before.missing, 1)}
         failed: dict[str, str] = {}
         failures = 0
-        for entry in sorted(entries, key=lambda entry: turn.get(entry.id, 0)):
+        for entry in sorted(self.unsettled(entries), key=lambda entry: turn.get(entry.id, 0)):
             if failures == FAILURES_IN_A_ROW:
                 self.missing[entry.id] = "not tried, after other failures"
                 continue
@@ -91,20 +106,46 @@ class Visit:
     def stored(self) -> int:
         return count_stored(self._store, self.month.list, self.month.name, self.via)
 
+    def account_for(self, listing: Listing, *, saw_all: bool = False) -> None:
+        """Set what was found against the archive's count. The rest is hidden, or is an error.
+
+        `saw_all` says that something other than the listing showed all the mail that is served.
+        """
+        held = self.stored() + self.replies + len(self.skipped)
+        found = len(listing.entries) if listing.certain else held
+        unseen = max(0, (self.month.count or 0) - found)
+        if listing.certain or (saw_all and not listing.may_improve) or not unseen:
+            self.hidden = unseen
+        else:
+            why = f" ({listing.fault})" if listing.fault else ""
+            self.error = f"{unseen} of {self.month.count} mails are in no list of ids{why}"
+
+    def _sightings(self) -> int:
+        """How many crawls in a row have found no other mail hidden or withdrawn than this one."""
+        before = self.before
+        withdrawn = {permalink for permalink, cause in self.skipped.items() if cause == WITHDRAWN}
+        is_same = self.hidden <= before.hidden and withdrawn <= before.skipped.keys()
+        return min(before.sightings + 1, SIGHTINGS_NEEDED) if is_same else 1
+
     def conclude(self) -> MonthState:
+        """Record the month. Mail that the archive denies for the first time leaves it open."""
+        sightings = self._sightings()
+        denied = self.hidden + sum(cause == WITHDRAWN for cause in self.skipped.values())
+        in_doubt = denied > 0 and sightings < SIGHTINGS_NEEDED
         state = MonthState(
             list=self.month.list,
             month=self.month.name,
             count=self.month.count,
             stored=self.stored(),
-            complete=not (self.missing or self.error),
+            complete=not (self.missing or self.error or in_doubt),
             via=self.via,
             missing=self.missing,
             skipped=self.skipped,
             hidden=self.hidden,
             error=self.error,
             checked=int(time.time()),
-            sightings=1,
+            replies=self.replies,
+            sightings=sightings,
         )
         # Mail over the limit fails one crawl, not every crawl from then on.
         newly_refused = {
@@ -113,5 +154,10 @@ class Visit:
             if cause != WITHDRAWN and permalink not in self.before.skipped
         }
         self._journal.name_mails(state, newly_refused, "skipped")
+        if in_doubt:
+            self._journal.error(
+                f"{self.month}: the archive counts {counted(denied, 'mail')} that it does not"
+                " serve. The next crawl asks again."
+            )
         self._journal.end_month(state)
         return state

@@ -54,8 +54,8 @@ class ArchiveSpider(Spider):
                 if fruitless == FAILURES_IN_A_ROW:
                     raise CrawlStopped(f"Stopped, as {fruitless} months in a row have failed.")
                 state = await self.visit(visit)
-                gained = state.complete or state.stored > visit.before.stored
-                fruitless = 0 if gained else fruitless + 1
+                failed = (state.error or state.missing) and state.stored <= visit.before.stored
+                fruitless = fruitless + 1 if failed else 0
                 yield asdict(state)
         except CrawlStopped as stop:
             self.journal.stop(stop)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from crawler.faults import ReplyTooLarge, RequestFailed
-from crawler.listing import list_month
+from crawler.listing import Listing
 from crawler.periods import DAY, Days, Month
 from crawler.replies import Entry, whole_mails
 from crawler.spiders.base import ArchiveSpider
@@ -39,25 +39,32 @@ class MboxSpider(ArchiveSpider):
     name = via = "mbox"
 
     async def fetch_month(self, visit: Visit) -> None:
-        month = visit.month
-        listing = await list_month(self.archive, month, 0 if visit.recheck else visit.hidden)
-        listed = listing.entries
-        wanted = visit.unsettled(_lacking(visit, listed))
-        absent = None
-        if not listing.certain or (wanted and len(wanted) == len(listed)):
-            absent = await self.fetch_exports(visit, listed, wanted, month)
-        elif len(wanted) > FEW:
-            await self.fetch_exports(visit, listed, wanted, _days_of(wanted))
-        await visit.one_by_one(_lacking(visit, wanted), self.fetch_by_id)
-
-        accounted = len(listed) if listing.certain else visit.stored() + len(visit.skipped)
-        unseen = max(0, (month.count or 0) - accounted)
+        listing = Listing(self.archive, visit.month)
+        await listing.read(visit.known_hidden)
+        absent = await self.fetch_in_bulk(visit, listing)
+        listed = len(listing.entries)
+        if not listing.certain and visit.stored() > listed:
+            # The mbox held mail that no list had, so the lists are capped.
+            await listing.narrow(capped=True)
+            if len(listing.entries) > listed:
+                absent = await self.fetch_in_bulk(visit, listing)
+        await visit.one_by_one(_lacking(visit, listing.entries), self.fetch_by_id)
         # Where the ids cannot all be listed, only a whole mbox shows that the rest is hidden.
         whole = absent is not None and not any(visit.held(entry, Form.MAIL) for entry in absent)
-        if listing.certain or (whole and not listing.may_improve) or not unseen:
-            visit.hidden = unseen
-        else:
-            visit.error = f"{unseen} of {month.count} mails are in no list of ids or whole mbox"
+        visit.account_for(listing, saw_all=whole)
+
+    async def fetch_in_bulk(self, visit: Visit, listing: Listing) -> list[Entry] | None:
+        """Get what the store lacks from exports, unless it is little.
+
+        Return the listed mail that the month's mbox lacked, or None without an unbroken one.
+        """
+        listed = listing.entries
+        wanted = visit.unsettled(_lacking(visit, listed))
+        if not listing.certain or (wanted and len(wanted) == len(listed)):
+            return await self.fetch_exports(visit, listed, wanted, visit.month)
+        if len(wanted) > FEW:
+            await self.fetch_exports(visit, listed, wanted, _days_of(wanted))
+        return None
 
     async def fetch_exports(
         self, visit: Visit, listed: list[Entry], wanted: list[Entry], first: Month | Days

@@ -1,13 +1,16 @@
 """Get the archive's plain pages: a second source, for when its exports cannot be had.
 
-The pages mask addresses, even inside diffs, and link to no mail that shares a subject with an
-earlier one without replying to it.
+The pages mask addresses, even inside diffs. A month's page is silently capped, and links to no
+mail that shares a subject with an earlier one without replying to it. The list of ids finds those.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
 
 from crawler.faults import RequestFailed
-from crawler.replies import Entry
+from crawler.listing import Listing
+from crawler.replies import Entry, count_replies
 from crawler.spiders.base import ArchiveSpider
 from crawler.visit import Visit
 from indexer.sources.page import page_copy
@@ -26,14 +29,40 @@ class PlainSpider(ArchiveSpider):
 
     async def fetch_month(self, visit: Visit) -> None:
         threads = await self.archive.thread_links(visit.month)
-        wanted = visit.unsettled(thread for thread in threads if self.has_news(visit, thread))
-        await visit.one_by_one(wanted, self.fetch_thread)
+        await self.fetch_threads(visit, threads)
+        if visit.month.count is None:
+            if not threads:
+                raise RequestFailed("the archive links to the month, but has no page for it")
+        elif len(threads) < visit.month.count:
+            await self.fetch_unlinked(visit, threads)
+
+    async def fetch_unlinked(self, visit: Visit, threads: list[Entry]) -> None:
+        """Account for the mails that head no linked page: as replies, or by pages of their own."""
+        listing = Listing(self.archive, visit.month)
+        await listing.read(visit.known_hidden)
+        await listing.narrow(capped=True)  # no mbox can tell a cap from hidden mail here
+        if not listing.entries:
+            visit.replies = sum(min(t.replies, self.replies_held(visit, t)) for t in threads)
+        heads = _heads(listing.entries)
+        await self.fetch_threads(visit, heads)
+        unshown = []
+        for head, replies in heads.items():
+            if self.replies_held(visit, head) >= len(replies):
+                visit.replies += sum(not visit.held(reply, *Form) for reply in replies)
+            else:
+                unshown += replies
+        await self.fetch_threads(visit, unshown)
+        visit.account_for(listing)
+
+    async def fetch_threads(self, visit: Visit, threads: Iterable[Entry]) -> None:
+        await visit.one_by_one((t for t in threads if self.has_news(visit, t)), self.fetch_thread)
 
     def has_news(self, visit: Visit, thread: Entry) -> bool:
-        if not thread.replies and visit.held(thread, Form.MAIL, Form.JSON):
-            return False
+        return not visit.held(thread, *Form) or self.replies_held(visit, thread) < thread.replies
+
+    def replies_held(self, visit: Visit, thread: Entry) -> int:
         pages = (self.journal.store.read(number).data for number in visit.held(thread, Form.PAGE))
-        return not any(page.count(b"<h2>") >= thread.replies for page in pages)
+        return max(map(count_replies, pages), default=0)
 
     async def fetch_thread(self, visit: Visit, thread: Entry) -> bool:
         page = await self.archive.thread_page(thread.id)
@@ -41,3 +70,17 @@ class PlainSpider(ArchiveSpider):
             copy = Copy(Form.PAGE, page_copy(page)[0].key, page)
             visit.keep([(copy, visit.origin(thread.id, thread.epoch))])
         return page is not None
+
+
+def _heads(entries: list[Entry]) -> dict[Entry, list[Entry]]:
+    """Each mail that answers no earlier one of these, with the replies that its page shows."""
+    threads: list[list[Entry]] = []
+    thread_of: dict[str, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.epoch):
+        thread = thread_of.get(entry.in_reply_to or "")
+        if thread is None:
+            threads.append(thread := [])
+        thread.append(entry)
+        if entry.message_id:
+            thread_of.setdefault(entry.message_id, thread)
+    return {replace(head, replies=len(replies)): replies for head, *replies in threads}

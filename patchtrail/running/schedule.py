@@ -18,6 +18,7 @@ from patchtrail.terminal import tell
 
 LONGEST_BACKOFF = 24 * 3600
 INDEX_RETRY_SECONDS = 5
+CRAWL_RETRY_SECONDS = 60
 
 
 def backed_off(interval: float, failures: int) -> float:
@@ -77,8 +78,12 @@ class Crawling(Schedule):
     def __init__(self, folder: DataFolder, order: CrawlOrder) -> None:
         super().__init__(folder)
         self.order = order
+        self._has_succeeded = False
 
     def start(self) -> Job:
+        with Store(self.folder) as store:
+            last = coverage.last_crawl(store)
+        self._has_succeeded = bool(last and last.last_success)
         return Job(self.folder, self.order)
 
     def stop(self) -> None:
@@ -88,7 +93,12 @@ class Crawling(Schedule):
             coverage.set_next_crawl(store, None)
 
     def pause(self) -> float:
-        return backed_off(self.order.settings.every, max(0, self.failures - 1))
+        every = self.order.settings.every
+        if not self.failures:
+            return every
+        # Until one crawl has gone well there is little to serve, so the interval is too long.
+        first = every if self._has_succeeded else min(every, CRAWL_RETRY_SECONDS)
+        return backed_off(first, self.failures - 1)
 
     def ended(self, next_due: float) -> None:
         if not self.failures:

@@ -15,8 +15,8 @@ NOT_FOUND = Reply(b"Email not found", 404)
 
 
 class StandIn(Server):
-    def __init__(self, mails=(), *, port=0, max_hits=5000):
-        super().__init__(port)
+    def __init__(self, mails=(), *, port=0, max_hits=5000, ipv6=False):
+        super().__init__(port, ipv6)
         self.max_hits = max_hits
         self.robots = None  # the text of robots.txt; None answers 404
         self.mails = {}  # by id, in order of arrival

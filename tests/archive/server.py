@@ -1,6 +1,7 @@
 """The HTTP side of a stand-in: replies, staged faults and the request log."""
 
 import re
+import socket
 import threading
 import time
 from collections.abc import Iterable
@@ -35,13 +36,17 @@ class Logged:
 
 
 class Server:
-    def __init__(self, port=0):
+    def __init__(self, port=0, ipv6=False):
         self.log = []
         self.closing = threading.Event()
         self._staged = []
-        self._http = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+        self._http = (
+            _IPv6Server(("::1", port), _Handler)
+            if ipv6
+            else ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+        )
         self._http.stand_in = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        self.url = f"http://{'[::1]' if ipv6 else '127.0.0.1'}:{self._http.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=[0.02], daemon=True).start()
@@ -80,6 +85,10 @@ class Server:
                 staged[2] -= 1
                 return fault if isinstance(fault, Reply) else fault(self.answer(target))
         return self.answer(target)
+
+
+class _IPv6Server(ThreadingHTTPServer):
+    address_family = socket.AF_INET6
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -103,7 +103,8 @@ def test_a_few_broken_ids_do_not_starve_the_rest(crawls, archive):
 
 def of_another_month(reply):
     manifest = json.loads(reply.body)
-    manifest["emails"][0]["epoch"] += 40 * 86400
+    for entry in manifest["emails"]:
+        entry["epoch"] += 40 * 86400
     return replace(reply, body=json.dumps(manifest).encode())
 
 
@@ -116,10 +117,11 @@ def of_another_month(reply):
     ],
 )
 def test_a_month_that_cannot_be_listed_stops_no_other(crawls, archive, fault, cause):
-    archive.stage("2024-02&emailsOnly", fault)
-    [error] = crawls.run().errors
+    archive.stage("2024-02.*&emailsOnly", fault)
+    archive.stage(IN_FEBRUARY, faults.SERVER_ERROR)
+    [error] = crawls.run(since="2024-02").errors
     assert "2024-02" in error and cause in error
-    crawls.assert_all_stored_once(but=mails_of(archive, "2024-02"))
+    assert [state.stored for state in crawls.months().values()] == [0, 12]
     crawls.assert_recovers()
 
 
@@ -132,9 +134,9 @@ def test_a_ban_page_for_everything_ends_the_crawl_at_once(crawls, archive):
 
 def test_failing_months_end_the_crawl_and_go_last_in_the_next(crawls, archive):
     archive.add(*(made_up_mail(f"2023-{month:02}-05 10:00") for month in range(1, 13)))
-    archive.stage("d=2024", faults.SERVER_ERROR)
+    archive.stage("(d|dto)=2024-(?!01-01)", faults.SERVER_ERROR)
     report = crawls.run()
-    assert report.requests == 2 + 3 * 3
+    assert report.requests == 2 + 3 * (3 + 3 + 1)  # the month, a range of days, the mbox
     assert report.errors[-1].startswith("12 months left for the next crawl")
     assert crawls.run().new_mails == 12
     crawls.assert_recovers()
@@ -142,7 +144,9 @@ def test_failing_months_end_the_crawl_and_go_last_in_the_next(crawls, archive):
 
 def test_a_redirect_to_another_host_is_not_followed(crawls, archive):
     with StandIn() as elsewhere:
-        archive.stage("2024-02&emailsOnly", faults.redirect(f"{elsewhere.url}/api/stats.lua"))
+        archive.stage(
+            "(2024-02|dfr.*)&emailsOnly", faults.redirect(f"{elsewhere.url}/api/stats.lua")
+        )
         archive.stage("mbox", faults.redirect(elsewhere.url.removeprefix("http:")))
         [error] = crawls.run().errors
         assert f"redirects out of the archive, to '{elsewhere.url}" in error
@@ -154,8 +158,7 @@ def test_a_redirect_within_the_archive_is_followed_but_not_for_ever(crawls, arch
     moved = "/api/mbox.json?list=commits&domain=demo.example.org&d=2024-02"
     archive.stage(r"mbox\.lua.*d=2024-02", faults.redirect(moved))
     archive.stage("2024-01&emailsOnly|/api/loop", faults.redirect("/api/loop"))
-    [error] = crawls.run().errors
-    assert "2024-01" in error and "redirect" in error
+    crawls.assert_completes()
     assert (archive.requests("source"), len(archive.requests("loop"))) == ([], 3)
 
 
@@ -196,6 +199,7 @@ def test_a_day_longer_than_the_cap_is_complete_only_by_a_whole_mbox(crawls, arch
 def test_hidden_and_edited_mail_is_settled_once(crawls, archive):
     hidden, edited = mails_of(archive, "2024-03")[3:5]
     hidden.hidden = edited.edited = True
+    assert not crawls.run().ok
     crawls.assert_completes()
     [(copy, [origin])] = crawls.copies(Form.JSON)
     assert json.loads(copy.data)["id"] == origin.permalink == edited.id
@@ -214,7 +218,10 @@ def test_mail_that_is_listed_but_not_served_is_accounted_for(crawls, archive, st
     gone = mails_of(archive, "2024-02")[-1]
     archive.stage(FEBRUARY, faults.short(slice(-1)))
     archive.stage(gone.id, Reply(b"Email not found", status))
+    assert "counts 1 mail that it does not serve" in crawls.run().summary
+    assert not crawls.months()["2024-02"].complete
     assert crawls.run().ok
+    assert len(archive.requests(f"source.*{gone.id}")) == 2
     assert list(crawls.months()["2024-02"].skipped) == [gone.id]
     crawls.assert_all_stored_once(but=[gone])
 

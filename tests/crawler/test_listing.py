@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.listing import list_month
+from crawler.listing import Listing
 from crawler.periods import Month
 from crawler.replies import read_manifest
 from tests.archive import LIST, StandIn, made_up_mail
@@ -24,8 +24,8 @@ class Manifests:
         return read_manifest(self.stand_in.respond(target, {}).body, period.epochs)
 
 
-@given(st.lists(MAILS, max_size=25), st.integers(0, 8))
-def test_a_listing_that_claims_to_be_certain_has_every_served_mail(drawn, max_hits):
+@given(st.lists(MAILS, max_size=25), st.integers(0, 8), st.booleans())
+def test_a_listing_that_claims_to_be_certain_has_every_served_mail(drawn, max_hits, capped):
     with StandIn(max_hits=max_hits) as stand_in:
         for number, (day, second, hidden) in enumerate(drawn):
             when = datetime(2024, 2, 1) + timedelta(day, second)
@@ -34,8 +34,11 @@ def test_a_listing_that_claims_to_be_certain_has_every_served_mail(drawn, max_hi
             stand_in.add(mail)
         counted = [mail for mail in stand_in.mails.values() if mail.month == "2024-02"]
         month = Month(LIST, "2024-02", len(counted))
-        listing = asyncio.run(list_month(Manifests(stand_in), month, known_hidden=0))
+        listing = Listing(Manifests(stand_in), month)
+        asyncio.run(listing.read())
+        if capped:
+            asyncio.run(listing.narrow(capped=True))
     listed = {entry.id for entry in listing.entries}
     served = {mail.id for mail in counted if not mail.hidden}
     assert listed == served if listing.certain else listed <= served
-    assert len(stand_in.log) < 4 * 31
+    assert len(stand_in.log) == len(set(stand_in.requests())) < 3 * 31

@@ -44,7 +44,9 @@ def test_the_recordings_give_all_41_public_mails(folder):
     with Replay(RECORDED) as replay:
         crawls = Crawls(folder, replay)
         report = crawls.run()
-        assert (report.errors, report.new_mails) == ((), 41)
+        assert report.new_mails == 41
+        assert "2024-04: the archive counts 1 mail that it does not serve" in report.summary
+        assert crawls.run().errors == ()
         assert crawls.run().requests == 2
 
     def permalinks(form):

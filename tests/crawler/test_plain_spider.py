@@ -29,11 +29,13 @@ def test_pages_are_stored_as_served_and_the_second_crawl_asks_once(crawls, archi
 
 
 @needs_shared
-def test_the_recordings_give_every_linked_thread(folder):
+def test_the_recordings_give_all_41_public_mails(folder):
     with Replay(SHARED / "data" / "archive" / "recorded") as replay:
         crawls = Crawls(folder, replay)
-        assert crawls.run(**PLAIN).errors == ()
-    assert [state.stored for state in crawls.months().values()] == [9, 13, 12]
+        [error] = crawls.run(**PLAIN).errors
+    # The day ranges that would show April's last mail to be hidden were not recorded.
+    assert "2024-04: 1 of 14 mails are in no list of ids" in error
+    assert [state.stored + state.replies for state in crawls.months().values()] == [14, 14, 13]
 
 
 def test_a_thread_is_fetched_again_when_it_gains_a_reply(crawls, archive):
