@@ -1,4 +1,4 @@
-"""The Whoosh schema, and the document that each result and row becomes."""
+"""The Whoosh document that each result and row becomes."""
 
 import zlib
 from collections import defaultdict
@@ -7,57 +7,15 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
-from indexer.index.postings.invert import Document, Field
+from indexer.index.postings.invert import Document
 from indexer.index.rows import NO_TIME, Category, FileRow, MailRow, Result, Row, TextRef
 from indexer.parse.records import SHORTENED
-from indexer.terms.generated import documented_symbols
 from indexer.terms.mentions import mentions
-from indexer.terms.names import fold, name_runs, names, part_runs
-from indexer.terms.paths import extension, is_test, segment_runs
+from indexer.terms.names import names
+from indexer.terms.paths import is_test
 from indexer.terms.sides import diff_names
 
 Tokens = dict[str, Collection[str]]
-
-
-def _as_written(token: str) -> list[str]:
-    return [token]
-
-
-def _folded(token: str) -> list[str]:
-    return [fold(token)]
-
-
-def _address_and_name(address: str) -> list[str]:
-    return [address, address.partition("@")[0]]
-
-
-FIELDS = {
-    # On a head, where they hold for all its rows.
-    "id": Field(_folded),
-    "repo": Field(_folded),
-    "branch": Field(_folded),
-    "release": Field(_folded),
-    "number": Field(_as_written),  # of the pull request
-    "deploys": Field(_as_written),
-    "shape": Field(_as_written),
-    "byline": Field(_as_written),  # a commit's author, spelled for display
-    # On a head or a row.
-    "is": Field(_as_written),
-    "list": Field(_address_and_name),
-    "author": Field(name_runs),
-    "subject": Field(part_runs),
-    "mention": Field(_folded),
-    "prose": Field(_folded),  # whole names in a message or a path
-    "word": Field(part_runs, sources=("prose", "removed", "added")),
-    # On a row.
-    "path": Field(segment_runs),
-    "ext": Field(extension, sources=("path",)),
-    "status": Field(_as_written),
-    "removed": Field(_folded),
-    "added": Field(_folded),
-    "heading": Field(_folded),
-    "documents": Field(documented_symbols),
-}
 
 
 def shape(rows: Sequence[Row]) -> str:

@@ -14,8 +14,9 @@ import msgspec
 from indexer.errors import PatchtrailError
 from indexer.folder import DataFolder
 from indexer.index.changes import Change
-from indexer.index.documents import FIELDS, Entry, documents
+from indexer.index.documents import Entry, documents
 from indexer.index.postings.invert import invert
+from indexer.index.postings.schema import FIELDS
 from indexer.index.postings.segment import Sections
 from indexer.index.stored_text import StoredText
 from indexer.store.store import Store

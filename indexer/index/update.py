@@ -12,7 +12,6 @@ from indexer.folder import DataFolder
 from indexer.index.catalog import Catalog, create_catalog
 from indexer.index.changes import BATCH_BYTES, Change, Composer
 from indexer.index.derived import Derived
-from indexer.index.documents import FIELDS
 from indexer.index.inverting import inverted, inverted_in_parallel
 from indexer.index.postings.bitmaps import to_bitmap
 from indexer.index.postings.reader import PostingsReader
@@ -75,7 +74,7 @@ def rebuild_index(folder: DataFolder, progress: Progress = no_progress) -> None:
 def _empty_index(folder: DataFolder) -> Derived:
     derived = Derived.fresh(folder)
     create_catalog(derived.catalog)
-    create_index(derived.whoosh, FIELDS)
+    create_index(derived.whoosh)
     return derived
 
 

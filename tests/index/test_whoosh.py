@@ -1,11 +1,14 @@
 """The index is a Whoosh index, and its codec stores what it is given."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from whoosh import index, query
+from whoosh.qparser import QueryParser
 
 from indexer.index.postings.lexicon import Lexicon, pack_field
+from indexer.search.search import search
 from tests.indexes import add_mails, commit_mail, listing_mail, made_up_id
 
 
@@ -28,6 +31,28 @@ def test_plain_whoosh_calls_give_commit_ids_and_paths(folder):
         assert len(searcher.search(query.Term("added", "shared"), limit=2)) == 6
         assert hits(query.Term("added", "old")) == []
         assert searcher.doc_count() == 18
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("kv_cache", "KVCache", "Dispat*", "removed:ICHECK", "added:NDArray", "added:Paged*"),
+        *("path:src/vm/", "path:/include", "path:CMakeLists.txt", "removed:ICHECK path:src"),
+        *("ext:PY", "removed:loom_vm OR added:loom_vm"),
+    ],
+)
+def test_the_parser_and_searcher_of_whoosh_find_our_rows(sample, text):
+    with index.open_dir(str(sample.derived.whoosh)).searcher() as searcher:
+        hits = searcher.search(QueryParser("word", searcher.schema).parse(text), limit=None)
+        found = [(hit["id"], hit.get("path")) for hit in hits]
+    results = search(sample, text, limit=0).results
+    assert {result_id for result_id, _ in found} == {result.id for result in results} != set()
+    # A hit without a path is in a message, which holds for every file of its commit.
+    by_message = {result_id for result_id, path in found if path is None}
+    files = {(result.id, file.path) for result in results for file in result.files}
+    assert {f for f in found if f[0] not in by_message} == {
+        f for f in files if f[0] not in by_message
+    }
 
 
 @given(st.integers(0, 2**32), st.integers(1, 700), st.text("abé", min_size=1, max_size=3))

@@ -33,11 +33,13 @@ _UNREADABLE = (
 )
 
 
+def _toc_name(generation: int) -> str:
+    return f"_{INDEX_NAME}_{generation}.toc"
+
+
 def _latest_generation(path: Path) -> int:
-    try:
-        return int(TOC._latest_generation(FileStorage(str(path)), INDEX_NAME))
-    except FileNotFoundError:
-        return -1
+    numbers = (toc.stem.rpartition("_")[2] for toc in path.glob(f"_{INDEX_NAME}_*.toc"))
+    return max(map(int, filter(str.isdecimal, numbers)), default=-1)
 
 
 class PostingsReader:
@@ -47,7 +49,7 @@ class PostingsReader:
             self.generation = _latest_generation(path)
             try:
                 segments = TOC.read(storage, INDEX_NAME, self.generation).segments
-                self.committed = storage.file_modified(TOC._filename(INDEX_NAME, self.generation))
+                self.committed = storage.file_modified(_toc_name(self.generation))
                 self.files = [SegmentFile(storage, segment) for segment in segments]
                 break
             except _UNREADABLE as error:
@@ -59,9 +61,7 @@ class PostingsReader:
             self._dead |= to_bitmap(file.dead_rows())
         self._by_field: dict[str, list[Lexicon]] = {}
         generations = self.generation, self.generation + 1
-        self._own_toc, self._next_toc = (
-            str(path / TOC._filename(INDEX_NAME, n)) for n in generations
-        )
+        self._own_toc, self._next_toc = (str(path / _toc_name(n)) for n in generations)
 
     def is_latest(self) -> bool:
         """A commit adds the next table of contents, and then removes all earlier ones."""

@@ -1,9 +1,8 @@
 """Create the Whoosh index and commit to it."""
 
-from collections.abc import Iterable
 from pathlib import Path
+from threading import Lock
 
-from whoosh import fields
 from whoosh.filedb.filestore import FileStorage
 from whoosh.index import TOC, clean_files
 from whoosh.writing import SegmentWriter
@@ -12,22 +11,27 @@ from indexer.errors import IndexUnusable
 from indexer.index.postings.bitmaps import Numbers
 from indexer.index.postings.codec import BitmapCodec
 from indexer.index.postings.merge import due_for_merge, merged_sections
+from indexer.index.postings.schema import whoosh_schema
 from indexer.index.postings.segment import BitmapSegment, Sections, SegmentFile
 
 
-def create_index(path: Path, field_names: Iterable[str]) -> None:
+def create_index(path: Path) -> None:
     path.mkdir()
-    schema = {name: fields.ID(stored=name in ("id", "path")) for name in field_names}
-    FileStorage(str(path)).create_index(fields.Schema(**schema))
+    FileStorage(str(path)).create_index(whoosh_schema())
+
+
+class _UnlockedStorage(FileStorage):
+    """The data folder's indexer lock admits one writer. Whoosh's would outlast a failed commit."""
+
+    def lock(self, name: str) -> object:
+        return Lock()
 
 
 class BitmapWriter(SegmentWriter):
     """One commit: deletions, new segments and the merges that they make due, all or nothing."""
 
     def __init__(self, path: Path) -> None:
-        # The data folder's indexer lock already admits only one writer.
-        index = FileStorage(str(path)).open_index()
-        super().__init__(index, codec=BitmapCodec(), _lk=False)
+        super().__init__(_UnlockedStorage(str(path)).open_index(), codec=BitmapCodec())
         self.segments: list[BitmapSegment]
 
     def delete_rows(self, rows: Numbers) -> None:
