@@ -8,8 +8,10 @@ MAX_GIT_COMMIT_BYTES = 128 * MEGABYTE
 MAX_MIME_DEPTH = 20
 MAX_MIME_PARTS = 1000
 MAX_HEADER_BYTES = MEGABYTE
-# Mail packs to about a fifth of its size; a gzip file may unpack to this many times its own.
-MAX_GZIP_RATIO = 200
+# Mail packs to about a fifth of its size; a file may unpack to this many times its own.
+MAX_UNPACKED_RATIO = 200
+# Layers of compression and archives. A gzipped mbox in a .tar.gz has three.
+MAX_PACKING_DEPTH = 8
 # Characters of one file's diff, one message or one mail's body that are searched and shown.
 MAX_ROW_TEXT = 6 * MEGABYTE
 

@@ -5,13 +5,14 @@ import re
 from msgspec.structs import replace
 
 from indexer.parse.forms import clone, email_lua, mime, page
-from indexer.parse.kinds import gitbox, github, gitwip, svn
+from indexer.parse.kinds import gitbox, github, gitwip, patch, svn
 from indexer.parse.letter import Letter
 from indexer.parse.records import Kind, Mail, Parsed
 from indexer.store.copies import Form
 
 # A notice's title can imitate any subject, so its reader is asked first.
 _READERS = [(kind.claims, kind.read) for kind in (github, gitbox, gitwip, svn)]
+_GATEWAY_TAG = re.compile(r"\[(?:EXT|EXTERNAL|External)(?: \w+)?\]:? *")
 _REPLY = re.compile(r"(?:re|fwd?|aw|sv) ?:", re.I)
 
 
@@ -51,8 +52,12 @@ def _read_letter(letter: Letter) -> Mail:
     mail = letter.mail
     if mail.kind == Kind.UNREADABLE:
         return mail
+    if patch.claims(letter):
+        return patch.read(letter) or replace(mail, kind=Kind.UNREADABLE)
+    if tag := _GATEWAY_TAG.match(mail.subject):
+        letter = replace(letter, mail=replace(mail, subject=mail.subject[tag.end() :]))
     # A reply can hold a whole commit mail. Only GitHub's own notices are sent as replies.
-    readers = _READERS[:1] if _REPLY.match(mail.subject) else _READERS
+    readers = _READERS[:1] if _REPLY.match(letter.mail.subject) else _READERS
     for claims, read in readers:
         if claims(letter):
             return read(letter) or replace(mail, kind=Kind.UNREADABLE)

@@ -9,7 +9,12 @@ from email.message import Message
 from email.parser import HeaderParser
 from email.utils import parsedate_to_datetime
 
+from w3lib.encoding import resolve_encoding
+
 from indexer.limits import MAX_HEADER_BYTES
+
+# Our own header, which keeps the commit id from the envelope of a `git format-patch` mail.
+PATCH_ID = "X-Patchtrail-Commit"
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FOLD = re.compile(r"\r?\n(?=[ \t])")
@@ -54,6 +59,9 @@ def _decode_words(words: re.Match[str]) -> str:
 
 def decode_text(data: bytes, charset: str) -> str:
     """Text without lone surrogates. An unknown charset, or ASCII, is read as UTF-8."""
+    if charset.lower() not in ("utf-8", "us-ascii", "ascii"):
+        # Mailers name a subset of what they write, so labels are resolved as browsers do.
+        charset = resolve_encoding(charset) or charset
     try:
         if codecs.lookup(charset).name not in ("utf-8", "ascii", *_NOT_CHARSETS):
             data = data.decode(charset, errors="replace").encode(errors="replace")

@@ -7,6 +7,7 @@ from indexer.parse.records import SHORTENED
 _ESCAPE = re.compile(rb"\\([0-3][0-7][0-7]|.)")
 _CONTROLS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 _REST_OF_ESCAPE = re.compile(r"[^\\/]{0,3}")
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _ARROW = " => "
 
 
@@ -27,7 +28,7 @@ def author_from(identity: str) -> str | None:
 
 def title_from(message: str) -> str:
     """A message's first paragraph on one line, which is what git calls its subject."""
-    return " ".join(line.strip() for line in message.partition("\n\n")[0].split("\n"))
+    return " ".join(line.strip() for line in _BLANK_LINE.split(message, 1)[0].split("\n"))
 
 
 def unquote(path: str) -> str:

@@ -1,22 +1,27 @@
 """Import files and folders, telling each file's format by its content."""
 
-import zlib
+import re
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from functools import partial
+from io import BufferedReader
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
 from indexer.errors import BadInput, OverLimit
+from indexer.parse.copy import parse_copy
 from indexer.parse.forms.email_lua import decode_reply
 from indexer.parse.forms.mime import html_part
 from indexer.parse.forms.page import is_page
 from indexer.parse.headers import list_from_id, split_mail
+from indexer.parse.records import Kind
 from indexer.progress import Progress, no_progress
 from indexer.sources.batch import Arrival, store_all
 from indexer.sources.bundle import MAGIC, BundleImport
 from indexer.sources.content import Content
 from indexer.sources.mail import raw_mail
-from indexer.sources.mbox import split_mbox
+from indexer.sources.mbox import split_mbox, without_old_envelopes
+from indexer.sources.packed import Member, PackedFile, UnpacksTooFar
 from indexer.sources.page import page_copy
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.store import Store
@@ -27,8 +32,17 @@ UNENDED_ENVELOPE = b"From no-final-newline@localhost "
 _STEP = "Importing"
 _NO_MAIL = "it is not a mail, an mbox or an archive page"
 _MAIL_HEADERS = ("From", "Date", "Subject", "Message-ID")
-# Windows leaves these in folders; macOS and version control hide theirs behind a dot.
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+# What systems and mail programs keep beside mail. Others hide theirs behind a dot.
+_CLUTTER = re.compile(
+    r"\..*|thumbs\.db|desktop\.ini|__macosx"
+    r"|.*\.msf|msgfilterrules\.dat|popstate\.dat|filterlog\.html"  # Thunderbird
+    r"|table_of_contents|info\.plist|.*\.emlxpart"  # Apple Mail
+    r"|.*\.(?:cmeta|ev-summary(?:-meta)?|ibex\.index(?:\.data)?)"  # Evolution
+    r"|dovecot(?:\.(?:list\.)?index.*|\.mailbox\.log|-uid.*|-keywords)|maildirfolder",
+    re.I,
+)
+# Apple Mail writes a mail's length above it, and a property list below.
+_EMLX_LENGTH = re.compile(rb"([0-9]{1,10}) *\n")
 
 Complain = Callable[[str], None]
 
@@ -38,6 +52,7 @@ class ImportReport(Struct, frozen=True):
     new: int  # of those, how many the store did not have
     problems: list[str]  # each names its file
     from_clones: int = 0  # commits and releases that `fill` had added to a bundle
+    as_text: int = 0  # mails, outside bundles, that could not be read as their kind
 
 
 def import_paths(
@@ -53,8 +68,17 @@ def import_paths(
             problems.append(f"{path}: the folder holds no files")
         sizes |= found
     bundles = BundleImport(store, progress)
-    read, new = store_all(store, _arrivals(sizes, problems, progress, bundles))
-    return ImportReport(read + bundles.read, new + bundles.new, problems, bundles.from_clones)
+    as_text = 0
+
+    def counted(arrival: Arrival) -> Arrival:
+        nonlocal as_text
+        mails = parse_copy(arrival[0].form, arrival[0].data).mails
+        as_text += sum(mail.kind is Kind.UNREADABLE for mail in mails)
+        return arrival
+
+    read, new = store_all(store, map(counted, _arrivals(sizes, problems, progress, bundles)))
+    read, new = read + bundles.read, new + bundles.new
+    return ImportReport(read, new, problems, bundles.from_clones, as_text)
 
 
 def _files(path: Path, visited: set[Path], problems: list[str]) -> Iterator[tuple[Path, int]]:
@@ -78,9 +102,22 @@ def _children(folder: Path) -> list[Path]:
     return [
         child
         for child in children
-        if not child.name.startswith(".") and child.name.lower() not in _CLUTTER
-        if not (child.is_fifo() or child.is_socket())
+        if not (_CLUTTER.fullmatch(child.name) or child.is_fifo() or child.is_socket())
+        if not _is_empty_mailbox(child)
     ]
+
+
+def _is_empty_mailbox(path: Path) -> bool:
+    """Thunderbird keeps an empty file, with its index, for a folder that has no mail."""
+    return Path(f"{path}.msf").exists() and path.is_file() and not path.stat().st_size
+
+
+def _is_clutter(member: str) -> bool:
+    """Whether a file in an archive would be passed over in a folder."""
+    names = [name for name in PurePosixPath(member).parts if name != ".."]
+    if names[-2:-1] in (["cur"], ["new"]):  # a Maildir's subfolders begin with a dot
+        del names[-3:-1]
+    return any(map(_CLUTTER.fullmatch, names))
 
 
 def _arrivals(
@@ -88,11 +125,7 @@ def _arrivals(
 ) -> Iterator[Arrival]:
     done, total = 0, sum(sizes.values())
     for path, size in sizes.items():
-
-        def complain(cause: str, path: Path = path) -> None:
-            problems.append(f"{path}: {cause}")
-
-        for arrival, position in _read_file(path, complain, bundles):
+        for arrival, position in _read_file(path, problems, bundles):
             yield arrival
             progress(_STEP, done + min(position, size), total)
         done += size
@@ -100,32 +133,56 @@ def _arrivals(
 
 
 def _read_file(
-    path: Path, complain: Complain, bundles: BundleImport
+    path: Path, problems: list[str], bundles: BundleImport
 ) -> Iterator[tuple[Arrival, int]]:
+    """Each mail in a file or in its members, and how far into the file the reading is."""
+    known = len(problems)
+
+    def complain(member: Member, cause: Exception | str) -> None:
+        problems.append(": ".join([str(path), *member, _cause(cause)]))
+
     try:
         with path.open("rb") as file:
-            content = Content(file)
-            if content.head.startswith(MAGIC):
-                bundles.take(content)
-                return
-            for arrival in _read_content(content, complain):
-                yield arrival, content.position
-    except (EOFError, zlib.error) as error:
-        complain(f"the gzip data is cut short or damaged ({error})")
-    except (BadInput, OSError) as error:
-        complain(_cause(error))
+            packed, has_files = PackedFile(file, complain), False
+            for member, stream in packed.members():
+                if not any(map(_is_clutter, member)):
+                    has_files = True
+                    for arrival in _read_member(stream, partial(complain, member), bundles):
+                        yield arrival, packed.position
+        if not has_files and len(problems) == known:
+            complain((), "the archive holds no files")
+    except (UnpacksTooFar, OSError) as error:
+        complain((), error)
+
+
+def _read_member(
+    stream: BufferedReader, complain: Complain, bundles: BundleImport
+) -> Iterator[Arrival]:
+    try:
+        content = Content(stream)
+        if content.head.startswith(MAGIC):
+            bundles.take(content)
+        else:
+            yield from _read_content(content, complain)
+    except UnpacksTooFar:
+        raise
+    except BadInput as error:
+        complain(str(error))
 
 
 def _read_content(content: Content, complain: Complain) -> Iterator[Arrival]:
-    head = content.head
-    headers, _ = split_mail(head)
+    head = without_old_envelopes(content.head)
+    emlx = _EMLX_LENGTH.match(head)
+    headers, _ = split_mail(head[emlx.end() :] if emlx else head)
     is_mail = sum(name in headers for name in _MAIL_HEADERS) >= 2
     if is_mail and head.startswith(b"From "):
         yield from _read_mbox(content, complain)
     elif is_mail and "Snapshot-Content-Location" in headers:  # a browser's "single file"
         yield _page(html_part(content.read_whole()).encode())
+    elif is_mail and emlx:
+        yield _emlx(content.read_whole()[emlx.end() :], int(emlx[1]))
     elif is_mail:
-        yield _mail(content.read_whole())
+        yield _mail(without_old_envelopes(content.read_whole()))
     elif is_page(head):
         yield _page(content.read_whole())
     elif head.startswith(b"{"):
@@ -150,6 +207,12 @@ def _mail(data: bytes) -> Arrival:
     return mail.copy, mail.origin
 
 
+def _emlx(data: bytes, length: int) -> Arrival:
+    if len(data) < length or data[length:].lstrip()[:5] not in (b"", b"<?xml"):
+        raise BadInput(f"its mail does not have the {length:,} bytes that its first line states")
+    return _mail(data[:length])
+
+
 def _page(data: bytes) -> Arrival:
     if not is_page(data):
         raise BadInput(_NO_MAIL)
@@ -163,5 +226,5 @@ def _reply(data: bytes) -> Arrival:
     return Copy.of(Form.JSON, data), Origin(list_from_id(reply.list_id or ""), permalink=reply.id)
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception | str) -> str:
     return getattr(error, "strerror", None) or str(error)

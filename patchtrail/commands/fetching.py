@@ -93,7 +93,7 @@ def crawl(
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.pass_obj
 def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
-    """Import mboxes, .eml files, Maildirs, saved archive pages, bundles, or folders of them."""
+    """Import mboxes, mails, patches, saved pages and bundles, or folders and archives of them."""
     from indexer.sources.files import import_paths
     from indexer.store.store import Store
 
@@ -102,6 +102,8 @@ def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
     summary = f"Read {counted(report.read, 'mail')}, {report.new:,} new"
     if report.from_clones:
         summary += f", and {counted(report.from_clones, 'record')} of git commits and releases"
+    if report.as_text:
+        summary += f". {counted(report.as_text, 'mail')} could only be kept as text"
     _index_and_finish(folder, f"{summary}.", report.problems)
 
 

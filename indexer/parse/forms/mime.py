@@ -8,13 +8,30 @@ from itertools import count
 
 from indexer.errors import BadInput, OverLimit
 from indexer.limits import MAX_HEADER_BYTES, MAX_MIME_DEPTH, MAX_MIME_PARTS
-from indexer.parse.forms.page import without_markup
-from indexer.parse.headers import decode_text, header_text, list_address, mail_time, split_mail
-from indexer.parse.letter import Letter, thread_ids, with_line_feeds, without_footer
+from indexer.parse.headers import (
+    PATCH_ID,
+    decode_text,
+    header_text,
+    list_address,
+    mail_time,
+    split_mail,
+)
+from indexer.parse.letter import (
+    Letter,
+    thread_ids,
+    with_line_feeds,
+    without_footer,
+    without_padding,
+)
 from indexer.parse.records import Kind, Mail
 
 _CHARSET = re.compile(r';\s*charset="?([\w.:-]+)', re.I)
 _BOUNDARY = re.compile(r';\s*boundary=(?:"([^"]+)"|([^\s;]+))', re.I)
+_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
+# `html_text` collapses all white space, so that of `<pre>` passes through it as noncharacters.
+_SPACES, _STAND_INS = " \t\n", "\ufdd0\ufdd1\ufdd2"
+_CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # which lxml refuses
+_INLINE_TAGS = ("a", "b", "code", "em", "font", "i", "span", "strong", "tt", "u", "wbr")
 _REPLACEMENT_CHARACTER = "\ufffd".encode()
 
 
@@ -48,7 +65,8 @@ def read_mail(data: bytes) -> Letter:
     if "X-Git-Repo" in headers:
         names = ("repo", "refname", "rev", "newrev")
         git_headers = {name: header_text(headers, f"X-Git-{name}") for name in names}
-    return Letter(text, mail, git_headers)
+    patch_id = _COMMIT_ID.fullmatch(header_text(headers, PATCH_ID))
+    return Letter(text, mail, git_headers, patch_id[0] if patch_id else "")
 
 
 def _text(data: bytes, headers: Message, body_start: int) -> tuple[str, bool]:
@@ -59,7 +77,23 @@ def _text(data: bytes, headers: Message, body_start: int) -> tuple[str, bool]:
     except BadInput:
         return with_line_feeds(str(body, errors="replace")), False
     plain = [text for media, text in parts if media != "text/html"]
-    return "\n".join(plain or [without_markup(text) for _, text in parts]), True
+    return "\n".join(plain or [_html_text(text) for _, text in parts]), True
+
+
+def _html_text(html: str) -> str:
+    # Late, because few mails need them and every search loads this module.
+    import html_text
+    from lxml import etree
+
+    tree = html_text.cleaner.clean_html(html_text.parse_html(_CONTROLS.sub(" ", html)))
+    etree.strip_tags(tree, *_INLINE_TAGS)  # or a space would be put at each, even within a word
+    for block in tree.iter("pre"):
+        for line_break in block.iter("br"):
+            line_break.text = "\n"
+        kept = _CONTROLS.sub(" ", block.text_content())
+        block.text, block[:] = kept.translate(str.maketrans(_SPACES, _STAND_INS)), []
+    text: str = html_text.etree_to_text(tree)
+    return text.translate(str.maketrans(_STAND_INS, _SPACES)).removesuffix("\n") + "\n"
 
 
 def _parts(
@@ -123,4 +157,4 @@ def _decode(body: bytes, headers: Message, content_type: str) -> str:
     # The archive serves UTF-8 under the old header, with this character for what it lost.
     if charset != "utf-8" and _REPLACEMENT_CHARACTER in body:
         charset = "utf-8"
-    return with_line_feeds(decode_text(body, charset))
+    return without_padding(with_line_feeds(decode_text(body, charset)))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from urllib.parse import unquote
 
-from indexer.parse.letter import Letter, with_line_feeds, without_footer
+from indexer.parse.letter import Letter, with_line_feeds, without_footer, without_padding
 from indexer.parse.records import Kind, Mail
 
 _POSTED = re.compile(
@@ -52,13 +52,9 @@ def page_address(source: str) -> tuple[str | None, str | None]:
     return posted[1].lower(), unquote(_unescape(link[1])) if link else None
 
 
-def without_markup(html: str) -> str:
-    return _unescape(_TAG.sub("", html))
-
-
 def read_page(data: bytes) -> tuple[str, list[Letter]]:
     """The text and the mails in it, of which there are none if this is no archive page."""
-    page = page_source(data)
+    page = without_padding(page_source(data))
     text, posted, mails = _read_html(page) if _is_html(page) else _read_text(page)
     if posted is None:
         return page, []
@@ -127,7 +123,7 @@ def _html_mails(page: str, position: int) -> Iterator[tuple[str, str, str]]:
         end = limit if end < 0 else end
         subject = page[position : heading.start()]
         sender = _unescape(heading[1] or "").removeprefix("Posted by ").removesuffix(".")
-        body = with_line_feeds(without_markup(page[heading.end() : end]))
+        body = with_line_feeds(_unescape(_TAG.sub("", page[heading.end() : end])))
         yield subject.partition("<h2>")[2] if heading[1] else subject, sender, _ended(body)
         position = end
 

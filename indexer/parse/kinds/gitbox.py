@@ -7,15 +7,15 @@ from msgspec.structs import replace
 from indexer.parse.changes import with_changes
 from indexer.parse.diffstat import with_summary
 from indexer.parse.gitlog import COMMIT_HEADER, describe
-from indexer.parse.letter import Letter, before_cut
+from indexer.parse.letter import Letter, before_cut, below_banner
 from indexer.parse.names import branch_from, repo_from
 from indexer.parse.records import Commit, Kind, Mail
 
 _GREETING = re.compile(r"\s*This is an automated email from the .*\bgit\b")
 _OPENING = re.compile(
     r"\s*(?:This is an automated email from .*\n\s*)?"
-    r"(?P<pusher>\S.{0,200}) pushed a (?P<what>commit|change) to "
-    r"(?P<type>[a-z ]{1,30}) (?P<ref>\S+)\s+in repository (?P<repo>\S+)"
+    r"(?P<pusher>\S.{0,200})\spushed\sa\s(?P<what>commit|change)\sto\s"
+    r"(?P<type>[a-z ]{1,30})\s(?P<ref>\S+)\s+in\srepository\s(?P<repo>\S+)"
 )
 _SUBJECT = re.compile(
     r"[(\[*][\w.-]+[)\]*] (?:(?P<part>[0-9]{2,6})/[0-9]{2,6}: "
@@ -43,6 +43,7 @@ def claims(letter: Letter) -> bool:
 
 
 def read(letter: Letter) -> Mail | None:
+    letter = below_banner(letter, _OPENING)
     text, mail, headers = letter.text, letter.mail, letter.git_headers
     opening = _OPENING.match(text, *mail.body)
     if opening:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from indexer.parse.diff import keeps_indents, read_diffs
-from indexer.parse.letter import Letter
+from indexer.parse.letter import Letter, below_banner
 from indexer.parse.names import repo_from
 from indexer.parse.records import Action, FileChange, Kind, Mail, Notice, Topic
 
@@ -18,6 +18,7 @@ _OPENINGS = (
     re.compile(rf"\s*Git[Hh]ub user {_DEED}:(?P<title>) *\n\s*(?P<url>http\S+).*\n?"),
     re.compile(rf"\s*GitHub user {_DEED}:(?P<title>.*)(?P<url>)\n"),
 )
+_MAILER = re.compile(r"\(via GitHub\)|\bGitBox\b|\bgit@(?:git\.)?apache\.org")
 _DISCUSSION_LINK = "\nGitHub link: "
 _URL = re.compile(
     r"https?://[^/\s]+/[^/\s]+/([\w.-]+)/(pull|issues|discussions)/([0-9]{1,9})(?![0-9])\S*"
@@ -67,6 +68,8 @@ def read(letter: Letter) -> Mail | None:
 
 def _heading(letter: Letter) -> tuple[re.Match[str], re.Match[str], int] | None:
     """The lines that say who did what, the link to it, and the end of what they wrote."""
+    if _MAILER.search(letter.mail.sender or ""):  # a person's text above a notice is no banner
+        letter = below_banner(letter, *_OPENINGS)
     text, (start, end) = letter.text, letter.mail.body
     opening = next(filter(None, (each.match(text, start, end) for each in _OPENINGS)), None)
     if opening is None:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from indexer.parse.changes import with_changes
 from indexer.parse.gitlog import with_identity
-from indexer.parse.letter import Letter
+from indexer.parse.letter import Letter, below_banner
 from indexer.parse.names import branch_from, repo_from, title_from
 from indexer.parse.records import Commit, Kind, Mail
 
@@ -14,6 +14,7 @@ _SUBJECT = re.compile(
     r"(?:\[(?P<part>[0-9]{1,6})/[0-9]{1,6}\] )?(?:\[[^\]]{1,100}\] ){0,3}"
     r"(?:(?:[\w.-]+ )?(?P<verb>git commit: ?|Git Push Summary))?"
 )
+_OPENING = re.compile(r"\s*(?:Repository: \S+\s+)?Updated (?:Branches|Tags):")
 _UPDATED_REFS = re.compile(
     r"\s*(?:Repository: (?P<repo>\S+)\s+)?"
     r"(?:Updated (?:Branches|Tags):\s+(?P<ref>refs/\S+).*\n(?: *refs/.*\n)*\n*){0,2}"
@@ -39,6 +40,7 @@ def claims(letter: Letter) -> bool:
 
 
 def read(letter: Letter) -> Mail | None:
+    letter = below_banner(letter, _OPENING, _LATER_PART)
     text, mail = letter.text, letter.mail
     start, end = mail.body
     prefix = _SUBJECT.match(mail.subject)

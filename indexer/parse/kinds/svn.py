@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from indexer.parse.diff import count_lines, end_of_hunks, keeps_indents
 from indexer.parse.headers import mail_time
-from indexer.parse.letter import Letter
+from indexer.parse.letter import Letter, below_banner
 from indexer.parse.names import title_from
 from indexer.parse.records import Commit, FileChange, Kind, Mail, Status
 
@@ -40,6 +40,7 @@ def claims(letter: Letter) -> bool:
 
 
 def read(letter: Letter) -> Mail | None:
+    letter = below_banner(letter, _HEADER)
     text, mail = letter.text, letter.mail
     start, end = mail.body
     prefix = _SUBJECT.match(mail.subject)

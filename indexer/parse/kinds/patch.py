@@ -1,0 +1,50 @@
+"""Read a commit as `git format-patch` writes it."""
+
+import re
+from email.utils import unquote
+
+from msgspec.structs import replace
+
+from indexer.parse.changes import with_changes
+from indexer.parse.diff import first_diff
+from indexer.parse.letter import Letter
+from indexer.parse.names import author_from
+from indexer.parse.records import Commit, Kind, Mail
+
+# A patch does not name its repository.
+REPO = "patches"
+
+_PREFIX = re.compile(r"\[[^\]]*?(?:(?P<part>[0-9]{1,6})/[0-9]+)?\] ")
+# The author stands here when someone else sends the patch.
+_AUTHOR = re.compile(r"From: (.{1,400})\n\n")
+_END_OF_MESSAGE = re.compile(r"^---\n(?= .* \| |\nNotes)", re.M)
+
+
+def claims(letter: Letter) -> bool:
+    """A cover letter has an id too, but it is that of the last commit."""
+    prefix = _PREFIX.match(letter.mail.subject)
+    is_cover = prefix and prefix["part"] and not int(prefix["part"])
+    return bool(letter.patch_id) and not is_cover
+
+
+def read(letter: Letter) -> Mail | None:
+    text, mail = letter.text, letter.mail
+    start, end = mail.body
+    prefix = _PREFIX.match(mail.subject)
+    title = mail.subject[prefix.end() :] if prefix else mail.subject
+    author = mail.sender or ""
+    if named := _AUTHOR.match(text, start, end):
+        author, start = named[1], named.end()
+    rule = _END_OF_MESSAGE.search(text, start, end)
+    message_end = rule.start() if rule else first_diff(text, start, end)
+    commit = Commit(
+        REPO,
+        letter.patch_id,
+        title,
+        f"{title}\n\n{text[start:message_end]}".strip(),
+        author=unquote(author_from(author) or "") or None,
+        authored=mail.sent,
+        position=int(prefix["part"] or 0) if prefix else 0,
+    )
+    commit = with_changes(commit, text, message_end, end, mailed=False)
+    return replace(mail, kind=Kind.COMMIT, repo=REPO, commits=(commit,)) if commit.files else None
