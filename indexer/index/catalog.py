@@ -14,7 +14,7 @@ from indexer.index.rows import FileRow, MailRow, Result
 from indexer.store.database import connect, is_damage
 
 # Raise this whenever the same store would give other rows or terms: indexes then rebuild.
-PARSER_VERSION = 6
+PARSER_VERSION = 7
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -24,6 +24,7 @@ CREATE TABLE links (key TEXT, copy INTEGER, PRIMARY KEY (key, copy)) WITHOUT ROW
 CREATE TABLE paths (id INTEGER PRIMARY KEY, repo TEXT, path TEXT, UNIQUE (repo, path));
 CREATE TABLE mails (copy INTEGER, gist INTEGER, raw INTEGER, unreadable INTEGER);
 CREATE INDEX mails_by_copy ON mails (copy);
+CREATE INDEX mails_by_gist ON mails (gist, raw);
 CREATE TABLE reach (generation INTEGER PRIMARY KEY, position INTEGER, key BLOB);
 INSERT INTO reach VALUES (0, 0, NULL);
 PRAGMA user_version = {PARSER_VERSION};
@@ -117,6 +118,11 @@ class Catalog:
         """Note each mail that a copy stands for: its gist, whether raw, whether unreadable."""
         self.db.execute("DELETE FROM mails WHERE copy = ?", [copy])
         self.db.executemany("INSERT INTO mails VALUES (?, ?, ?, ?)", [(copy, *m) for m in mails])
+
+    def copies_with_gist(self, gist: int, *, raw: bool) -> list[int]:
+        """The copies that hold a mail: those that are the mail itself, or else the pages."""
+        query = "SELECT copy FROM mails WHERE gist = ? AND raw = ?"
+        return [copy for (copy,) in self._select(query, gist, raw)]
 
     def count_mails(self) -> tuple[int, int]:
         """Distinct mails, and how many of them could not be parsed."""

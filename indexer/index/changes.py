@@ -1,6 +1,7 @@
 """Bring the catalog up to date with what has arrived, and say what Whoosh must do to follow."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from hashlib import blake2b
 
 import msgspec
@@ -86,11 +87,20 @@ class Composer:
                 if reading.form is not Form.GIT:
                     self._catalog.set_mails(reading.number, _mail_facts(reading))
                 yield from reading.keys()
+            if arrived.form in (Form.MAIL, Form.JSON):
+                # A page has no ids for its replies, so it may show this mail in another thread.
+                for gist in map(arrived.gist, arrived.mails):
+                    for page in self._read(self._catalog.copies_with_gist(gist, raw=False)):
+                        yield from page.by_key
+
+    def _has_raw(self, gist: int) -> bool:
+        return bool(self._catalog.copies_with_gist(gist, raw=True))
 
     def _rewrite(self, key: str, change: Change) -> None:
         readings = list(self._read(self._catalog.linked_copies(key)))
         standing = self._standing(key)
-        compose = compose_commits if key.startswith("commit ") else compose_thread
+        is_commit = key.startswith("commit ")
+        compose = compose_commits if is_commit else partial(compose_thread, has_raw=self._has_raw)
         for composed, rows in compose(key, readings):
             digest = blake2b(msgspec.msgpack.encode([composed.id, rows]), digest_size=12).digest()
             old_head, old = standing.pop(digest, (None, None))

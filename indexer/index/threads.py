@@ -1,7 +1,7 @@
 """Make one result of all the mails of a discussion."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from email.utils import parseaddr
 
 from indexer.index.readings import FORM_ORDER, Reading, is_too_long
@@ -14,9 +14,13 @@ _REPLY_MARKS = re.compile(r"^(?:(?:re|fwd?):\s*)+", re.IGNORECASE)
 
 
 def compose_thread(
-    key: str, readings: Sequence[Reading]
+    key: str, readings: Sequence[Reading], has_raw: Callable[[int], bool]
 ) -> Iterator[tuple[Result, Sequence[MailRow]]]:
-    mails = _distinct_mails(key, readings)
+    """The thread of a key, unless no mail is left in it.
+
+    `has_raw` says whether a mail with some gist is stored other than on a page, in any thread.
+    """
+    mails = _distinct_mails(key, readings, has_raw)
     if not mails:
         return
     rows = [_row(reading, mail) for reading, mail in mails]
@@ -41,20 +45,22 @@ def compose_thread(
     yield result, rows
 
 
-def _distinct_mails(key: str, readings: Sequence[Reading]) -> list[tuple[Reading, Mail]]:
+def _distinct_mails(
+    key: str, readings: Sequence[Reading], has_raw: Callable[[int], bool]
+) -> list[tuple[Reading, Mail]]:
     """Oldest first, without the pages' repeats of mails that we have in a better form."""
     mails = [(reading, mail) for reading in readings for mail, _ in reading.by_key.get(key, ())]
     mails.sort(key=lambda m: (FORM_ORDER.index(m[0].form), m[1].sent is None, m[0].key))
-    if any(reading.form is Form.PAGE for reading, _ in mails):
-        seen: set[int] = set()
-        distinct = []
-        for reading, mail in mails:
+    seen: set[int] = set()
+    distinct = []
+    for reading, mail in mails:
+        if reading.form is Form.PAGE:
             gist = reading.gist(mail)
-            if reading.form is not Form.PAGE or gist not in seen:
-                distinct.append((reading, mail))
+            if gist in seen or has_raw(gist):
+                continue
             seen.add(gist)
-        mails = distinct
-    return sorted(mails, key=lambda each: _place_in_thread(*each))
+        distinct.append((reading, mail))
+    return sorted(distinct, key=lambda each: _place_in_thread(*each))
 
 
 def _place_in_thread(reading: Reading, mail: Mail) -> tuple[bool, int, int]:

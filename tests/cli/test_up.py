@@ -9,8 +9,11 @@ import psutil
 import pytest
 
 from indexer.index.derived import Derived
-from indexer.settings import load_settings
-from patchtrail.running.schedule import backed_off
+from indexer.settings import Settings, load_settings
+from indexer.store import coverage
+from indexer.store.store import Store
+from patchtrail.running.jobs import CrawlOrder
+from patchtrail.running.schedule import Crawling, backed_off
 from tests.archive import LIST, Mail, StandIn, faults
 from tests.commands import command, eventually, get_json, run, served
 from tests.indexes import add_mails, commit_mail
@@ -108,6 +111,17 @@ def test_a_burst_of_signals_still_stops_the_server(folder, tmp_path):
             assert process.wait(20) in (0, -signal.SIGTERM)
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize(("last_success", "pauses"), [(None, [60, 120]), (1, [3600, 7200])])
+def test_a_folder_that_never_had_a_good_crawl_retries_soon(folder, last_success, pauses):
+    with StandIn([]) as gone, Store(folder) as store:
+        coverage.save_crawl(store, coverage.CrawlState(1, 1, last_success=last_success))
+    crawling = Crawling(folder, CrawlOrder(Settings(archive=gone.url)))
+    eventually(lambda: crawling.tick() or crawling.failures)
+    first = crawling.pause()
+    crawling.failures += 1
+    assert [first, crawling.pause()] == pauses
 
 
 def test_failures_double_the_pause_up_to_a_day():

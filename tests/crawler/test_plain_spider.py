@@ -1,10 +1,14 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.replies import read_thread_links
+from indexer.index.snapshot import Snapshot
+from indexer.index.update import update_index
 from indexer.store.copies import Form
 from tests.archive import LIST, Replay, faults, made_up_mail, pages
 from tests.crawler.harness import Crawls
+from tests.indexes import everything
 from tests.shared_data import SHARED, needs_shared
 
 PLAIN = {"settings": {"via": "plain"}}
@@ -53,6 +57,19 @@ def test_mbox_fetches_what_plain_completed_but_not_the_other_way_round(crawls):
     assert crawls.assert_completes().months == 3
     assert {state.via for state in crawls.months().values()} == {"mbox"}
     assert crawls.run(**PLAIN).requests == 2
+
+
+@pytest.mark.parametrize("order", [("plain", "mbox"), ("mbox", "plain")])
+def test_a_reply_shows_once_after_both_spiders(crawls, archive, order):
+    thread = [made_up_mail("2024-04-01 10:00", "Plan", body="Question\n")]
+    for day, body in [(2, "Answer\n"), (3, "Thanks\n")]:
+        thread.append(made_up_mail(f"2024-04-0{day}", "Re: Plan", body=body, reply_to=thread[-1]))
+    archive.add(*thread)
+    for via in order:
+        assert crawls.run(settings={"via": via}, since="2024-04", recheck=True).ok
+        update_index(crawls.folder)
+        assert sum(result.mail_count for result in everything(Snapshot.open(crawls.folder))) == 3
+    assert crawls.copies(Form.PAGE) and len(crawls.copies()) == 3
 
 
 def test_plain_needs_no_other_endpoint_and_names_a_bad_page(crawls, archive):
