@@ -26,7 +26,11 @@ class Busy(PatchtrailError):
 
 
 class StoreError(PatchtrailError):
-    """The store is damaged, or of a format that this version cannot read."""
+    """The store is missing, damaged, or of a format that this version cannot read."""
+
+
+class DamagedCopy(StoreError):
+    """One stored copy cannot be read. The others can."""
 
 
 class IndexUnusable(PatchtrailError):

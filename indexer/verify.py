@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import msgspec
 
-from indexer.errors import IndexUnusable, StoreError
+from indexer.damage import describe_damaged
+from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
 from indexer.index.rows import MailRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.parse.copy import parse_copy
-from indexer.progress import Progress, no_progress
+from indexer.progress import Progress, no_progress, tracked
 from indexer.store.database import is_damage
 from indexer.store.store import Store
 
@@ -18,18 +19,14 @@ _AT_ONCE = 200
 
 
 def store_problems(folder: DataFolder, progress: Progress = no_progress) -> Iterator[str]:
-    with Store(folder) as store:
+    """Raises `StoreError` if there is no store. Damaged copies are noted for the next crawl."""
+    with Store(folder, create=False) as store:
         try:
             for (found,) in store.db.execute("PRAGMA integrity_check").fetchall():
                 if found != "ok":
                     yield f"The store is damaged: {found}"
-            numbers = store.numbers()
-            for done, number in enumerate(numbers, 1):
-                progress("Checking the store", done, len(numbers))
-                try:
-                    store.read(number)
-                except StoreError as error:
-                    yield str(error)
+            numbers = tracked(store.numbers(), progress, "Checking the store")
+            yield from describe_damaged(folder, store.find_damaged(numbers))
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
                 raise

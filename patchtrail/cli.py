@@ -16,6 +16,10 @@ from patchtrail.failures import reported_failures
 
 
 class Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows, click would expand `*.py` and `$PATH` in a query as a Unix shell does.
+        return super().main(*args, windows_expand_args=False, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         with reported_failures():
             return super().invoke(ctx)

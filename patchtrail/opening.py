@@ -2,18 +2,53 @@
 
 import sqlite3
 import time
+from functools import partial
+
+import click
+from msgspec.structs import replace
 
 from indexer.errors import Busy, IndexUnusable
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
-from patchtrail.failures import machine_fault
-from patchtrail.terminal import counted, progress_bars, tell
+from indexer.shortfall import shortfall
+from indexer.store.store import Store
+from patchtrail.failures import FAILED, machine_fault
+from patchtrail.terminal import progress_bars, tell
 
 # How long another indexer may take to put a usable index in place.
 PATIENCE_SECONDS = 10
 
 
-def open_index(folder: DataFolder) -> Snapshot:
+def open_index(folder: DataFolder, *, quiet: bool = False) -> Snapshot:
+    """The index, as current as it can be made. Raises `StoreError` if there is no store.
+
+    Unless `quiet`, the running command ends by telling what its answer may lack, and fails if
+    the answer needed a damaged copy.
+    """
+    Store(folder, create=False).close()
+    snapshot = _current_snapshot(folder)
+    if not quiet and (ctx := click.get_current_context(silent=True)):
+        ctx.call_on_close(partial(_tell_shortfall, snapshot, snapshot.backlog()))
+    return snapshot
+
+
+def _tell_shortfall(snapshot: Snapshot, unindexed: int) -> None:
+    """`unindexed` is as of the opening: what has been stored since was not asked about."""
+    lacking = replace(shortfall(snapshot), unindexed=unindexed)
+    for note in lacking.notes():
+        tell(note)
+    if lacking.damaged:
+        from indexer.damage import describe_damaged
+
+        with snapshot.store() as store:
+            numbers = store.damaged()
+        for line in describe_damaged(snapshot.folder, numbers):
+            tell(line)
+    if snapshot.unread:
+        raise SystemExit(FAILED)
+
+
+def _current_snapshot(folder: DataFolder) -> Snapshot:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:
@@ -27,14 +62,12 @@ def open_index(folder: DataFolder) -> Snapshot:
         try:
             if _catch_up(folder):
                 return Snapshot.open(folder)
-            state = "Indexing is under way"
         except (OSError, MemoryError, sqlite3.Error) as error:
             # An index that is behind is better than none.
             if not (snapshot and (cause := machine_fault(error))):
                 raise
-            state = f"{cause} The index is behind"
+            tell(cause)
         if snapshot:
-            tell(f"{state}: {counted(snapshot.backlog(), 'mail')} not yet searched.")
             return snapshot
         time.sleep(0.1)
 

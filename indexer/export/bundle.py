@@ -6,8 +6,9 @@ from hashlib import sha256
 import msgspec
 import zstandard
 
-from indexer.export.selection import Holding, Selection
-from indexer.progress import Progress
+from indexer.export.selection import Holding
+from indexer.folder import DataFolder
+from indexer.progress import Progress, tracked
 from indexer.sources.bundle import (
     CHECKSUM_FRAME,
     FORMAT_VERSION,
@@ -20,15 +21,17 @@ from indexer.sources.bundle import (
 )
 from indexer.store.copies import Copy, Form
 from indexer.store.coverage import months
+from indexer.store.store import Store
 
 _LEVEL = 6
 
 
 def bundle(
-    selection: Selection, holdings: Sequence[Holding], progress: Progress
+    folder: DataFolder, holdings: Sequence[Holding], query: str, progress: Progress
 ) -> Iterator[bytes]:
+    """The bytes of a bundle of these copies. Raises `DamagedCopy` if one cannot be read."""
     checksum = sha256()
-    for chunk in _packed(_records(selection, holdings, progress)):
+    for chunk in _packed(_records(folder, holdings, query, progress)):
         checksum.update(chunk)
         yield chunk
     yield CHECKSUM_FRAME + checksum.digest()
@@ -46,19 +49,19 @@ def _packed(records: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _records(
-    selection: Selection, holdings: Sequence[Holding], progress: Progress
+    folder: DataFolder, holdings: Sequence[Holding], query: str, progress: Progress
 ) -> Iterator[bytes]:
-    yield _line(Contents(len(holdings), selection.query))
-    if not selection.query:
-        # A running crawl may be ahead of these copies. The import believes only what it can count.
-        with selection.snapshot.store() as store:
-            states = months(store)
-        yield from (_line(MonthRecord(state)) for state in states if state.complete)
-    for copy, origins in selection.copies(holdings, progress):
-        crawled = copy.form is Form.PAGE and copy == Copy.of(copy.form, copy.data)
-        yield _line(CopyRecord(copy.form, len(copy.data), origins, crawled))
-        yield copy.data
-        yield b"\n"
+    yield _line(Contents(len(holdings), query))
+    with Store(folder, create=False) as store:
+        if not query:
+            # A running crawl may be ahead of these copies. The import believes what it can count.
+            yield from (_line(MonthRecord(state)) for state in months(store) if state.complete)
+        for holding in tracked(holdings, progress, "Exporting"):
+            copy = store.read(holding.number)
+            crawled = copy.form is Form.PAGE and copy == Copy.of(copy.form, copy.data)
+            yield _line(CopyRecord(copy.form, len(copy.data), holding.origins, crawled))
+            yield copy.data
+            yield b"\n"
 
 
 def _line(record: Record) -> bytes:

@@ -1,20 +1,16 @@
 """What an export covers: the results of a query, and the stored copies behind them."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from msgspec import Struct
 
 from indexer.index.readings import commit_key
 from indexer.index.snapshot import Snapshot
-from indexer.progress import Progress
 from indexer.search.matches import Matches
 from indexer.search.query import parse_query
 from indexer.search.search import ordered
-from indexer.store.copies import Copy, Form, Origin
+from indexer.store.copies import Form, Origin
 from indexer.store.store import Store
-
-T = TypeVar("T")
 
 
 class Holding(Struct, frozen=True, gc=False):
@@ -35,19 +31,22 @@ class Selection:
         self.ranks = ordered(self.matches, self.matches.candidates, 0, None)
 
     def holdings(self) -> list[Holding]:
-        """In order of arrival, and none that arrived after the snapshot."""
-        held: dict[int, Holding] = {}
-        with Store(self.snapshot.folder) as store:
-            for number, form, origin in store.origins_until(self.snapshot.position):
-                held.setdefault(number, Holding(number, form, [])).origins.append(origin)
-        if not self.query:
-            return list(held.values())
+        """The copies behind the results, in order of arrival. With no query, the whole store."""
+        with Store(self.snapshot.folder, create=False) as store:
+            if not self.query:
+                return list(holdings_until(store, store.position()).values())
+            held = holdings_until(store, self.snapshot.position)
         wanted = {number for key in self._keys() for number in self.snapshot.linked_copies(key)}
         # Without its better twin, a page would bring back a mail that the twin had replaced.
         links = {link for number in wanted & held.keys() for link in _permalinks(held[number])}
         return [
             each for each in held.values() if each.number in wanted or links & _permalinks(each)
         ]
+
+    def count_without(self, holdings: Sequence[Holding]) -> int:
+        """How many of the results have none of these copies behind them."""
+        numbers = {each.number for each in holdings}
+        return sum(numbers.isdisjoint(self.snapshot.linked_copies(key)) for key in self._keys())
 
     def _keys(self) -> Iterator[str]:
         for result in map(self.snapshot.result, self.ranks):
@@ -56,19 +55,13 @@ class Selection:
             else:
                 yield f"thread {result.id}"
 
-    def copies(
-        self, holdings: Sequence[Holding], progress: Progress
-    ) -> Iterator[tuple[Copy, list[Origin]]]:
-        with Store(self.snapshot.folder) as store:
-            for holding in tracked(holdings, progress):
-                yield store.read(holding.number), holding.origins
 
-
-def tracked(items: Sequence[T], progress: Progress, step: str = "Exporting") -> Iterator[T]:
-    for done, item in enumerate(items):
-        progress(step, done, len(items))
-        yield item
-    progress(step, len(items), len(items))
+def holdings_until(store: Store, position: int) -> dict[int, Holding]:
+    """Every copy that had arrived by a position, by number and in order of arrival."""
+    held: dict[int, Holding] = {}
+    for number, form, origin in store.origins_until(position):
+        held.setdefault(number, Holding(number, form, [])).origins.append(origin)
+    return held
 
 
 def _permalinks(holding: Holding) -> set[str]:

@@ -1,17 +1,21 @@
 """The formats that are one stream of bytes, for a file, a pipe or a download."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from indexer.errors import BadInput, DamagedCopy
 from indexer.export.bundle import bundle
 from indexer.export.mbox import mbox_entry
-from indexer.export.selection import Selection, tracked
+from indexer.export.selection import Holding, Selection, holdings_until
 from indexer.export.tables import csv_rows, jsonl
+from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
-from indexer.progress import Progress, no_progress
+from indexer.plurals import counted
+from indexer.progress import Progress, no_progress, tracked
 from indexer.search.search import views
 from indexer.store.copies import Form
+from indexer.store.store import Store
 
 # Of the formats that the results page offers as downloads.
 MEDIA_TYPES = {
@@ -23,9 +27,35 @@ MEDIA_TYPES = {
 
 class Stream(Struct, frozen=True):
     chunks: Iterator[bytes]
-    results: int
+    results: int | None  # None for a backup, which does not ask the index
     copies: int | None = None  # for the formats that hold stored copies
     left_out: int = 0  # copies that an mbox cannot hold, because they are not raw mail
+    without_mail: int = 0  # results that are not in an mbox at all, for the same reason
+    damaged: list[int] = []  # copies left out as unreadable; an mbox adds them as it meets them
+
+    def notes(self) -> list[str]:
+        """What the format could not hold, as sentences."""
+        notes = []
+        if self.without_mail:
+            notes.append(f"The mbox lacks {counted(self.without_mail, 'result')} with no raw mail.")
+        if self.left_out:
+            notes.append(
+                f"Left out {counted(self.left_out, 'stored item')} that an mbox cannot hold"
+                " (archive pages, masked mail, what `fill` added). A bundle holds them."
+            )
+        return notes
+
+
+def backup_stream(folder: DataFolder, progress: Progress = no_progress) -> Stream:
+    """A bundle of the whole store, whatever the state of the index.
+
+    Raises `StoreError` if there is no store, and `BadInput` if it is empty.
+    """
+    with Store(folder, create=False) as store:
+        holdings = list(holdings_until(store, store.position()).values())
+    if not holdings:
+        raise BadInput(f"There is no mail in {folder.root} yet, so there is nothing to back up.")
+    return _bundle_stream(folder, holdings, "", None, progress)
 
 
 def export_stream(
@@ -36,13 +66,40 @@ def export_stream(
     results = len(selection.ranks)
     if format == "bundle":
         holdings = selection.holdings()
-        return Stream(bundle(selection, holdings, progress), results, len(holdings))
+        return _bundle_stream(snapshot.folder, holdings, selection.query, results, progress)
     if format == "mbox":
-        holdings = selection.holdings()
-        mails = [holding for holding in holdings if holding.form is Form.MAIL]
-        copies = selection.copies(mails, progress)
-        entries = (mbox_entry(copy.data, origins) for copy, origins in copies)
-        return Stream(entries, results, len(mails), len(holdings) - len(mails))
-    ranks = tracked(selection.ranks, progress)
+        return _mbox_stream(selection, progress)
+    ranks = tracked(selection.ranks, progress, "Exporting")
     found = views(selection.matches, ranks, excerpts=format == "jsonl", every_row=True)
     return Stream({"jsonl": jsonl, "csv": csv_rows}[format](found), results)
+
+
+def _bundle_stream(
+    folder: DataFolder,
+    holdings: Sequence[Holding],
+    query: str,
+    results: int | None,
+    progress: Progress,
+) -> Stream:
+    # A bundle opens with the number of its copies, so the damaged ones are found first.
+    with Store(folder, create=False) as store:
+        damaged = store.find_damaged(h.number for h in tracked(holdings, progress, "Checking"))
+    sound = [holding for holding in holdings if holding.number not in damaged]
+    return Stream(bundle(folder, sound, query, progress), results, len(sound), damaged=damaged)
+
+
+def _mbox_stream(selection: Selection, progress: Progress) -> Stream:
+    holdings = selection.holdings()
+    mails = [holding for holding in holdings if holding.form is Form.MAIL]
+    damaged: list[int] = []
+
+    def entries() -> Iterator[bytes]:
+        with Store(selection.snapshot.folder, create=False) as store:
+            for mail in tracked(mails, progress, "Exporting"):
+                try:
+                    yield mbox_entry(store.read(mail.number).data, mail.origins)
+                except DamagedCopy:
+                    damaged.append(mail.number)
+
+    left_out, without_mail = len(holdings) - len(mails), selection.count_without(mails)
+    return Stream(entries(), len(selection.ranks), len(mails), left_out, without_mail, damaged)

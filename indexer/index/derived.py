@@ -1,6 +1,7 @@
 """The folder that holds one catalog and its Whoosh index, and which such folder is in use."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
 
 POINTER = "current"
+_NAME = re.compile("[0-9a-f]{12}")
 
 
 class Derived:
@@ -41,7 +43,8 @@ class Derived:
     def remove_leftovers(self) -> None:
         """Drop other indexes and what killed writers left. Only the indexer may call this."""
         for other in self.root.parent.iterdir():
-            if other.is_dir() and other != self.root:
+            # In a folder copied from someone else, `derived` could be a link to anywhere.
+            if _NAME.fullmatch(other.name) and other != self.root:
                 # Windows keeps files that a reader has open; a later call removes them.
                 shutil.rmtree(other, ignore_errors=True)
         for draft in self.whoosh.glob("*.toc.*"):

@@ -9,14 +9,14 @@ from typing import cast
 
 from pyroaring import BitMap
 
-from indexer.errors import IndexUnusable
+from indexer.errors import DamagedCopy, IndexUnusable
 from indexer.folder import DataFolder
 from indexer.index.catalog import Catalog
 from indexer.index.derived import Derived
 from indexer.index.known_paths import KnownPaths
 from indexer.index.layout import Labels, Layout
 from indexer.index.postings.reader import PostingsReader
-from indexer.index.rows import Result, Row
+from indexer.index.rows import Result, Row, TextRef
 from indexer.index.stored_text import StoredText
 from indexer.store.copies import Copy
 from indexer.store.store import Store
@@ -37,7 +37,7 @@ class Snapshot:
     def __init__(self, folder: DataFolder, derived: Derived) -> None:
         self.folder = folder
         self.derived = derived
-        self._store = Store(folder)
+        self._store = Store(folder, create=False)
         weakref.finalize(self, self._store.close)
         self.postings = PostingsReader(derived.whoosh)
         self._catalog = Catalog(derived.catalog)
@@ -46,7 +46,9 @@ class Snapshot:
         self._lock = Lock()
         # Refers to the store and not to us, so that a snapshot is closed as soon as it is dropped.
         self.copy = partial(_read_copy, self._store, self._lock)
-        self.text = StoredText(self.copy).read
+        # The copies that `text` found damaged, and gave as empty so that the rest is still served.
+        self.unread: set[int] = set()
+        self.text = partial(_read_text, StoredText(self.copy), self.unread)
         self._flagged: dict[str, BitMap] = {}
 
     @classmethod
@@ -77,6 +79,11 @@ class Snapshot:
     @property
     def is_empty(self) -> bool:
         return not len(self.layout)
+
+    def is_partial(self) -> bool:
+        """Whether answers may lack stored mail: some is not indexed yet, or is damaged."""
+        with self._lock:
+            return bool(self._store.count_after(self.position) or self._store.damaged())
 
     def results(self, ranks: Sequence[int]) -> list[Result]:
         return cast("list[Result]", self.records(list(map(self.layout.head.item, ranks))))
@@ -121,6 +128,11 @@ class Snapshot:
         return self.layout.heads | self.layout.expanded(self.flagged("discussion"))
 
     @cached_property
+    def months(self) -> set[str]:
+        """The months that have a result, written as 2026-07."""
+        return set(self.layout.months(self.layout.ranks(self.layout.heads)))
+
+    @cached_property
     def partial_commits(self) -> int:
         return len(self.layout.ranks(self.flagged("partial") - self.flagged("discussion")))
 
@@ -153,6 +165,14 @@ class Snapshot:
 def _read_copy(store: Store, lock: Lock, number: int) -> Copy:
     with lock:
         return store.read(number)
+
+
+def _read_text(texts: StoredText, unread: set[int], ref: TextRef) -> str:
+    try:
+        return texts.read(ref)
+    except DamagedCopy:
+        unread.add(ref.copy)
+        return ""
 
 
 class LatestSnapshot:

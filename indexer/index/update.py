@@ -61,7 +61,7 @@ def ensure_index(folder: DataFolder) -> None:
 
 def rebuild_index(folder: DataFolder, progress: Progress = no_progress) -> None:
     """Build a new index beside the one in use, then swap them."""
-    with folder.lock("indexer"), Store(folder) as store:
+    with Store(folder, create=False) as store, folder.lock("indexer"):
         derived = _empty_index(folder)
         try:
             _catch_up(folder, store, derived, progress)

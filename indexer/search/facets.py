@@ -17,7 +17,7 @@ def count_facets(matches: Matches, effort: int) -> Facets:
     ranks = np.flatnonzero(matches.confirmed)
     rows, all_rows_known = matches.confirmed_rows(effort)
     return Facets(
-        exact=matches.is_settled and all_rows_known,
+        exact=matches.is_settled and all_rows_known and not matches.snapshot.is_partial(),
         months=[Count(*each) for each in snapshot.layout.months(ranks).items()],
         repos=[Count(*each) for each in snapshot.repos.counts(matches.confirmed)],
         authors=[

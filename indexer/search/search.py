@@ -50,7 +50,7 @@ def search(
     matches.settle(effort)
     response = Response(
         total=matches.total,
-        total_exact=matches.is_settled,
+        total_exact=matches.is_settled and not snapshot.is_partial(),
         stopped=matches.stopped,
         query=understood(matches),
         page=page,

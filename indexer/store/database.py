@@ -1,21 +1,41 @@
 """Open a SQLite file the way both the store and the catalog need."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 WRITE_WAIT_SECONDS = 120
 
 
 def connect(path: Path, *, create: bool) -> sqlite3.Connection:
     return sqlite3.connect(
-        f"{path.as_uri()}?mode={'rwc' if create else 'rw'}",
+        f"{file_uri(path)}?mode={'rwc' if create else 'rw'}",
         uri=True,
         timeout=WRITE_WAIT_SECONDS,
         isolation_level=None,
         check_same_thread=False,
     )
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's server goes into the path."""
+    location = path.as_uri().removeprefix("file://")
+    return f"file://{location}" if location.startswith("/") else f"file:////{location}"
+
+
+def enable_wal(connection: sqlite3.Connection) -> None:
+    """Switch to write-ahead logging. For this, SQLite does not wait for a lock by itself."""
+    deadline = time.monotonic() + WRITE_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
 
 
 @contextmanager

@@ -1,17 +1,17 @@
 """The append-only store of copies, in SQLite, compressed one by one."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from typing import Self
 
 import zstandard
 from msgspec.structs import astuple
 
-from indexer.errors import StoreError
+from indexer.errors import DamagedCopy, StoreError
 from indexer.folder import DataFolder
 from indexer.store.copies import Copy, Form, Origin
-from indexer.store.database import connect, transaction
+from indexer.store.database import connect, enable_wal, is_damage, transaction
 
 FORMAT_VERSION = 1
 
@@ -37,19 +37,29 @@ class Store:
     the *position*, is how the index knows what it has yet to read. One thread at a time.
     """
 
-    def __init__(self, folder: DataFolder) -> None:
-        folder.root.mkdir(parents=True, exist_ok=True)
+    def __init__(self, folder: DataFolder, *, create: bool = True) -> None:
+        """Raises `StoreError` if the store is unreadable, or is missing and not to be created."""
         self.path = folder.store
-        self.db = connect(self.path, create=True)
+        if create:
+            folder.root.mkdir(parents=True, exist_ok=True)
+        elif not self.path.exists():
+            raise self._missing()
+        self.db = connect(self.path, create=create)
         self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
         self._decompressor = zstandard.ZstdDecompressor()
         try:
-            self._prepare()
+            self._prepare(create)
         except BaseException:
             self.close()
             raise
 
-    def _prepare(self) -> None:
+    def _missing(self) -> StoreError:
+        return StoreError(
+            f"There is no mail in {self.path.parent} yet. Check --data, or run"
+            " `patchtrail crawl` or `import`."
+        )
+
+    def _prepare(self, create: bool) -> None:
         try:
             version = self._version()
         except sqlite3.OperationalError:
@@ -62,9 +72,11 @@ class Store:
                 f" {FORMAT_VERSION}. Upgrade Patchtrail; the store was left untouched."
             )
         if version == 0:
+            if not create:
+                raise self._missing()
             # Each copy leaves part of a page empty, so small pages save a fourteenth of the file.
             self.db.execute("PRAGMA page_size = 1024")
-            self.db.execute("PRAGMA journal_mode = WAL")
+            enable_wal(self.db)
             with self.transaction():
                 if self._version() == 0:  # unless another process was quicker
                     for statement in SCHEMA.split(";"):
@@ -102,8 +114,11 @@ class Store:
                 number = known[0]
                 if self._is_damaged(number):
                     self.db.execute(
-                        "UPDATE copies SET size = ?, data = ? WHERE id = ?",
-                        [len(copy.data), self._compressor.compress(copy.data), number],
+                        "UPDATE copies SET form = ?, size = ?, data = ? WHERE id = ?",
+                        [copy.form, len(copy.data), self._compressor.compress(copy.data), number],
+                    )
+                    self.db.execute(
+                        "DELETE FROM notes WHERE topic = 'damaged' AND key = ?", [str(number)]
                     )
                 elif any(_says_no_more(origin, other) for other in self.origins(number)):
                     return False
@@ -112,24 +127,50 @@ class Store:
             )
         return known is None
 
+    def read(self, number: int) -> Copy:
+        """Raises `DamagedCopy` if it fails its checksum, and notes that for `damaged`."""
+        try:
+            return self._unpack(number)
+        except DamagedCopy:
+            if str(number) not in dict(self.notes("damaged")):
+                with suppress(sqlite3.OperationalError):  # a full disk must not hide the cause
+                    self.set_note("damaged", str(number), "")
+            raise
+
+    def damaged(self) -> list[int]:
+        """The copies that any process has found damaged, and that `add` has not mended since."""
+        return sorted(filter(self._is_damaged, (int(key) for key, _ in self.notes("damaged"))))
+
+    def find_damaged(self, numbers: Iterable[int]) -> list[int]:
+        """Read some copies, and return those that are damaged."""
+        found = []
+        for number in numbers:
+            try:
+                self.read(number)
+            except DamagedCopy:
+                found.append(number)
+        return found
+
     def _is_damaged(self, number: int) -> bool:
         try:
-            self.read(number)
-        except StoreError:
+            self._unpack(number)
+        except DamagedCopy:
             return True
         return False
 
-    def read(self, number: int) -> Copy:
-        form, key, packed = self.db.execute(
-            "SELECT form, key, data FROM copies WHERE id = ?", [number]
-        ).fetchone()
+    def _unpack(self, number: int) -> Copy:
         try:
+            form, key, size, packed = self.db.execute(
+                "SELECT form, key, size, CAST(data AS BLOB) FROM copies WHERE id = ?", [number]
+            ).fetchone()
+            # Checked first, because zstd sets aside as much memory as the frame claims.
+            if zstandard.frame_content_size(packed) != size:
+                raise ValueError("it is not of the size recorded")
             return Copy(Form(form), key, self._decompressor.decompress(packed))
-        except zstandard.ZstdError as error:
-            raise StoreError(
-                f"Copy {number} in {self.path} is damaged: {error}."
-                " Import it again, or restore a backup."
-            ) from error
+        except (zstandard.ZstdError, ValueError, sqlite3.DatabaseError) as error:
+            if isinstance(error, sqlite3.Error) and not is_damage(error):
+                raise
+            raise DamagedCopy(f"Copy {number} in {self.path} is damaged ({error}).") from error
 
     def origins(self, number: int) -> list[Origin]:
         rows = self.db.execute(

@@ -5,11 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from indexer.folder import DataFolder
+from patchtrail.failures import FAILED
 from patchtrail.terminal import counted, progress_bars, tell
+
+if TYPE_CHECKING:
+    from indexer.export.streams import Stream
 
 FORMATS = ("bundle", "site", "jsonl", "csv", "mbox")
 _BY_EXTENSION = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".mbox": "mbox"}
@@ -46,9 +51,11 @@ def export(folder: DataFolder, out: str, format: str | None, query: str, force: 
         raise click.UsageError("A bundle is not text. Redirect it, or choose another --format.")
     with _orderly_termination():
         if format == "site":
-            _export_site(folder, Path(out), query, force)
+            whole = _export_site(folder, Path(out), query, force)
         else:
-            _export_stream(folder, None if out == "-" else Path(out), format, query, force)
+            whole = _export_stream(folder, None if out == "-" else Path(out), format, query, force)
+    if not whole:
+        raise SystemExit(FAILED)
 
 
 def _implied_format(out: str) -> str:
@@ -58,44 +65,68 @@ def _implied_format(out: str) -> str:
     return _BY_EXTENSION.get(extension, "bundle")
 
 
-def _export_site(folder: DataFolder, out: Path, query: str, force: bool) -> None:
+def _export_site(folder: DataFolder, out: Path, query: str, force: bool) -> bool:
+    """Returns whether the export is whole."""
     from patchtrail.opening import open_index
     from webapp.site.build import export_site
 
     snapshot = open_index(folder)
+    whole = not snapshot.is_partial()
     with progress_bars() as progress:
         results = export_site(snapshot, out, query, force=force, progress=progress)
     tell(f"Exported {counted(results, 'result')}. Open {(out / 'index.html').resolve().as_uri()}")
+    return whole
 
 
 def _export_stream(
     folder: DataFolder, out: Path | None, format: str, query: str, force: bool
-) -> None:
+) -> bool:
+    """Returns whether the export is whole."""
+    from indexer.damage import describe_damaged
     from indexer.export.output import check_file, write_file
-    from indexer.export.streams import export_stream
+    from indexer.export.streams import backup_stream, export_stream
     from indexer.progress import no_progress
     from patchtrail.opening import open_index
 
     if out:
         check_file(out, force=force)
-    snapshot = open_index(folder)
+    snapshot = None if format == "bundle" and not query.strip() else open_index(folder)
+    # Asked now: what a crawl stores while we write is no part of this export.
+    partial = snapshot is not None and snapshot.is_partial()
     with progress_bars() as progress:
         # A bar would be drawn over the output.
         shown = progress if out or not sys.stdout.isatty() else no_progress
-        stream = export_stream(snapshot, format, query, shown)
+        if snapshot is None:
+            stream = backup_stream(folder, shown)
+        else:
+            stream = export_stream(snapshot, format, query, shown)
+        if out and out.is_file() and format == "bundle" and (partial or stream.damaged):
+            # The earlier bundle may hold the last good copy of what this one lacks.
+            kept, out = out, out.with_stem(f"{out.stem}.incomplete")
+            tell(f"This bundle is not whole, so it goes to {out}, and {kept} is kept.")
         if out:
             write_file(out, stream.chunks, force=force)
         else:
             sys.stdout.buffer.writelines(stream.chunks)
             sys.stdout.buffer.flush()
-    noun = "mail" if format == "mbox" else "stored item"
-    held = "" if stream.copies is None else f" in {counted(stream.copies, noun)}"
-    tell(f"Exported {counted(stream.results, 'result')}{held} as {format}.")
-    if stream.left_out:
-        tell(
-            f"Left out {counted(stream.left_out, 'stored item')} that an mbox cannot hold"
-            " (archive pages, masked mail, what `fill` added). A bundle holds them."
-        )
+    for line in [_summary(stream, format), *stream.notes()]:
+        tell(line)
+    if snapshot is None:  # else `open_index` has them named
+        for line in describe_damaged(folder, stream.damaged):
+            tell(line)
+    return not (partial or stream.damaged)
+
+
+def _summary(stream: "Stream", format: str) -> str:
+    counts = []
+    if stream.results is not None:
+        counts.append(counted(stream.results - stream.without_mail, "result"))
+    if stream.copies is not None:
+        if format == "mbox":
+            counts.append(counted(stream.copies - len(stream.damaged), "mail"))
+        else:
+            counts.append(counted(stream.copies, "stored item"))
+    return f"Exported {' in '.join(counts)} as {format}."
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def status(folder: DataFolder, check: bool, as_json: bool) -> None:
     from indexer.status import read_status
     from patchtrail.opening import open_index
 
-    found = read_status(open_index(folder))
+    found = read_status(open_index(folder, quiet=True))
     if as_json:
         print_json(found)
     else:
@@ -66,7 +66,7 @@ def verify(folder: DataFolder) -> None:
     with progress_bars() as progress:
         problems = list(store_problems(folder, progress))
     if not problems:
-        mails, _ = open_index(folder).mail_counts
+        snapshot = open_index(folder, quiet=True)
         with progress_bars() as progress:
             found = index_problems(folder, progress)
         problems = [f"Run `patchtrail reindex`: {problem}." for problem in found]
@@ -74,7 +74,10 @@ def verify(folder: DataFolder) -> None:
         tell(problem)
     if problems:
         raise SystemExit(FAILED)
-    tell(f"The store is sound, and the index agrees with it: {counted(mails, 'mail')}.")
+    mails = counted(snapshot.mail_counts[0], "mail")
+    tell(f"The store is sound, and the index agrees with it: {mails}.")
+    if waiting := snapshot.backlog():
+        tell(f"The index is behind: {counted(waiting, 'more mail')} not yet indexed.")
 
 
 @click.command()

@@ -16,11 +16,12 @@ from jinja2 import Environment
 
 from indexer.errors import BadInput
 from indexer.export.output import new_folder
-from indexer.export.selection import Selection, tracked
+from indexer.export.selection import Selection
 from indexer.index.postings.bitmaps import Numbers, ranges
 from indexer.index.rows import NO_TIME
 from indexer.index.snapshot import Snapshot
-from indexer.progress import Progress, no_progress
+from indexer.progress import Progress, no_progress, tracked
+from indexer.shortfall import shortfall
 from indexer.terms.generated import CUT_OFF
 from indexer.terms.mentions import MIN_ID_LENGTH
 from indexer.terms.names import NAME, fold
@@ -67,7 +68,8 @@ def export_site(
             _write_pieces(shards, snapshot, ranks, templates, resolved, progress)
             _write_terms(shards, snapshot, ranks, resolved, progress)
         _write_layout(shards, snapshot, ranks)
-        _write_page(root, templates, stamp=stamp, query=selection.query, results=len(ranks))
+        facts = {"query": selection.query, "notes": shortfall(snapshot).notes()}
+        _write_page(root, templates, stamp=stamp, results=len(ranks), **facts)
     return len(ranks)
 
 
