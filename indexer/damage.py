@@ -44,11 +44,11 @@ def _name(source: Source, title: str) -> str:
 
 
 def _describe(store: Store, number: int, name: str | None) -> str:
-    origins = store.origins(number)
-    links = sorted({f"{o.archive}/thread/{o.permalink}" for o in origins if o.archive and o.permalink})
-    times = sorted({f"sent to {o.list} at {iso_time(o.epoch)}" for o in origins if o.list and o.epoch})
+    crawled = [origin for origin in store.origins(number) if origin.archive]
+    links = sorted({f"{o.archive}/thread/{o.permalink}" for o in crawled if o.permalink})
+    times = sorted({f"sent to {o.list} at {iso_time(o.epoch)}" for o in crawled if o.epoch})
     facts = [*filter(None, [name]), *times, *links] or [_neighbour(store, number)]
-    if any(origin.archive for origin in origins):
+    if crawled:
         cure = "The next crawl fetches it again."
     else:
         cure = "Import it or a backup again; if it came from a clone, run `reindex` and `fill`."

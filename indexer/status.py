@@ -73,7 +73,6 @@ def read_status(snapshot: Snapshot) -> Status:
     with snapshot.store() as store:
         crawl, running = _last_crawl(snapshot.folder, store)
         next_crawl = coverage.next_crawl(store)
-        states = coverage.months(store)
     mails, unreadable = snapshot.mail_counts
     return Status(
         mails,
@@ -88,16 +87,23 @@ def read_status(snapshot: Snapshot) -> Status:
         or _is_stuck(snapshot, crawl),
         last_crawl=_crawl(crawl, running) if crawl else None,
         next_crawl=iso_time(next_crawl) if next_crawl and next_crawl > time.time() else None,
-        months=_months(layout.months(np.flatnonzero(dated)), states),
+        months=read_months(snapshot),
     )
 
 
-def coverage_notes(status: Status) -> list[str]:
+def read_months(snapshot: Snapshot) -> list[Month]:
+    """Every month that has a commit or that a crawl has met, oldest first."""
+    layout = snapshot.layout
+    with snapshot.store() as store:
+        states = coverage.months(store)
+    return _months(layout.months(np.flatnonzero(layout.category != Category.DISCUSSION)), states)
+
+
+def coverage_notes(months: list[Month]) -> list[str]:
     """Sentences that name the months that are absent, short of mail or not yet fetched.
 
     They are plain text, for any place that hands out results. Whole data gives an empty list.
     """
-    months = status.months
     numbers = [coverage.month_number(month.month) for month in months]
     absent = [n for before, after in pairwise(numbers) for n in range(before + 1, after)]
 

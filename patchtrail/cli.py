@@ -15,7 +15,25 @@ from patchtrail.commands import export, fetching, history, maintaining, reading,
 from patchtrail.failures import reported_failures
 
 
+class Text(click.types.StringParamType):
+    """Unlike a path, text must be Unicode: other bytes reach Python as lone surrogates."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        text: str = super().convert(value, param, ctx)
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            self.fail(f"{click.format_filename(text)} has a byte that is not UTF-8.", param, ctx)
+        return text
+
+
 class Commands(click.Group):
+    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
+        for param in cmd.params:
+            if param.type is click.STRING:
+                param.type = Text()
+        super().add_command(cmd, name)
+
     def main(self, *args: Any, **options: Any) -> Any:
         # On Windows, click would expand `*.py` and `$PATH` in a query as a Unix shell does.
         return super().main(*args, windows_expand_args=False, **options)

@@ -1,13 +1,14 @@
 """Open the index for a command, catching it up first if need be."""
 
 import sqlite3
+import sys
 import time
 from functools import partial
 
 import click
 from msgspec.structs import replace
 
-from indexer.errors import Busy, IndexUnusable
+from indexer.errors import Busy, IndexUnusable, PatchtrailError
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
 from indexer.shortfall import shortfall
@@ -34,6 +35,8 @@ def open_index(folder: DataFolder, *, quiet: bool = False) -> Snapshot:
 
 def _tell_shortfall(snapshot: Snapshot, unindexed: int) -> None:
     """`unindexed` is as of the opening: what has been stored since was not asked about."""
+    if not isinstance(sys.exception(), PatchtrailError | SystemExit | None):
+        return  # interrupted or broken: there is no answer to qualify
     lacking = replace(shortfall(snapshot), unindexed=unindexed)
     for note in lacking.notes():
         tell(note)

@@ -17,4 +17,4 @@ def find_gaps(status: Status) -> Gaps | None:
     if not status.months:
         return None
     first, last = status.months[0].month, status.months[-1].month
-    return Gaps(first, last, coverage_notes(status), status.partial_commits)
+    return Gaps(first, last, coverage_notes(status.months), status.partial_commits)

@@ -31,11 +31,11 @@ class Selection:
         self.ranks = ordered(self.matches, self.matches.candidates, 0, None)
 
     def holdings(self) -> list[Holding]:
-        """The copies behind the results, in order of arrival. With no query, the whole store."""
+        """In order of arrival, and none that arrived after the snapshot."""
         with Store(self.snapshot.folder, create=False) as store:
-            if not self.query:
-                return list(holdings_until(store, store.position()).values())
             held = holdings_until(store, self.snapshot.position)
+        if not self.query:
+            return list(held.values())
         wanted = {number for key in self._keys() for number in self.snapshot.linked_copies(key)}
         # Without its better twin, a page would bring back a mail that the twin had replaced.
         links = {link for number in wanted & held.keys() for link in _permalinks(held[number])}

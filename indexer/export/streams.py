@@ -62,6 +62,8 @@ def export_stream(
     snapshot: Snapshot, format: str, query: str = "", progress: Progress = no_progress
 ) -> Stream:
     """Runs the query at once, so that a `QueryError` comes before the first byte."""
+    if format == "bundle" and not query.strip():
+        return backup_stream(snapshot.folder, progress)
     selection = Selection(snapshot, query)
     results = len(selection.ranks)
     if format == "bundle":

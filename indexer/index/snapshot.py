@@ -128,11 +128,6 @@ class Snapshot:
         return self.layout.heads | self.layout.expanded(self.flagged("discussion"))
 
     @cached_property
-    def months(self) -> set[str]:
-        """The months that have a result, written as 2026-07."""
-        return set(self.layout.months(self.layout.ranks(self.layout.heads)))
-
-    @cached_property
     def partial_commits(self) -> int:
         return len(self.layout.ranks(self.flagged("partial") - self.flagged("discussion")))
 

@@ -44,7 +44,7 @@ def _status_rows(found: "Status") -> Iterator[tuple[str, str]]:
     yield "Discussions", f"{found.discussions:,}"
     if months := found.months:
         yield "Months", f"{len(months)}, from {months[0].month} to {months[-1].month}"
-    yield from (("Incomplete", note) for note in coverage_notes(found))
+    yield from (("Incomplete", note) for note in coverage_notes(found.months))
     if crawl := found.last_crawl:
         ended = "ok" if crawl.ok else "failed" if crawl.finished else "killed"
         outcome = "running" if crawl.running else ended

@@ -61,8 +61,18 @@ class Job:
 
 
 def _stop_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+    """End this process when the pipe on its standard input is closed."""
+    # On Windows, a worker that inherits a pipe hangs as it starts if a thread is reading from
+    # that pipe (CPython issue 78961). So the pipe moves to a descriptor that none inherits.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
+    def watch() -> None:
+        os.read(pipe, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _crawl(folder: DataFolder, order: CrawlOrder) -> None:
@@ -79,7 +89,7 @@ def _crawl(folder: DataFolder, order: CrawlOrder) -> None:
 def _work(root: str, encoded_order: str) -> None:
     from indexer.index.update import update_index
 
-    Thread(target=_stop_with_parent, daemon=True).start()
+    _stop_with_parent()
     folder = DataFolder(Path(root))
     with reported_failures():
         if order := msgspec.json.decode(encoded_order, type=CrawlOrder | None):

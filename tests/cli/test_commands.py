@@ -64,6 +64,7 @@ def test_show_gives_every_file_the_diff_and_what_belongs_with_it(sample):
     ],
 )
 def test_failures_have_a_cause_and_a_status(folder, arguments, status, cause):
+    add_mails(folder, [])
     assert cause in run(folder, *arguments, status=status).stderr
 
 

@@ -21,7 +21,7 @@ def with_months(folder, *states):
     with Store(folder) as store:
         for state in states:
             coverage.save_month(store, state)
-    return coverage_notes(read_status(Snapshot.open(folder)))
+    return coverage_notes(read_status(Snapshot.open(folder)).months)
 
 
 def test_whole_months_need_no_note(folder):

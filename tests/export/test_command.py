@@ -7,6 +7,7 @@ import pytest
 
 from indexer.errors import BadInput
 from indexer.export.output import write_file
+from indexer.store.store import Store
 from tests.commands import run
 
 # Runs the command, and signals itself once some output has been written.
@@ -36,7 +37,7 @@ def test_the_extension_implies_the_format(sample, tmp_path, name, start):
 def test_a_dash_is_standard_output(sample):
     done = run(sample.folder, "export", "-", "--format", "jsonl", "--query", "line_89")
     assert done.stdout.count("\n") == 1
-    assert done.stderr == "Exported 1 result as jsonl.\n"
+    assert done.stderr.startswith("Exported 1 result as jsonl.\n")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
 @pytest.mark.parametrize("format", ["bundle", "site"])
 @pytest.mark.parametrize("place", [".", "..", "store.sqlite", "derived/new"])
 def test_the_data_folder_is_out_of_bounds(folder, format, place):
-    run(folder, "status")
+    Store(folder).close()
     done = run(folder, "export", folder.root / place, "--format", format, "--force", status=1)
     assert "the data folder" in done.stderr
 

@@ -107,8 +107,11 @@ def test_what_arrives_during_an_export_is_not_in_it(folder, format, query):
         update_index(folder)
         snapshot = Snapshot.open(folder)
         before = exported(snapshot, format, query)
+        begun = export_stream(snapshot, format, query)
         store.add(raw_mail(reply).copy, Origin())
         store.add(raw_mail(first).copy, Origin(permalink="late"))
         update_index(folder)
-    assert exported(snapshot, format, query) == before
+    assert b"".join(begun.chunks) == before
+    if query or format != "bundle":  # a backup comes from the store
+        assert exported(snapshot, format, query) == before
     assert exported(Snapshot.open(folder), format, query) != before

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 from pyroaring import BitMap
-from whoosh.filedb.filestore import FileStorage
 from whoosh.index import TOC
 from whoosh.index import IndexError as WhooshIndexError
 
@@ -19,13 +18,18 @@ from indexer.errors import IndexUnusable
 from indexer.index.postings.bitmaps import to_bitmap
 from indexer.index.postings.lexicon import BLOCK_TERMS, Lexicon
 from indexer.index.postings.segment import COLUMNS, SegmentFile
+from indexer.index.postings.storage import CheckedStorage
 
 INDEX_NAME = "MAIN"
 # What Whoosh raises on a table of contents that is cut short or overwritten.
 _UNREADABLE = (
     WhooshIndexError,
     FileNotFoundError,
+    AssertionError,
+    AttributeError,
     EOFError,
+    LookupError,
+    OverflowError,
     TypeError,
     ValueError,
     struct.error,
@@ -44,7 +48,7 @@ def _latest_generation(path: Path) -> int:
 
 class PostingsReader:
     def __init__(self, path: Path) -> None:
-        storage = FileStorage(str(path))
+        storage = CheckedStorage(str(path))
         while True:
             self.generation = _latest_generation(path)
             try:

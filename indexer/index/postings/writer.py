@@ -3,7 +3,6 @@
 from pathlib import Path
 from threading import Lock
 
-from whoosh.filedb.filestore import FileStorage
 from whoosh.index import TOC, clean_files
 from whoosh.writing import SegmentWriter
 
@@ -13,14 +12,15 @@ from indexer.index.postings.codec import BitmapCodec
 from indexer.index.postings.merge import due_for_merge, merged_sections
 from indexer.index.postings.schema import whoosh_schema
 from indexer.index.postings.segment import BitmapSegment, Sections, SegmentFile
+from indexer.index.postings.storage import CheckedStorage
 
 
 def create_index(path: Path) -> None:
     path.mkdir()
-    FileStorage(str(path)).create_index(whoosh_schema())
+    CheckedStorage(str(path)).create_index(whoosh_schema())
 
 
-class _UnlockedStorage(FileStorage):
+class _UnlockedStorage(CheckedStorage):
     """The data folder's indexer lock admits one writer. Whoosh's would outlast a failed commit."""
 
     def lock(self, name: str) -> object:
