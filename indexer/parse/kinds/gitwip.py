@@ -40,7 +40,7 @@ def claims(letter: Letter) -> bool:
 
 
 def read(letter: Letter) -> Mail | None:
-    letter = below_banner(letter, _OPENING, _LATER_PART)
+    letter = below_banner(letter, _OPENING)
     text, mail = letter.text, letter.mail
     start, end = mail.body
     prefix = _SUBJECT.match(mail.subject)
