@@ -8,13 +8,11 @@ import pytest
 from indexer.search.search import search
 from indexer.search.tokens import ALIASES, QUALIFIERS
 from patchtrail.cli import main
-from webapp.reference import REFERENCE
+from tests.make_reference import ROW, TEMPLATE, TERMS, reference_template
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-TERMS = (ROOT / "docs" / "searching.md").read_text("utf-8").split("## ")[1]
-HELP = [entry for entries in REFERENCE.values() for entry in entries]
-EXAMPLES = {*re.findall(r"\| `([^`]+)` \|\n", TERMS), *(entry.example for entry in HELP)}
+EXAMPLES = {example for _, _, example in ROW.findall(TERMS)}
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES))
@@ -24,9 +22,12 @@ def test_every_example_of_the_query_reference_finds_something(sample, example):
     assert response.suggestions == []
 
 
-@pytest.mark.parametrize("reference", [TERMS, " ".join(entry.term for entry in HELP)])
-def test_every_qualifier_is_in_the_reference(reference):
-    assert [name for name in [*QUALIFIERS, *ALIASES] if f"{name}:" not in reference] == []
+def test_every_qualifier_is_in_the_reference():
+    assert [name for name in [*QUALIFIERS, *ALIASES] if f"{name}:" not in TERMS] == []
+
+
+def test_the_help_page_has_the_reference_of_the_manual():
+    assert TEMPLATE.read_text("utf-8") == reference_template(), "run python -m tests.make_reference"
 
 
 def test_every_command_is_in_the_manual():

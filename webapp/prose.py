@@ -5,15 +5,16 @@ import re
 from markupsafe import Markup, escape
 
 from indexer.history.views import History
+from indexer.terms.names import QUALIFIED_NAME
 from webapp.links import Links
 
 LONGEST_PROSE = 200_000
 
 _NOTABLE = re.compile(
-    r"""(?P<url>\bhttps?://[^\s<>"'`\]]++)
-      | (?<![\w/&])\#(?P<number>[0-9]{1,9})\b
-      | (?<![\w/.-])(?P<commit>[0-9a-f]{7,64}+)(?![\w-])
-      | `(?P<name>[A-Za-z_]\w*+(?:(?:\.|::)\w++)*+)(?:\(\))?`""",
+    rf"""(?P<url>\bhttps?://[^\s<>"'`\]]++)
+      | (?<![\w/&])\#(?P<number>[0-9]{{1,9}})\b
+      | (?<![\w/.-])(?P<commit>[0-9a-f]{{7,64}}+)(?![\w-])
+      | `(?P<name>{QUALIFIED_NAME})(?:\(\))?`""",
     re.VERBOSE,
 )
 

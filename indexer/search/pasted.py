@@ -3,8 +3,9 @@
 import re
 
 from indexer.search.tokens import Term
+from indexer.terms.names import QUALIFIED_NAME
 
-_NAME = r"([A-Za-z_]\w*(?:(?:\.|::)\w+)*)"
+_NAME = f"({QUALIFIED_NAME})"
 _QUOTED = rf"['‘`]{_NAME}['’`]"
 _LINKED = rf"['‘`]?(?:(?:vtable|typeinfo) for )?{_NAME}"
 _FILE = r"([\w-][\w./-]*\.\w+)"

@@ -4,6 +4,8 @@ import re
 from itertools import accumulate, combinations
 
 NAME = re.compile(r"\w+")
+# A pattern for `name`, `a.b` or `a::b`.
+QUALIFIED_NAME = r"[^\W\d]\w*+(?:(?:\.|::)\w++)*"
 MAX_RUN_PARTS = 12
 
 # A part begins at a capital that follows anything but a capital, or that precedes lower case.

@@ -10,7 +10,6 @@ from webapp.chart import histogram
 from webapp.context import context, render
 from webapp.form import FIELDS, Form
 from webapp.pages.results import results
-from webapp.reference import REFERENCE
 
 RECENT = 10
 MOST_LISTED_PROBLEMS = 20
@@ -59,4 +58,4 @@ def status() -> Response:
 
 @pages.get("/help")
 def query_reference() -> Response:
-    return render("help.html", reference=REFERENCE)
+    return render("help.html")
