@@ -11,6 +11,8 @@ from indexer.errors import Busy
 # Longer than `is_abandoned` holds a lock, so that asking never turns a writer away.
 LOCK_PATIENCE_SECONDS = 0.25
 
+Writer = Literal["crawl", "indexer", "outliner"]
+
 
 class DataFolder:
     def __init__(self, root: Path) -> None:
@@ -29,7 +31,7 @@ class DataFolder:
         return cls(user_data_path("patchtrail", appauthor=False))
 
     @contextmanager
-    def lock(self, writer: Literal["crawl", "indexer"], *, wait: bool = False) -> Iterator[None]:
+    def lock(self, writer: Writer, *, wait: bool = False) -> Iterator[None]:
         """Admit one writer of a kind. The system frees the lock if its holder is killed."""
         # Imported late: readers take no lock, and a search should start quickly.
         from filelock import FileLock, Timeout
@@ -45,7 +47,7 @@ class DataFolder:
         finally:
             lock.release()
 
-    def is_abandoned(self, writer: Literal["crawl", "indexer"]) -> bool:
+    def is_abandoned(self, writer: Writer) -> bool:
         """Whether a writer's lock is there and certainly free."""
         from filelock import FileLock
 

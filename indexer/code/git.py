@@ -19,6 +19,10 @@ _ID = re.compile(r"[0-9a-f]{4,64}")
 class GitFailed(BadInput):
     """Git ended with an error, which is the message."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 class GitUnusable(BadInput):
     """Git is not installed, or is too old."""
@@ -112,4 +116,4 @@ def raise_failure(status: int, stderr: bytes) -> NoReturn:
         raise GitUnusable(f"git {version[0]} is too old. Install git {needed} or later.")
     lines = stderr.decode(errors="replace").strip().splitlines() or [f"git exited with {status}"]
     fatal = next((line for line in lines if line.startswith("fatal: ")), lines[0])
-    raise GitFailed(fatal.removeprefix("fatal: "))
+    raise GitFailed(fatal.removeprefix("fatal: "), status)

@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from indexer.index.rows import Result
 from indexer.terms.mentions import mask_addresses
 from indexer.times import iso_time
 
 Kind = Literal["symbol", "path", "pr"]
+State = Literal["present", "renamed", "removed", "unknown"]  # a move counts as a rename
 EventKind = Literal[
     "added", "changed", "renamed", "moved", "removed", "landed", "cherry-picked", "reverted"
 ]
@@ -44,6 +45,31 @@ class Event(Struct, kw_only=True):
     evidence: Evidence | None = None
 
 
+class Place(Struct, frozen=True):
+    """Where a symbol is defined, and how to reach it."""
+
+    repo: str
+    path: str
+    line: int
+    kind: str
+    signature: str
+    import_: str | None = field(name="import")  # the import or include, as code
+
+
+class Namesake(Struct, frozen=True):
+    """Something else that the name may mean. Asking for `name` in `repo` gives its history."""
+
+    name: str
+    kind: str
+    repo: str | None
+    path: str | None = None
+
+
+class Contributor(Struct, frozen=True):
+    name: str
+    commits: int
+
+
 class History(Struct, kw_only=True):
     name: str
     kind: Kind
@@ -54,6 +80,18 @@ class History(Struct, kw_only=True):
     stopped: bool = False  # by the limit on work: there may be steps that were not seen
     omitted: int = 0  # events that were found but are not listed
     discussion: str | None = None  # the id of a pull request's thread
+    repo: str | None = None
+    at: str | None = None  # the commit that was read
+    state: State = "unknown"
+    verified: bool = False  # read from the code at that commit, not inferred from mail
+    definition: Place | None = None  # of `current` if there is one
+    others: list[Namesake] = []
+    since: str | None = None  # the first release that has `current`, or else the name
+    last_release: str | None = None  # the last release that has a name which has gone
+    deprecated: str | None = None  # the note on the definition, which may be empty
+    authors: list[Contributor] = []  # who changed it most
+    caller: Event | None = None  # a change that a user of the name had to make
+    quote: str | None = None  # what the commit that removed it says about it
 
     @property
     def turning_points(self) -> list[Event]:

@@ -1,0 +1,161 @@
+"""A mirrored repository with its symbol table: its revisions, their trees and their ancestry."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import Lock
+
+from pyroaring import FrozenBitMap
+
+from indexer.code.compare import SymbolChange
+from indexer.code.mirror import BRANCHES, TAGS, Mirror, mirrors
+from indexer.code.objects import Objects
+from indexer.code.table import Commit, SymbolTable, Tips, table_path
+from indexer.code.tree import OutlineCache, Tree
+from indexer.code.versions import releases_named
+from indexer.folder import DataFolder
+
+
+class Codebase:
+    """One state of a repository. Any number of threads may share it."""
+
+    def __init__(
+        self, mirror: Mirror, table: SymbolTable, tips: Tips, family: dict[str, "Codebase"]
+    ) -> None:
+        self.repo = mirror.repo
+        self.mirror = mirror
+        self.table = table
+        self.tips = tips
+        self.family = family  # the folder's codebases, among which submodules are sought
+        self.objects = Objects(mirror.path)
+        self.outlines = OutlineCache(self.objects, table)
+        self.tree = lru_cache(maxsize=256)(self._tree)
+        self.ancestors = lru_cache(maxsize=128)(self._ancestors)
+        self.mainline = lru_cache(maxsize=16)(self._mainline)
+        self.symbols = lru_cache(maxsize=2_048)(table.symbols)
+
+    @property
+    def head(self) -> Tree:
+        """The default branch, as far as its symbols have been read."""
+        return self.tree(self.tips.head)
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """The commits of the default branch and the releases, by number."""
+        return self.table.commits()
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {commit.id: commit.number for commit in self.commits}
+
+    def revision(self, name: str) -> Tree | None:
+        """The tree of a release, tag, branch or commit id, or None if this repository lacks it."""
+        if releases := releases_named(name, self.tips.releases):
+            return self.tree(self.tips.releases[releases[0]])
+        if name in (self.mirror.default_branch, "HEAD"):
+            return self.head
+        refs = self.mirror.refs()
+        commit = refs.get(TAGS + name) or refs.get(BRANCHES + name)
+        commit = commit or self.mirror.resolve([name.lower()]).get(name.lower())
+        return self.tree(commit) if commit else None
+
+    def before(self, time: int) -> Tree | None:
+        """The default branch as it stood just before a time, in seconds since 1970."""
+        older = (id for id in self.mainline(self.tips.head) if self.time_of(id) < time)
+        return next(map(self.tree, older), None)
+
+    def time_of(self, commit: str) -> int:
+        return self.commits[self.numbers[commit]].time
+
+    def parents(self, commit: str) -> list[str]:
+        """Without any that a shallow clone cut off."""
+        if (number := self.numbers.get(commit)) is not None:
+            return [self.commits[parent].id for parent in self.commits[number].parents]
+        found = self.objects.commit(commit)
+        ids = map(str, found.parent_ids) if found else ()
+        return [id for id in ids if self.objects.commit(id)]
+
+    def changes_in(self, commit: str) -> list[SymbolChange]:
+        """What a commit did to symbols. One on a side branch is compared when asked."""
+        if (number := self.numbers.get(commit)) is not None:
+            return self.table.changes_in(number)
+        from indexer.code.update import Comparer, changed_files
+
+        if not self.objects.commit(commit):
+            return []
+        return Comparer(self.objects).changes(changed_files(self.mirror, [commit]).get(commit, []))
+
+    def releases_until(self, tree: Tree) -> Iterator[tuple[str, Tree]]:
+        """The releases and their trees, newest first, without those that are later than `tree`.
+
+        A release is later if it comes after that release in version order, or was branched off
+        after that commit.
+        """
+        tags = list(self.tips.releases)
+        own = [at for at, tag in enumerate(tags) if self.tips.releases[tag] == tree.commit]
+        for tag in reversed(tags[: own[-1] + 1] if own else tags):
+            if own or tree.contains(self.forks[tag]):
+                yield tag, self.tree(self.tips.releases[tag])
+
+    @cached_property
+    def forks(self) -> dict[str, str]:
+        """For each release, the commit at which it left the default branch."""
+        main = self.ancestors(self.tips.head)
+        forks = {}
+        for tag, id in self.tips.releases.items():
+            commit = self.commits[self.numbers[id]]
+            while commit.number not in main and commit.parents:
+                commit = self.commits[commit.parents[0]]
+            forks[tag] = commit.id
+        return forks
+
+    def _tree(self, commit: str) -> Tree:
+        return Tree(self, commit)
+
+    def _mainline(self, commit: str) -> list[str]:
+        """A commit and its first parents, newest first."""
+        line = [commit]
+        while line[-1] not in self.numbers and (parents := self.parents(line[-1])):
+            line.append(parents[0])
+        if line[-1] in self.numbers:
+            known = self.commits[self.numbers[line[-1]]]
+            while known.parents:
+                known = self.commits[known.parents[0]]
+                line.append(known.id)
+        return line
+
+    def _ancestors(self, commit: str) -> FrozenBitMap:
+        """The numbers of a commit and of all that it descends from."""
+        start = commit if commit in self.numbers else None
+        start = start or next((id for id in self.mainline(commit) if id in self.numbers), None)
+        seen: set[int] = set()
+        waiting = [self.numbers[start]] if start else []
+        while waiting:
+            if (number := waiting.pop()) not in seen:
+                seen.add(number)
+                waiting += self.commits[number].parents
+        return FrozenBitMap(seen)
+
+
+_opened: dict[Path, tuple[object, dict[str, Codebase]]] = {}
+_opening = Lock()
+
+
+def codebases(folder: DataFolder) -> dict[str, Codebase]:
+    """The mirrors whose symbols have been read, by name. Each state is opened once."""
+    with _opening:
+        files = sorted(folder.derived.glob(table_path(folder, "*").name))
+        stamp, found = _opened.get(folder.root, (None, {}))
+        identity = [(file, file.stat().st_ino) for file in files]
+        is_same = stamp == identity and len(found) == len(files)
+        if is_same and all(each.table.tips() == each.tips for each in found.values()):
+            return found
+        opened: dict[str, Codebase] = {}
+        for repo, mirror in mirrors(folder).items():
+            if (path := table_path(folder, repo)) in files:
+                table = SymbolTable(path)
+                if tips := table.tips():
+                    opened[repo] = Codebase(mirror, table, tips, opened)
+        _opened.clear()
+        _opened[folder.root] = identity, opened
+        return opened

@@ -1,0 +1,289 @@
+"""What a commit did to symbols: the difference between the outlines of the files that it changed.
+
+This depends on no other commit, so commits are compared in any order and in parallel.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from enum import IntFlag
+from functools import cached_property
+from itertools import pairwise
+from os.path import commonprefix
+
+from msgspec import Struct
+
+from indexer.code.languages import language_of
+from indexer.code.outline import Definition, Outline, SymbolKind
+from indexer.code.symbols import FILE_KINDS, Key, definitions, key_of, split
+
+# The share of words and word pairs that a definition must keep, to be the same one...
+ALIKE_IF_SAME_NAME = 0.5  # ...in another file or scope
+ALIKE_IF_RENAMED = 0.6  # ...under another name in the same scope
+# More candidate pairs than this in one group are left unmatched, which bounds a commit's time.
+MAX_PAIRS = 40_000
+
+_WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\x80-\xff]+")
+_CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD, SymbolKind.PROPERTY)
+
+
+class Effect(IntFlag):
+    ADDED = 1
+    REMOVED = 2
+    RENAMED = 4
+    MOVED = 8
+    SIGNATURE = 16
+    BODY = 32
+    DOC = 64
+    DEPRECATED = 128
+
+
+class SymbolChange(Struct, frozen=True, array_like=True, gc=False):
+    """What one commit did to one symbol. `old` is None if it was added, and `new` if removed."""
+
+    effect: Effect
+    old: Key | None
+    new: Key | None
+
+
+class Version:
+    """One side of a changed file. Its text is read only if a match depends on it."""
+
+    def __init__(self, path: str, outline: Outline, read: Callable[[], bytes | None]) -> None:
+        self.path = path
+        self.outline = outline
+        self._read = read
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return (self._read() or b"").split(b"\n")
+
+
+class _Symbol:
+    """All that one file says under one key, such as a declaration and its definition."""
+
+    def __init__(self, key: Key, version: Version, parts: list[Definition]) -> None:
+        self.key = key
+        self.version = version
+        self.parts = parts
+
+    @cached_property
+    def words(self) -> set[Hashable]:
+        text = b"\n".join(
+            line for part in self.parts for line in self.version.lines[part.first - 1 : part.last]
+        )
+        words = [word.lower() for word in _WORD.findall(text)]
+        return {*words, *pairwise(words)}
+
+    @property
+    def family(self) -> Hashable:
+        """A method may become a function or a property, but no class, and not change language."""
+        kind = SymbolKind.FUNCTION if self.key.kind in _CALLABLE else self.key.kind
+        return kind, language_of(self.key.path)
+
+    @property
+    def member_name(self) -> str:
+        """The last part of the name. A constructor has none, since it takes that of its class."""
+        *scopes, leaf = split(self.key.name)
+        return "" if scopes[-1:] == [leaf] else self.key.leaf
+
+
+def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolChange]:
+    """The changes between the old and the new versions of the files of one commit."""
+    olds, news = _by_key(before), _by_key(after)
+    changes = [
+        SymbolChange(effect, key, key)
+        for key, (_, parts) in news.items()
+        if key in olds and (effect := _edits(olds[key][1], parts))
+    ]
+    matching = _Matching(
+        [_Symbol(key, *found) for key, found in olds.items() if key not in news],
+        [_Symbol(key, *found) for key, found in news.items() if key not in olds],
+    )
+    changes += [
+        SymbolChange(_edits(old.parts, new.parts) | _moves(old.key, new.key), old.key, new.key)
+        for old, new in matching.run()
+    ]
+    changes += [SymbolChange(Effect.REMOVED, old.key, None) for old in matching.gone]
+    changes += [SymbolChange(Effect.ADDED, None, new.key) for new in matching.fresh]
+    return changes
+
+
+def _by_key(versions: Iterable[Version]) -> dict[Key, tuple[Version, list[Definition]]]:
+    found: dict[Key, tuple[Version, list[Definition]]] = {}
+    for version in versions:
+        for definition in definitions(version.path, version.outline):
+            found.setdefault(key_of(version.path, definition), (version, []))[1].append(definition)
+    return found
+
+
+def _edits(olds: list[Definition], news: list[Definition]) -> Effect:
+    if list(map(_content, olds)) == list(map(_content, news)):
+        return _NOTHING
+    effect = _NOTHING
+    old_leaf, new_leaf = split(olds[0].name)[-1], split(news[0].name)[-1]
+    if {(_renamed(old.signature, old_leaf, new_leaf), old.decorators) for old in olds} != {
+        (new.signature, new.decorators) for new in news
+    }:
+        effect |= Effect.SIGNATURE
+    if [old.body for old in olds if old.body] != [new.body for new in news if new.body]:
+        effect |= Effect.BODY
+    if [old.doc for old in olds if old.doc] != [new.doc for new in news if new.doc]:
+        effect |= Effect.DOC
+    if all(old.deprecated is None for old in olds) and any(n.deprecated is not None for n in news):
+        effect |= Effect.DEPRECATED
+    return effect
+
+
+_NOTHING = Effect(0)
+
+
+def _content(part: Definition) -> tuple[object, ...]:
+    return part.signature, part.body, part.doc, part.decorators, part.deprecated
+
+
+def _renamed(signature: str, old: str, new: str) -> str:
+    return signature if old == new else new.join(re.split(rf"\b{re.escape(old)}\b", signature))
+
+
+def _moves(old: Key, new: Key) -> Effect:
+    effect = Effect.RENAMED if old.leaf != new.leaf else _NOTHING
+    if (old.path, old.scope) != (new.path, new.scope):
+        effect |= Effect.MOVED
+    return effect or Effect.SIGNATURE
+
+
+class _Matching:
+    """Pairs the symbols that a commit took away with those that it brought, surest first."""
+
+    def __init__(self, gone: list[_Symbol], fresh: list[_Symbol]) -> None:
+        self.gone = gone
+        self.fresh = fresh
+        self._pairs: list[tuple[_Symbol, _Symbol]] = []
+        self._scopes: dict[tuple[str, str], tuple[str, str]] = {}
+        self._files: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def run(self) -> list[tuple[_Symbol, _Symbol]]:
+        """The pairs. What is left in `gone` and `fresh` was removed and added."""
+        if not (self.gone and self.fresh):
+            return []
+        self._match(_overloads, least=0)
+        self._match(_unchanged_classes, least=0)
+        self._match(_named_classes, least=ALIKE_IF_SAME_NAME)
+        self._match_in_scopes()
+        self._match(_unchanged, least=0)
+        self._match(_named, least=ALIKE_IF_SAME_NAME)
+        self._match_in_scopes()
+        self._match(self._siblings, least=ALIKE_IF_RENAMED, classes_only=True)
+        self._match_in_scopes()
+        self._match(self._siblings, least=ALIKE_IF_RENAMED)
+        self._match(self._whole_files, least=0)
+        return self._pairs
+
+    def _match_in_scopes(self) -> None:
+        """Members follow their class, level by level, and definitions follow their file."""
+        while self._match(self._same_overload, least=0) or self._match(self._members, least=0):
+            pass
+
+    def _match(
+        self, group: Callable[[_Symbol, bool], Hashable], least: float, classes_only: bool = False
+    ) -> bool:
+        """Pair symbols within each group, most alike first. A group of None takes no part."""
+        groups: dict[Hashable, tuple[list[_Symbol], list[_Symbol]]] = defaultdict(lambda: ([], []))
+        for is_new, symbols in enumerate([self.gone, self.fresh]):
+            for symbol in symbols:
+                if not classes_only or symbol.key.kind is SymbolKind.CLASS:
+                    groups[group(symbol, bool(is_new))][is_new].append(symbol)
+        groups.pop(None, None)
+        taken: set[_Symbol] = set()
+        for olds, news in groups.values():
+            for old, new in _ranked(olds, news, least):
+                if old not in taken and new not in taken:
+                    taken |= {old, new}
+                    self._take(old, new)
+        if taken:
+            self.gone = [symbol for symbol in self.gone if symbol not in taken]
+            self.fresh = [symbol for symbol in self.fresh if symbol not in taken]
+        return bool(taken)
+
+    def _take(self, old: _Symbol, new: _Symbol) -> None:
+        self._pairs.append((old, new))
+        self._files[old.key.path][new.key.path] += 1
+        if old.key.kind is not SymbolKind.REGISTERED:
+            self._scopes.setdefault((old.key.path, old.key.scope), (new.key.path, new.key.scope))
+        if old.key.kind is SymbolKind.CLASS:
+            self._scopes[old.key.path, old.key.name] = new.key.path, new.key.name
+
+    def _scope(self, symbol: _Symbol, is_new: bool) -> tuple[str, str]:
+        """The file and scope that a symbol has after the commit, if it went with its neighbours."""
+        scope = symbol.key.path, symbol.key.scope
+        return scope if is_new else self._scopes.get(scope, scope)
+
+    def _members(self, symbol: _Symbol, is_new: bool) -> Hashable:
+        if symbol.key.kind in FILE_KINDS:
+            return None
+        return self._scope(symbol, is_new), symbol.member_name, symbol.family
+
+    def _same_overload(self, symbol: _Symbol, is_new: bool) -> Hashable:
+        group = self._members(symbol, is_new)
+        return group and (group, symbol.key.overload)
+
+    def _siblings(self, symbol: _Symbol, is_new: bool) -> Hashable:
+        if symbol.key.kind in FILE_KINDS:
+            return None
+        if symbol.key.kind is SymbolKind.REGISTERED:
+            return self._file(symbol, is_new), symbol.family
+        if symbol.key.kind is SymbolKind.CLASS:  # it may give its name to its file
+            return symbol.family
+        return self._scope(symbol, is_new), symbol.family
+
+    def _file(self, symbol: _Symbol, is_new: bool) -> str:
+        votes = self._files.get(symbol.key.path)
+        return symbol.key.path if is_new or not votes else votes.most_common(1)[0][0]
+
+    def _whole_files(self, symbol: _Symbol, is_new: bool) -> Hashable:
+        return self._file(symbol, is_new) if symbol.key.kind in FILE_KINDS else None
+
+
+def _overloads(symbol: _Symbol, is_new: bool) -> Hashable:
+    return symbol.key.path, symbol.key.name
+
+
+def _named(symbol: _Symbol, is_new: bool) -> Hashable:
+    return None if symbol.key.kind in FILE_KINDS else (symbol.key.leaf, symbol.family)
+
+
+def _unchanged(symbol: _Symbol, is_new: bool) -> Hashable:
+    group = _named(symbol, is_new)
+    return group and (group, *map(_content, symbol.parts))
+
+
+def _named_classes(symbol: _Symbol, is_new: bool) -> Hashable:
+    return _named(symbol, is_new) if symbol.key.kind is SymbolKind.CLASS else None
+
+
+def _unchanged_classes(symbol: _Symbol, is_new: bool) -> Hashable:
+    return _unchanged(symbol, is_new) if symbol.key.kind is SymbolKind.CLASS else None
+
+
+def _ranked(
+    olds: list[_Symbol], news: list[_Symbol], least: float
+) -> list[tuple[_Symbol, _Symbol]]:
+    """The pairs that are at least `least` alike: best first, then those whose paths end alike."""
+    if len(olds) == len(news) == 1 and not least:
+        return [(olds[0], news[0])]
+    if len(olds) * len(news) > MAX_PAIRS:
+        return []
+    scored = [
+        (score, len(commonprefix([old.key.path[::-1], new.key.path[::-1]])), old, new)
+        for old in olds
+        for new in news
+        if (score := likeness(old.words, new.words)) >= least
+    ]
+    scored.sort(key=lambda each: each[:2], reverse=True)
+    return [(old, new) for _, _, old, new in scored]
+
+
+def likeness(one: set[Hashable], other: set[Hashable]) -> float:
+    """Dice's coefficient: 1 for equal sets, 0 for sets with nothing in common."""
+    return 2 * len(one & other) / (len(one) + len(other) or 1)

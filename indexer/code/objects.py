@@ -1,0 +1,44 @@
+"""Read a mirror's commits, trees and blobs in this process, and outline the blobs."""
+
+from pathlib import Path
+
+import pygit2
+
+from indexer.code.languages import language_of, outline
+from indexer.code.outline import Outline
+from indexer.limits import MEGABYTE
+
+# libgit2's limits are for the whole process. Its defaults let it keep 256 MB and map 8 GB.
+pygit2.settings.cache_max_size(16 * MEGABYTE)
+pygit2.settings.mwindow_size = 8 * MEGABYTE
+pygit2.settings.mwindow_mapped_limit = 64 * MEGABYTE
+pygit2.settings.cache_object_limit(pygit2.enums.ObjectType.TREE, MEGABYTE // 16)
+
+# Stands for a file whose blob is not in the mirror, as after a partial clone.
+UNREADABLE = Outline(dynamic=True, broken=((1, 1),))
+
+
+class Objects:
+    """Opens only the object files, so no setting of the repository is read."""
+
+    def __init__(self, mirror: Path) -> None:
+        self._git = pygit2.Repository()
+        self._git.set_odb(pygit2.Odb(str(mirror / "objects")))
+
+    def commit(self, id: str) -> pygit2.Commit | None:
+        found = self._git.get(id)
+        return found if isinstance(found, pygit2.Commit) else None
+
+    def blob(self, id: str) -> bytes | None:
+        found = self._git.get(id)
+        return found.data if isinstance(found, pygit2.Blob) else None
+
+    def outline(self, path: str, blob: str) -> Outline:
+        """The outline of a blob, in the language that `path` has."""
+        language, data = language_of(path), self.blob(blob)
+        return UNREADABLE if language is None or data is None else outline(language, data)
+
+
+def outline_name(path: str, blob: str) -> bytes:
+    """What an outline is cached under. The same bytes may be read in two languages."""
+    return bytes.fromhex(blob) + str(language_of(path)).encode()

@@ -1,0 +1,94 @@
+"""A name as code writes it, and what looking it up can give."""
+
+from enum import Enum, StrEnum
+
+from msgspec import Struct
+
+from indexer.code.outline import Definition, SymbolKind
+from indexer.code.symbols import HEADER_SUFFIXES, Key, key_of, split
+from indexer.code.tree import Tree
+
+
+class Namespace(StrEnum):
+    """The rules by which a name is looked up."""
+
+    PYTHON = "python"
+    CPP = "cpp"
+    JAVA = "java"
+    REGISTERED = "registered"
+    INCLUDE = "include"
+
+
+class Name(Struct, frozen=True):
+    """A whole name: `tvm.nd.array`, `tvm::runtime::Tensor`, `tvm/runtime/tensor.h`."""
+
+    text: str
+    namespace: Namespace
+    overload: str = ""  # parameter types, as in `(Calendar, int)`
+
+    def __str__(self) -> str:
+        return self.text + self.overload
+
+    @property
+    def separator(self) -> str:
+        return {Namespace.CPP: "::", Namespace.INCLUDE: "/"}.get(self.namespace, ".")
+
+    @property
+    def parts(self) -> list[str]:
+        return self.text.split("/") if self.namespace is Namespace.INCLUDE else split(self.text)
+
+    @property
+    def leaf(self) -> str:
+        return self.parts[-1]
+
+    def of(self, *parts: str) -> "Name":
+        """Another name under the same rules."""
+        return Name(self.separator.join(filter(None, parts)), self.namespace)
+
+
+class Symbol(Struct, frozen=True):
+    """A definition in a tree, which may be that of a submodule."""
+
+    tree: Tree
+    path: str
+    definition: Definition
+    is_opaque: bool = False  # only an import of it was found, and not what that brings
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.path, self.definition)
+
+    @property
+    def kind(self) -> SymbolKind:
+        return self.definition.kind
+
+    @property
+    def reach(self) -> int:
+        """Who can use a C++ symbol: 2 if an installed header has it, 1 if any does, else 0."""
+        if not self.path.endswith(HEADER_SUFFIXES):
+            return 0
+        return 2 if "include" in self.path.split("/") else 1
+
+    def is_same(self, other: object) -> bool:
+        return isinstance(other, Symbol) and (other.tree.repo, other.key) == (
+            self.tree.repo,
+            self.key,
+        )
+
+
+class Reason(Enum):
+    MISSING = "nothing there defines it"
+    RUN_TIME = "its scope makes names at run time"
+    OUTSIDE = "it belongs to code that is not mirrored"
+    UNPARSED = "a file that may define it did not parse"
+
+
+class Absent(Struct, frozen=True):
+    """No definition was found. Only `Reason.MISSING` proves that the name does not exist."""
+
+    reason: Reason
+    scope: Symbol | None = None  # the last thing that was found on the way
+    part: str = ""  # the part of the name that it lacks
+
+
+Found = Symbol | Absent

@@ -1,0 +1,303 @@
+"""Look a dotted name up as Python does: packages, re-exports, `import *`, aliases and bases."""
+
+import abc
+import builtins
+import enum
+import re
+import sys
+import typing
+from collections.abc import Iterator, Sequence
+from posixpath import basename, dirname, join
+
+from indexer.code.outline import Definition, Import, Outline, SymbolKind
+from indexer.code.resolve.names import Absent, Found, Reason, Symbol
+from indexer.code.symbols import whole_file
+from indexer.code.tree import Tree
+
+_MODULE = whole_file(SymbolKind.MODULE)
+_SOURCES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
+# Bases and decorators from the standard library, which add no names beyond their own.
+_KNOWN = {**vars(typing), **vars(abc), **vars(enum), **vars(builtins)}
+_PLAIN_DECORATORS = {"dataclass", "final", "total_ordering", "unique", "runtime_checkable"}
+_QUOTED_MODULE = re.compile(r""",\s*["'](\w+(?:\.\w+)+)["']""")
+
+# What is being looked up further up the stack, so that a cycle of imports or bases ends.
+Trail = frozenset[tuple[str, str, str]]
+
+
+def resolve(tree: Tree, name: str) -> Found:
+    """The definition that an absolute name reaches."""
+    return _absolute(tree, name, frozenset())
+
+
+def resolve_in(tree: Tree, path: str, written: str) -> Found:
+    """The definition that a name reaches where it is written, at the top level of a file."""
+    return _descend(Symbol(tree, path, _MODULE), written.split("."), frozenset())
+
+
+def followed(symbol: Symbol, trail: Trail = frozenset()) -> Found:
+    """What an alias stands for. Any other symbol stands for itself."""
+    if symbol.is_opaque:
+        return Absent(Reason.OUTSIDE, symbol)
+    if symbol.kind is not SymbolKind.ALIAS:
+        return symbol
+    if (step := (symbol.path, symbol.definition.name, "=")) in trail:
+        return Absent(Reason.RUN_TIME, symbol)
+    target = _written_in(symbol, symbol.definition.target, trail | {step})
+    if isinstance(target, Absent):
+        return Absent(Reason.OUTSIDE, symbol)
+    return followed(target, trail | {step})
+
+
+def module_name(tree: Tree, path: str) -> str:
+    """The dotted name of a file, counted from the outermost package that holds it."""
+    parts = path.rpartition(".")[0].removesuffix("/__init__").split("/")
+    depths = (at for at in range(len(parts)) if _is_package(tree, "/".join(parts[: at + 1])))
+    return ".".join(parts[next(depths, len(parts) - 1) :])
+
+
+def public_names(symbol: Symbol) -> Iterator[str]:
+    """The names that reach a symbol through the packages above it, shortest first."""
+    modules = module_name(symbol.tree, symbol.path).split(".")
+    own = [symbol.definition.name] if symbol.definition.name else []
+    for length in range(1, len(modules)) if own else ():
+        if symbol.is_same(resolve(symbol.tree, name := ".".join(modules[:length] + own))):
+            yield name
+    yield ".".join(modules + own)
+
+
+def bases(symbol: Symbol) -> Iterator[Symbol]:
+    """A class and those of its ancestors that are mirrored, nearest first."""
+    seen = [symbol]
+    for each in seen:
+        yield each
+        for written in each.definition.bases:
+            base = _written_in(each, written, frozenset())
+            base = followed(base) if isinstance(base, Symbol) else base
+            if isinstance(base, Symbol) and not any(map(base.is_same, seen)):
+                seen.append(base)
+
+
+def top_level(tree: Tree, name: str) -> Symbol | None:
+    """The package or module that `import name` finds in a tree or its submodules."""
+    if (key := ("import", name)) not in tree.memo:
+        found = [
+            Symbol(each, file.path, _MODULE)
+            for each in tree.with_submodules
+            for file in each.codebase.symbols(name, "")
+            if file.kind is SymbolKind.MODULE
+            and name not in sys.stdlib_module_names
+            and each.blob(file.path)
+            and module_name(each, file.path) == name
+        ]
+        tree.memo[key] = min(found, key=_remoteness, default=None)
+    return typing.cast("Symbol | None", tree.memo[key])
+
+
+def _remoteness(module: Symbol) -> tuple[bool, int, bool]:
+    return not _directory(module), module.path.count("/"), module.path.endswith(".pyi")
+
+
+def _is_package(tree: Tree, directory: str) -> bool:
+    return basename(directory) != "src" and tree.exists(f"{directory}/__init__.py")
+
+
+def _directory(module: Symbol) -> str | None:
+    """Where a package keeps its modules. None for a plain module."""
+    return dirname(module.path) if basename(module.path).startswith("__init__.") else None
+
+
+def _module_at(tree: Tree, stem: str) -> Symbol | None:
+    for suffix in _SOURCES:
+        if tree.blob(stem + suffix):
+            return Symbol(tree, stem + suffix, _MODULE)
+    if tree.blob(f"{stem}.pyx"):
+        return Symbol(tree, f"{stem}.pyx", _MODULE)  # whose outline says that nothing is known
+    return Symbol(tree, stem + _SOURCES[0], _MODULE) if tree.is_directory(stem) else None
+
+
+def _submodule(package: Symbol, name: str) -> Symbol | None:
+    directory = _directory(package) if package.kind is SymbolKind.MODULE else None
+    return _module_at(package.tree, join(directory, name)) if directory and name else None
+
+
+def _absolute(tree: Tree, name: str, trail: Trail) -> Found:
+    first, *rest = name.split(".")
+    top = top_level(tree, first)
+    return _descend(top, rest, trail) if top else Absent(Reason.OUTSIDE, None, first)
+
+
+def _descend(scope: Symbol, parts: Sequence[str], trail: Trail) -> Found:
+    if not parts:
+        return scope
+    first, rest = parts[0], parts[1:]
+    # `from .tune import tune` hides the module `tune`, but `import pkg.tune.x` still finds it.
+    module = _submodule(scope, first) if rest else None
+    if module and isinstance(inside := _descend(module, rest, trail), Symbol):
+        return inside
+    found = _member(scope, first, trail)
+    if module and not (isinstance(found, Symbol) and found.kind is SymbolKind.MODULE):
+        other = _descend(found, rest, trail) if isinstance(found, Symbol) else found
+        return other if isinstance(other, Symbol) else inside
+    if module and module.is_same(found):
+        return inside
+    return _descend(found, rest, trail) if isinstance(found, Symbol) else found
+
+
+def _member(scope: Symbol, name: str, trail: Trail) -> Found:
+    target = followed(scope, trail)
+    if isinstance(target, Absent):
+        return Absent(target.reason, scope, name)
+    if target.kind is SymbolKind.CLASS:
+        return _class_member(target, name, trail)
+    if target.kind is not SymbolKind.MODULE:
+        return Absent(Reason.OUTSIDE, target, name)  # a value's attributes depend on its type
+    found = _global(target, name, trail)
+    if isinstance(found, Absent):
+        return _submodule(target, name) or _registered_module(found, trail) or found
+    return found
+
+
+def _global(module: Symbol, name: str, trail: Trail) -> Found:
+    """What a module's own statements bind a name to. The last binding wins."""
+    file = module.tree.source(module.path)
+    if file is None or (step := (module.path, "", name)) in trail:
+        return Absent(Reason.MISSING, module, name)
+    reason = Reason.RUN_TIME if file.outline.dynamic else Reason.MISSING
+    bindings: list[Definition | Import] = [*_own(file.by_name.get(name, []))]
+    bindings += [each for each in file.outline.imports if each.name in (name, "*")]
+    for binding in sorted(bindings, key=_precedence, reverse=True):
+        if isinstance(binding, Definition):
+            return Symbol(module.tree, module.path, binding)
+        found = _imported(module, binding, name, trail | {step})
+        if isinstance(found, Symbol):
+            return found
+        if found.reason is not Reason.MISSING:
+            reason = found.reason
+    return Absent(Reason.UNPARSED if file.may_hide(name) else reason, module, name)
+
+
+def _own(definitions: list[Definition]) -> list[Definition]:
+    """Of a property, the getter. A registered string is no Python name."""
+    found = [each for each in definitions if each.kind is not SymbolKind.REGISTERED]
+    return found[:1] if found and found[0].kind is SymbolKind.PROPERTY else found
+
+
+def _precedence(binding: Definition | Import) -> tuple[bool, int]:
+    """`name = None` is what stands in for a failed import, so anything else comes first."""
+    is_stand_in = isinstance(binding, Definition) and binding.signature.endswith(" = None")
+    return not is_stand_in, binding.line
+
+
+def _imported(module: Symbol, statement: Import, name: str, trail: Trail) -> Found:
+    source = _source(module, statement.source, trail)
+    if statement.name == "*":
+        return _exported(source, name, trail) if isinstance(source, Symbol) else source
+    found = source
+    if statement.member and isinstance(source, Symbol):
+        found = _member(source, statement.member, trail)
+    if isinstance(found, Symbol) or (statement.optional and found.reason is Reason.MISSING):
+        return found
+    # The statement shows that the name exists, although we cannot see what it brings.
+    line, target = statement.line, ".".join(filter(None, [statement.source, statement.member]))
+    said = f"from {statement.source} import {statement.member}" if statement.member else ""
+    alias = Definition(
+        name, SymbolKind.ALIAS, line, line, line, said or f"import {target}", target=target
+    )
+    return Symbol(module.tree, module.path, alias, is_opaque=True)
+
+
+def _source(module: Symbol, written: str, trail: Trail) -> Found:
+    """The module that an import statement names."""
+    parts = [part for part in written.split(".") if part]
+    if dots := len(written) - len(written.lstrip(".")):
+        directory = module.path
+        for _ in range(dots):
+            directory = dirname(directory)
+        found = _module_at(module.tree, directory)
+    else:
+        found = top_level(module.tree, parts.pop(0))
+    for at, part in enumerate(parts):
+        if found and not (inner := _submodule(found, part)):
+            return _descend(found, parts[at:], trail)
+        found = found and inner
+    return found or Absent(Reason.OUTSIDE, module, written)
+
+
+def _exported(source: Symbol, name: str, trail: Trail) -> Found:
+    """What `from source import *` binds a name to."""
+    module = followed(source, trail)
+    if isinstance(module, Absent):
+        return module
+    file = module.tree.source(module.path)
+    outline = file.outline if file else Outline()
+    if outline.exports is not None:
+        is_exported = name in outline.exports
+        return _member(module, name, trail) if is_exported else Absent(Reason.MISSING, module, name)
+    if name.startswith("_"):
+        return Absent(Reason.MISSING, module, name)
+    found = _global(module, name, trail)
+    # Importing from a submodule binds its name in the package too.
+    if isinstance(found, Absent) and any(
+        each.source.split(".")[:2] == ["", name] for each in outline.imports
+    ):
+        return _submodule(module, name) or found
+    return found
+
+
+def _registered_module(absent: Absent, trail: Trail) -> Symbol | None:
+    """The module that `pkg.register("name", "some.module")` puts into a dynamic `pkg`."""
+    if absent.reason is not Reason.RUN_TIME or (package := absent.scope) is None:
+        return None
+    if (step := (package.path, "register", absent.part)) in trail:
+        return None
+    tree = package.tree
+    for key in tree.codebase.symbols(absent.part, absent.part):
+        file = tree.source(key.path) if key.kind is SymbolKind.REGISTERED else None
+        for call in file.by_name.get(key.name, []) if file else []:
+            if target := _QUOTED_MODULE.search(call.signature):
+                callee = call.signature.partition("(")[0].split(".")
+                function = _descend(Symbol(tree, key.path, _MODULE), callee, trail | {step})
+                module = _absolute(tree, target[1], trail | {step})
+                is_ours = isinstance(function, Symbol) and function.path == package.path
+                if is_ours and isinstance(module, Symbol):
+                    return module
+    return None
+
+
+def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
+    file = owner.tree.source(owner.path)
+    if file is None or (step := (owner.path, owner.definition.name, name)) in trail:
+        return Absent(Reason.MISSING, owner, name)
+    if own := _own(file.by_name.get(f"{owner.definition.name}.{name}", [])):
+        return Symbol(owner.tree, owner.path, own[-1])
+    decorators = {each.rpartition(".")[2] for each in owner.definition.decorators}
+    is_open = (
+        decorators - _PLAIN_DECORATORS or f"{owner.definition.name}.__getattr__" in file.by_name
+    )
+    reason = Reason.RUN_TIME if is_open else Reason.MISSING
+    for written in owner.definition.bases or ["object"]:
+        base = _written_in(owner, written, trail | {step})
+        found = _member(base, name, trail | {step}) if isinstance(base, Symbol) else base
+        if isinstance(found, Symbol):
+            return found
+        known = _KNOWN.get(written.rpartition(".")[2])
+        if (isinstance(base, Absent) or base.is_opaque) and known:
+            found = Absent(Reason.OUTSIDE if hasattr(known, name) else Reason.MISSING)
+        elif isinstance(base, Absent):
+            found = Absent(Reason.OUTSIDE)
+        if found.reason is not Reason.MISSING and reason is not Reason.OUTSIDE:
+            reason = found.reason
+    return Absent(Reason.UNPARSED if file.may_hide(name) else reason, owner, name)
+
+
+def _written_in(symbol: Symbol, written: str, trail: Trail) -> Found:
+    """A name in a definition's own statement: first among its class's members, then global."""
+    file, parts = symbol.tree.source(symbol.path), written.split(".")
+    scope = symbol.definition.name.rpartition(".")[0]
+    sibling = f"{scope}.{parts[0]}"
+    if file and scope and sibling != symbol.definition.name and sibling in file.by_name:
+        return _descend(
+            Symbol(symbol.tree, symbol.path, file.by_name[sibling][-1]), parts[1:], trail
+        )
+    return _descend(Symbol(symbol.tree, symbol.path, _MODULE), parts, trail)

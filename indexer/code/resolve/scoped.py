@@ -1,0 +1,117 @@
+"""Look up names that do not depend on their file: C++ and Java names, and registered strings."""
+
+from collections.abc import Iterator
+
+from indexer.code.languages import language_of
+from indexer.code.outline import SymbolKind
+from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reason, Symbol
+from indexer.code.symbols import Key
+from indexer.code.tree import SourceFile, Tree
+
+
+def resolve(tree: Tree, name: Name) -> Found:
+    """The best declaration of a name: found as it is, inherited, or brought in by `using`."""
+    if found := _lookup(tree, name, set()):
+        return found
+    if any(file.may_hide(name.leaf) for _, file in _files(tree, name)):
+        return Absent(Reason.UNPARSED, None, name.leaf)
+    return Absent(Reason.MISSING, None, name.leaf)
+
+
+def declarations(tree: Tree, name: Name) -> list[Symbol]:
+    """Every declaration and definition under exactly this name, the most public first."""
+    is_string = name.namespace is Namespace.REGISTERED
+    found = [
+        Symbol(each, file.path, definition)
+        for each, file in _files(tree, name)
+        for definition in file.by_name.get(name.text, [])
+        if (definition.kind is SymbolKind.REGISTERED) == is_string
+        and (not name.overload or _compact(definition.overload) == _compact(name.overload))
+    ]
+    return sorted(found, key=lambda s: (-s.reach, s.kind is SymbolKind.ALIAS, s.path))
+
+
+def followed(symbol: Symbol, name: Name) -> Symbol:
+    """What a chain of aliases stands for, as far as it is mirrored."""
+    seen = [symbol]
+    while seen[-1].kind is SymbolKind.ALIAS:
+        alias = seen[-1]
+        targets = (_lookup(alias.tree, each, set()) for each in meanings(alias, name))
+        target = next((t for t in targets if t and not any(map(t.is_same, seen))), None)
+        if target is None:
+            break
+        seen.append(target)
+    return seen[-1]
+
+
+def meanings(symbol: Symbol, name: Name, written: str | None = None) -> Iterator[Name]:
+    """The whole names that `written`, or an alias's target, may have beside `symbol`."""
+    written = (written or symbol.definition.target).partition("<")[0].strip(": ")
+    file = symbol.tree.source(symbol.path)
+    if name.namespace is Namespace.JAVA and file:
+        first, _, rest = written.partition(".")
+        for each in file.outline.imports:
+            if each.name in (first, "*"):
+                yield name.of(each.source, first, rest)
+    yield from outward(name.of(symbol.key.scope), written)
+
+
+def outward(scope: Name, written: str) -> Iterator[Name]:
+    """`written` in a scope and in each that encloses it, innermost first."""
+    parts = scope.parts if scope.text else []
+    for length in range(len(parts), -1, -1):
+        yield scope.of(*parts[:length], written)
+
+
+def namespace_of(key: Key) -> Namespace:
+    if key.kind is SymbolKind.REGISTERED:
+        return Namespace.REGISTERED
+    if key.kind is SymbolKind.HEADER:
+        return Namespace.INCLUDE
+    return Namespace(str(language_of(key.path)))
+
+
+def _files(tree: Tree, name: Name) -> Iterator[tuple[Tree, SourceFile]]:
+    """The files of a tree that have had the name at some time."""
+    for each in tree.with_submodules:
+        keys = each.codebase.symbols(name.leaf, name.text)
+        for path in {key.path for key in keys if namespace_of(key) is name.namespace}:
+            if file := each.source(path):
+                yield each, file
+
+
+def _lookup(tree: Tree, name: Name, seen: set[Name]) -> Symbol | None:
+    if name in seen or not name.text:
+        return None
+    seen.add(name)
+    own = next(iter(declarations(tree, name)), None)
+    if name.namespace is Namespace.REGISTERED or (own and own.reach == 2):
+        return own
+    scopes = _scopes_behind(tree, name.of(*name.parts[:-1]), seen)
+    members = (Name(s.of(s.text, name.leaf).text, s.namespace, name.overload) for s in scopes)
+    if own and own.kind is SymbolKind.METHOD:
+        return own
+    other = next(filter(None, (_lookup(tree, member, seen) for member in members)), None)
+    return other if other and (own is None or other.reach > own.reach) else own
+
+
+def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
+    """Where else a scope's members come from: its bases, an alias's target, `using namespace`."""
+    if not scope.text:
+        return
+    owner = _lookup(tree, scope, set(seen))
+    if owner is None:
+        for directive in declarations(tree, scope.of(scope.text, "*")):
+            if directive.reach == 2:
+                yield from meanings(directive, scope)
+    elif owner.kind is SymbolKind.ALIAS:
+        yield from meanings(owner, scope)
+    else:
+        yield scope.of(owner.definition.name)
+        for base in owner.definition.bases:
+            bases = (each for each in meanings(owner, scope, base) if each != scope)
+            yield from [each for each in bases if _lookup(tree, each, set(seen))][:1]
+
+
+def _compact(overload: str) -> str:
+    return overload.replace(" ", "")

@@ -1,0 +1,206 @@
+"""The symbol table of one repository: its commits, what each did to symbols, and the outlines.
+
+It is derived from the mirror, and is made again if it is lost or of another version.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import msgspec
+import zstandard
+from msgspec import Struct
+
+from indexer.code.compare import Effect, SymbolChange
+from indexer.code.outline import Outline, SymbolKind
+from indexer.code.symbols import Key
+from indexer.errors import IndexUnusable
+from indexer.folder import DataFolder
+from indexer.store.database import connect, is_damage, transaction
+
+# Raise it with any change that gives other outlines or changes for the same commit.
+VERSION = 1
+
+_SCHEMA = """
+CREATE TABLE commits (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, parents TEXT NOT NULL,
+    time INTEGER NOT NULL, compared INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE outlines (name BLOB NOT NULL UNIQUE, packed BLOB NOT NULL);
+CREATE TABLE symbols (
+    id INTEGER PRIMARY KEY, leaf TEXT NOT NULL,
+    path TEXT NOT NULL, name TEXT NOT NULL, overload TEXT NOT NULL, kind TEXT NOT NULL
+);
+CREATE INDEX symbols_by_leaf ON symbols (leaf, name);
+CREATE TABLE changes (number INTEGER NOT NULL, effect INTEGER NOT NULL, old INTEGER, new INTEGER);
+CREATE INDEX changes_by_commit ON changes (number);
+CREATE INDEX changes_by_old ON changes (old) WHERE old IS NOT new;
+CREATE INDEX changes_by_new ON changes (new);
+CREATE TABLE tips (tips BLOB NOT NULL);
+"""
+_CHANGES = """
+SELECT number, effect, o.path, o.name, o.overload, o.kind, n.path, n.name, n.overload, n.kind
+FROM changes LEFT JOIN symbols o ON o.id = old LEFT JOIN symbols n ON n.id = new
+"""
+_ID = (
+    "SELECT id FROM symbols WHERE leaf = ? AND name = ? AND path = ? AND overload = ? AND kind = ?"
+)
+_decode = msgspec.msgpack.Decoder(Outline).decode
+
+
+class Tips(Struct, frozen=True):
+    """The commits whose whole history is in the table."""
+
+    head: str
+    releases: dict[str, str]  # oldest first
+    boundary: list[str]  # where a shallow mirror's history begins
+
+
+class Commit(Struct, frozen=True, gc=False):
+    number: int  # greater than those of its parents
+    id: str
+    parents: tuple[int, ...]
+    time: int
+
+
+def table_path(folder: DataFolder, repo: str) -> Path:
+    return folder.derived / f"symbols-{VERSION}-{repo}.sqlite"
+
+
+def pack(outline: Outline) -> bytes:
+    return zstandard.compress(msgspec.msgpack.encode(outline), 1)
+
+
+class SymbolTable:
+    """Reads may come from any thread. They raise `IndexUnusable` if the file is damaged."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self._connection = connect(path, create=create)
+        self._lock = Lock()
+        self._ids: dict[Key, int] = {}
+        if create and not self._read("SELECT 1 FROM sqlite_master"):
+            self._connection.execute("PRAGMA journal_mode = WAL")
+            self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+        if create:
+            self._connection.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536"
+            )
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _read(self, sql: str, *values: object) -> list[Any]:
+        try:
+            with self._lock:
+                return self._connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                raise IndexUnusable(f"the symbol table is damaged: {error}") from error
+            raise
+
+    def tips(self) -> Tips | None:
+        """None until the first update has finished."""
+        if not self._read("SELECT 1 FROM sqlite_master WHERE name = 'tips'"):
+            return None
+        rows = self._read("SELECT tips FROM tips")
+        return msgspec.msgpack.decode(rows[0][0], type=Tips) if rows else None
+
+    def commits(self) -> list[Commit]:
+        """Every commit, at the place of its number."""
+        rows = self._read("SELECT number, id, parents, time FROM commits ORDER BY number")
+        return [Commit(n, id, tuple(map(int, parents.split())), t) for n, id, parents, t in rows]
+
+    def uncompared(self) -> list[tuple[int, str]]:
+        return self._read("SELECT number, id FROM commits WHERE NOT compared ORDER BY number")
+
+    def outline(self, name: bytes) -> Outline | None:
+        rows = self._read("SELECT packed FROM outlines WHERE name = ?", name)
+        return _decode(zstandard.decompress(rows[0][0])) if rows else None
+
+    def symbols(self, leaf: str, name: str | None = None) -> list[Key]:
+        """Every symbol that ever had this last part, or this whole name too. Newest first."""
+        sql = "SELECT path, name, overload, kind FROM symbols WHERE leaf = ?"
+        if name is None:
+            rows = self._read(f"{sql} ORDER BY id DESC", leaf)
+        else:
+            rows = self._read(f"{sql} AND name = ? ORDER BY id DESC", leaf, name)
+        return [Key(path, name, overload, _KINDS[kind]) for path, name, overload, kind in rows]
+
+    def leaves(self, prefix: str, limit: int) -> list[str]:
+        """The last parts of names that begin with `prefix`."""
+        sql = "SELECT DISTINCT leaf FROM symbols WHERE leaf >= ? AND leaf < ? LIMIT ?"
+        return [leaf for (leaf,) in self._read(sql, prefix, prefix + "\U0010ffff", limit)]
+
+    def changes_in(self, number: int) -> list[SymbolChange]:
+        return [change for _, change in self._changes("WHERE number = ?", number)]
+
+    def changes_of(self, key: Key) -> list[tuple[int, SymbolChange]]:
+        """The commits that brought, changed or took away a symbol, newest first."""
+        where = f"WHERE new = ({_ID}) OR (old = ({_ID}) AND old IS NOT new) ORDER BY number DESC"
+        return self._changes(where, *_columns(key) * 2)
+
+    def changes_named(self, leaf: str) -> list[tuple[int, SymbolChange]]:
+        """The changes of all symbols with this last part, newest first."""
+        ids = "SELECT id FROM symbols WHERE leaf = ?1"
+        where = f"WHERE new IN ({ids}) OR (old IN ({ids}) AND old IS NOT new) ORDER BY number DESC"
+        return self._changes(where, leaf)
+
+    def endings(self, leaf: str) -> list[int]:
+        """The commits in which a symbol with this last part was removed, renamed or moved."""
+        sql = """SELECT DISTINCT number FROM changes
+                 WHERE old IN (SELECT id FROM symbols WHERE leaf = ?) AND old IS NOT new"""
+        return [number for (number,) in self._read(sql, leaf)]
+
+    def _changes(self, where: str, *values: object) -> list[tuple[int, SymbolChange]]:
+        return [
+            (row[0], SymbolChange(Effect(row[1]), _key(*row[2:6]), _key(*row[6:])))
+            for row in self._read(_CHANGES + where, *values)
+        ]
+
+    def add_commits(self, commits: Iterable[Commit]) -> None:
+        rows = ((c.number, c.id, " ".join(map(str, c.parents)), c.time) for c in commits)
+        with transaction(self._connection):
+            self._connection.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, 0)", rows)
+
+    def add_changes(
+        self, changes: dict[int, list[SymbolChange]], outlines: Sequence[tuple[bytes, bytes]]
+    ) -> None:
+        """Record some commits, by number, and the packed outlines of the files that they wrote."""
+        write = self._connection.executemany
+        with transaction(self._connection):
+            rows = [
+                (number, change.effect.value, self._id(change.old), self._id(change.new))
+                for number, made in changes.items()
+                for change in made
+            ]
+            write("INSERT INTO changes VALUES (?, ?, ?, ?)", rows)
+            write("INSERT OR IGNORE INTO outlines VALUES (?, ?)", outlines)
+            write("UPDATE commits SET compared = 1 WHERE number = ?", [(n,) for n in changes])
+
+    def _id(self, key: Key | None) -> int | None:
+        if key is None:
+            return None
+        if key not in self._ids:
+            insert = "INSERT INTO symbols (leaf, name, path, overload, kind) VALUES (?, ?, ?, ?, ?)"
+            columns = _columns(key)
+            row = self._connection.execute(_ID, columns).fetchone()
+            self._ids[key] = row[0] if row else self._connection.execute(insert, columns).lastrowid
+        return self._ids[key]
+
+    def set_tips(self, tips: Tips) -> None:
+        with transaction(self._connection):
+            self._connection.execute("DELETE FROM tips")
+            self._connection.execute("INSERT INTO tips VALUES (?)", [msgspec.msgpack.encode(tips)])
+
+
+_KINDS = {kind.value: kind for kind in SymbolKind}
+
+
+def _columns(key: Key) -> tuple[str, ...]:
+    return key.leaf, key.name, key.path, key.overload, key.kind.value
+
+
+def _key(path: str | None, name: str, overload: str, kind: str) -> Key | None:
+    return None if path is None else Key(path, name, overload, _KINDS[kind])

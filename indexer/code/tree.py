@@ -1,0 +1,180 @@
+"""The files of a repository at one commit."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import islice
+from posixpath import basename
+from typing import TYPE_CHECKING, Any
+
+import pygit2
+
+from indexer.code.git import GitFailed
+from indexer.code.objects import Objects, outline_name
+from indexer.code.outline import Definition, Outline
+from indexer.code.symbols import definitions
+from indexer.code.table import SymbolTable
+from indexer.errors import StoreError
+
+if TYPE_CHECKING:
+    from indexer.code.codebase import Codebase
+
+MAX_USES = 200
+
+_DIRECTORY = pygit2.enums.FileMode.TREE
+_SUBMODULE = pygit2.enums.FileMode.COMMIT
+_PROSE = [f":(exclude)*.{suffix}" for suffix in ("md", "rst", "html", "ipynb", "svg", "log")]
+_COMMENT_STARTS = ("//", "/*", "* ", "# ")
+
+
+class SourceFile:
+    """One version of a source file, with its definitions by name."""
+
+    def __init__(self, objects: Objects, path: str, blob: str, outline: Outline) -> None:
+        self._objects = objects
+        self.path = path
+        self.blob = blob
+        self.outline = outline
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Definition]]:
+        found = defaultdict(list)
+        for definition in definitions(self.path, self.outline):
+            found[definition.name].append(definition)
+        return dict(found)
+
+    def text(self) -> str:
+        return (self._objects.blob(self.blob) or b"").decode(errors="replace")
+
+    def may_hide(self, word: str) -> bool:
+        """Whether a part that did not parse, or could not be read, may define `word`."""
+        if not self.outline.broken:
+            return False
+        lines = self.text().split("\n")
+        parts = (lines[first - 1 : last] for first, last in self.outline.broken)
+        return lines == [""] or any(word in line for part in parts for line in part)
+
+
+class OutlineCache:
+    """Source files by blob: from memory, else from the symbol table, else parsed."""
+
+    def __init__(self, objects: Objects, table: SymbolTable) -> None:
+        self._objects = objects
+        self._table = table
+        self.file = lru_cache(maxsize=1_500)(self._file)
+
+    def _file(self, path: str, blob: str) -> SourceFile:
+        outline = self._table.outline(outline_name(path, blob)) or self._objects.outline(path, blob)
+        return SourceFile(self._objects, path, blob, outline)
+
+
+class Tree:
+    def __init__(self, codebase: "Codebase", commit: str) -> None:
+        found = codebase.objects.commit(commit)
+        if found is None:
+            raise StoreError(
+                f"The mirror of {codebase.repo} lacks {commit}. Run `patchtrail verify`."
+            )
+        self.codebase = codebase
+        self.repo = codebase.repo
+        self.commit = commit
+        self._root = found.tree
+        self._entry = lru_cache(maxsize=512)(self._find)
+        self.memo: dict[object, Any] = {}  # what resolvers have worked out about this tree
+
+    def _find(self, path: str) -> tuple[int, str] | None:
+        try:
+            entry = self._root[path]
+        except (KeyError, ValueError):
+            return None
+        return entry.filemode or 0, str(entry.id)
+
+    def exists(self, path: str) -> bool:
+        """Whether there is a file, directory or submodule at `path`."""
+        return self._entry(path.strip("/")) is not None
+
+    def is_directory(self, path: str) -> bool:
+        entry = self._entry(path.strip("/"))
+        return entry is not None and entry[0] == _DIRECTORY
+
+    def blob(self, path: str) -> str | None:
+        """The id of the file at `path`."""
+        entry = self._entry(path)
+        return entry[1] if entry and entry[0] not in (_DIRECTORY, _SUBMODULE) else None
+
+    def read(self, path: str) -> bytes | None:
+        blob = self.blob(path)
+        return self.codebase.objects.blob(blob) if blob else None
+
+    def source(self, path: str) -> SourceFile | None:
+        blob = self.blob(path)
+        return self.codebase.outlines.file(path, blob) if blob else None
+
+    def names(self, directory: str) -> list[str]:
+        """What a directory holds."""
+        found = self._root[directory] if self.is_directory(directory) else None
+        return [entry.name or "" for entry in found] if isinstance(found, pygit2.Tree) else []
+
+    def files(self, under: str = "") -> Iterator[str]:
+        """The path of every file in a directory and below it."""
+        under = under.strip("/")
+        if not under or self.is_directory(under):
+            yield from _walk(self._root[under] if under else self._root, under and f"{under}/")
+
+    def contains(self, commit: str) -> bool:
+        """Whether a commit of the default branch or a release is this one or an ancestor."""
+        number = self.codebase.numbers.get(commit)
+        return commit == self.commit or (
+            number is not None and number in self.codebase.ancestors(self.commit)
+        )
+
+    @cached_property
+    def submodules(self) -> dict[str, "Tree"]:
+        """By path, the submodules that are mirrored too, each at its pinned commit."""
+        found = {}
+        for line in (self.read(".gitmodules") or b"").decode(errors="replace").splitlines():
+            key, _, path = (part.strip() for part in line.partition("="))
+            entry = self._entry(path) if key == "path" else None
+            if entry and entry[0] == _SUBMODULE:
+                others = (each for each in self.codebase.family.values() if each.repo != self.repo)
+                for other in sorted(others, key=lambda each: each.repo != basename(path)):
+                    if other.objects.commit(entry[1]):
+                        found[path] = other.tree(entry[1])
+                        break
+        return found
+
+    @property
+    def with_submodules(self) -> list["Tree"]:
+        return [self, *self.submodules.values()]
+
+    def uses(self, text: str, *paths: str) -> list[tuple[str, int, str]]:
+        """The path, number and text of each line of code that has `text` as a whole word.
+
+        Comments and documentation do not count, and at most `MAX_USES` lines are given. `paths`
+        are git's patterns. This runs `git grep`, which takes some tenths of a second.
+        """
+        if (key := ("uses", text, paths)) not in self.memo:
+            self.memo[key] = list(islice(self._grep(text, paths), MAX_USES))
+        return list(self.memo[key])
+
+    def _grep(self, text: str, paths: tuple[str, ...]) -> Iterator[tuple[str, int, str]]:
+        options = ["-z", "-n", "-I", "-w", "-F"]
+        command = ["grep", *options, "-e", text, self.commit, "--", *(paths or ["."]), *_PROSE]
+        try:
+            lines = self.codebase.mirror.lines(command)
+        except GitFailed as error:
+            if error.status != 1:  # which only says that no line has it
+                raise
+            return
+        for line in lines:
+            path, number, code = line.removeprefix(f"{self.commit}:").split("\0", 2)
+            if not code.lstrip().startswith(_COMMENT_STARTS):
+                yield path, int(number), code[:400]
+
+
+def _walk(tree: Any, prefix: str) -> Iterator[str]:
+    for entry in tree:
+        if entry.filemode == _DIRECTORY:
+            yield from _walk(entry, f"{prefix}{entry.name}/")
+        elif entry.filemode != _SUBMODULE:
+            yield prefix + entry.name

@@ -1,0 +1,190 @@
+"""Bring each symbol table up to its mirror."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
+from contextlib import ExitStack, closing
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from indexer.code.compare import SymbolChange, Version, compare
+from indexer.code.mirror import Mirror, mirrors
+from indexer.code.objects import UNREADABLE, Objects, outline_name
+from indexer.code.symbols import is_outlined
+from indexer.code.table import Commit, SymbolTable, Tips, pack, table_path
+from indexer.errors import IndexUnusable
+from indexer.folder import DataFolder
+from indexer.progress import Progress, no_progress
+from indexer.workers import worker_pool
+
+STEP = "Reading symbols"
+MAX_WORKERS = 4
+# Counted in changed files.
+BATCH = 400
+WORTH_WORKERS = 2_000
+
+_REGULAR_FILE = b"100"
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    old: str | None  # blob ids
+    new: str | None
+
+
+Batch = dict[int, list[ChangedFile]]
+Compared = tuple[dict[int, list[SymbolChange]], list[tuple[bytes, bytes]]]
+
+
+def update_symbols(
+    folder: DataFolder, progress: Progress = no_progress, *, afresh: bool = False
+) -> None:
+    """Outline what is new on each mirror's default branch and in its releases.
+
+    Readers keep the previous state until this ends, and a killed run is taken up where it
+    stopped. `afresh` drops what was read before. Waits while another process does the same.
+    """
+    # libgit2 cannot read SHA-256 repositories. Their names are answered as text.
+    readable = [mirror for mirror in mirrors(folder).values() if mirror.object_format == "sha1"]
+    if not readable:
+        return
+    with folder.lock("outliner", wait=True):
+        folder.derived.mkdir(exist_ok=True)
+        paths = [table_path(folder, mirror.repo) for mirror in readable]
+        for file in folder.derived.glob("symbols-*"):
+            if afresh or not any(file.name.startswith(path.name) for path in paths):
+                file.unlink()
+        for mirror, path in zip(readable, paths, strict=True):
+            try:
+                _update(mirror, path, progress)
+            except IndexUnusable:
+                for file in path.parent.glob(f"{path.name}*"):
+                    file.unlink()
+                _update(mirror, path, progress)
+
+
+def _update(mirror: Mirror, path: Path, progress: Progress) -> None:
+    tips = Tips(mirror.head, mirror.releases(), sorted(mirror.boundary()))
+    with closing(SymbolTable(path, create=True)) as table:
+        if (known := table.tips()) == tips:
+            return
+        if known and set(known.boundary) - set(tips.boundary):
+            raise IndexUnusable("the mirror has gained older history")
+        _number_commits(mirror, table, tips)
+        files = changed_files(mirror, [id for _, id in table.uncompared()])
+        work = {number: files.get(id, []) for number, id in table.uncompared()}
+        done, total = 0, sum(map(len, work.values()))
+        for changes, outlines in _compared(mirror.path, work):
+            table.add_changes(changes, outlines)
+            done += sum(len(work[number]) for number in changes)
+            progress(f"{STEP} of {mirror.repo}", done, total)
+        table.set_tips(tips)
+
+
+def _number_commits(mirror: Mirror, table: SymbolTable, tips: Tips) -> None:
+    numbers = {commit.id: commit.number for commit in table.commits()}
+    listing = ["rev-list", "--reverse", "--date-order", "--parents", "--timestamp", "--stdin"]
+    commits = []
+    for line in mirror.lines(listing, [tips.head, *tips.releases.values()]):
+        time, id, *parents = line.split()
+        if id not in numbers:
+            numbers[id] = len(numbers)
+            commits.append(
+                Commit(numbers[id], id, tuple(map(numbers.__getitem__, parents)), int(time))
+            )
+    table.add_commits(commits)
+
+
+def changed_files(mirror: Mirror, commits: Sequence[str]) -> dict[str, list[ChangedFile]]:
+    """The outlined files that each commit changes. A merge changes none: its branches did."""
+    command = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--no-abbrev"]
+    fields = iter(mirror.run(command, commits).split(b"\0")[:-1])
+    found: dict[str, list[ChangedFile]] = {}
+    files: list[ChangedFile] = []
+    for field in fields:
+        if not field.startswith(b":"):
+            files = found[field.decode()] = []
+        elif is_outlined(path := next(fields).decode(errors="replace")):
+            old_mode, new_mode, old, new, _ = field[1:].split()
+            sides = ((old_mode, old), (new_mode, new))
+            blobs = [id.decode() if mode.startswith(_REGULAR_FILE) else None for mode, id in sides]
+            if blobs[0] != blobs[1]:
+                files.append(ChangedFile(path, *blobs))
+    return found
+
+
+def _compared(mirror: Path, work: Batch) -> Iterator[Compared]:
+    batches = list(_batches(work))
+    size = min(MAX_WORKERS, os.cpu_count() or 1)
+    if size == 1 or sum(map(len, work.values())) < WORTH_WORKERS:
+        yield from map(Comparer(Objects(mirror)).compare, batches)
+        return
+    # A file is mostly like its last version, so each worker keeps to neighbouring commits: two
+    # share a stretch of history and meet somewhere in its middle.
+    stretches = (size + 1) // 2
+    length = -(-len(batches) // stretches)
+    queues = [batches[at * length : (at + 1) * length] for at in range(stretches)]
+    with ExitStack() as stack:
+        idle = [
+            (stack.enter_context(worker_pool(1)), queues[n // 2], -(n % 2)) for n in range(size)
+        ]
+        idle *= 2  # one batch at work and one waiting
+        busy = {}
+        while idle or busy:
+            for pool, queue, end in idle:
+                if queue:
+                    busy[pool.submit(_work, mirror, queue.pop(end))] = pool, queue, end
+            finished = wait(busy, return_when=FIRST_COMPLETED).done
+            idle = [busy.pop(each) for each in finished]
+            for each in finished:
+                yield msgspec.msgpack.decode(each.result(), type=Compared)
+
+
+def _batches(work: Batch) -> Iterator[Batch]:
+    batch: Batch = {}
+    size = 0
+    for number, files in work.items():
+        batch[number] = files
+        size += len(files)
+        if size >= BATCH:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch
+
+
+class Comparer:
+    """Compares commits, and remembers the outlines of the files that it saw last."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._outline = lru_cache(maxsize=2_000)(objects.outline)
+
+    def changes(self, files: list[ChangedFile]) -> list[SymbolChange]:
+        before = [self._version(file.path, file.old) for file in files if file.old]
+        after = [self._version(file.path, file.new) for file in files if file.new]
+        return compare(before, after)
+
+    def compare(self, batch: Batch) -> Compared:
+        changes, outlines = {}, []
+        for number, files in batch.items():
+            changes[number] = self.changes(files)
+            for path, _, blob in files:
+                if blob and (outline := self._outline(path, blob)) is not UNREADABLE:
+                    outlines.append((outline_name(path, blob), pack(outline)))
+        return changes, outlines
+
+    def _version(self, path: str, blob: str) -> Version:
+        return Version(path, self._outline(path, blob), partial(self._objects.blob, blob))
+
+
+@lru_cache(maxsize=1)
+def _comparer(mirror: Path) -> Comparer:
+    return Comparer(Objects(mirror))
+
+
+def _work(mirror: Path, batch: Batch) -> bytes:
+    return msgspec.msgpack.encode(_comparer(mirror).compare(batch))
