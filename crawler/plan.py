@@ -15,6 +15,7 @@ RECHECKS_PER_CRAWL = 3
 RECHECK_PAUSE = 30 * 60
 
 Known = Mapping[tuple[str, str], MonthState]
+Damaged = Mapping[tuple[str, str], set[int]]
 
 
 class Scope(Struct, frozen=True):
@@ -35,12 +36,16 @@ class Scope(Struct, frozen=True):
         return (self.since or "0") <= month.name <= (self.until or "a")
 
 
-def due_months(months: list[Month], known: Known, via: Via, *, recheck: bool) -> list[Month]:
+def due_months(
+    months: list[Month], known: Known, damaged: Damaged, via: Via, *, recheck: bool
+) -> list[Month]:
     """Newest first. Months that failed before come last and take turns, so none holds up others."""
 
     def is_due(month: Month) -> bool:
         state = known.get((month.list, month.name))
         if recheck or state is None or not state.complete:
+            return True
+        if damaged.get((month.list, month.name), set()).difference(state.unmended):
             return True
         if via == "mbox" and state.via == "plain":
             return True

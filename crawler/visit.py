@@ -11,7 +11,7 @@ from crawler.replies import Entry
 from indexer.errors import OverLimit
 from indexer.plurals import counted
 from indexer.store.copies import Copy, Form, Origin
-from indexer.store.coverage import MonthState, Via, count_stored
+from indexer.store.coverage import MonthState, Via, count_stored, damaged_by_month
 
 # After this many failures in a row the fault is the archive's, not one mail's.
 FAILURES_IN_A_ROW = 3
@@ -47,13 +47,26 @@ class Visit:
         return is_confirmed and self.before.via == self.via and not self.recheck
 
     def held(self, entry: Entry, *forms: Form) -> list[int]:
-        """The numbers of the copies of a mail that the store has for this list."""
-        return [
+        """The numbers of the sound copies of a mail that the store has for this list."""
+        numbers = [
             number
             for number, form in self._store.with_permalink(entry.id)
             if form in forms
             and any(origin.list == self.month.list for origin in self._store.origins(number))
         ]
+        damaged = self._store.find_damaged(numbers)
+        return [number for number in numbers if number not in damaged]
+
+    def links_to_mend(self) -> set[str | None]:
+        """The permalinks of the damaged copies not yet asked for again. None stands for no link."""
+        tried = self.before.unmended if self.before.via == self.via and not self.recheck else ()
+        return {
+            max((origin.permalink or "" for origin in self._store.origins(number))) or None
+            for number in self._damaged().difference(tried)
+        }
+
+    def _damaged(self) -> set[int]:
+        return damaged_by_month(self._store).get((self.month.list, self.month.name), set())
 
     def unsettled(self, entries: Iterable[Entry]) -> list[Entry]:
         """Leave out what this visit has tried, or an earlier one gave up on for good."""
@@ -132,12 +145,13 @@ class Visit:
         sightings = self._sightings()
         denied = self.hidden + sum(cause == WITHDRAWN for cause in self.skipped.values())
         in_doubt = denied > 0 and sightings < SIGHTINGS_NEEDED
+        complete = not (self.missing or self.error or in_doubt)
         state = MonthState(
             list=self.month.list,
             month=self.month.name,
             count=self.month.count,
             stored=self.stored(),
-            complete=not (self.missing or self.error or in_doubt),
+            complete=complete,
             via=self.via,
             missing=self.missing,
             skipped=self.skipped,
@@ -146,6 +160,7 @@ class Visit:
             checked=int(time.time()),
             replies=self.replies,
             sightings=sightings,
+            unmended=tuple(sorted(self._damaged())) if complete else (),
         )
         # Mail over the limit fails one crawl, not every crawl from then on.
         newly_refused = {

@@ -79,7 +79,8 @@ class ArchiveSpider(Spider):
 
     def plan(self, months: list[Month]) -> list[Visit]:
         known: Known = {(s.list, s.month): s for s in coverage.months(self.journal.store)}
-        due = due_months(months, known, self.via, recheck=self.scope.recheck)
+        damaged = coverage.damaged_by_month(self.journal.store)
+        due = due_months(months, known, damaged, self.via, recheck=self.scope.recheck)
         stale, now = [], int(time.time())
         if abs(now - (self.journal.state.last_recheck or 0)) > RECHECK_PAUSE:
             stale = stale_months([m for m in months if m not in due], known, self.via, now)

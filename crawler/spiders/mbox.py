@@ -60,7 +60,8 @@ class MboxSpider(ArchiveSpider):
         """
         listed = listing.entries
         wanted = visit.unsettled(_lacking(visit, listed))
-        if not listing.certain or (wanted and len(wanted) == len(listed)):
+        has_unlisted = not listing.certain or None in visit.links_to_mend()
+        if has_unlisted or (wanted and len(wanted) == len(listed)):
             return await self.fetch_exports(visit, listed, wanted, visit.month)
         if len(wanted) > FEW:
             await self.fetch_exports(visit, listed, wanted, _days_of(wanted))
@@ -120,7 +121,8 @@ class MboxSpider(ArchiveSpider):
 def _lacking(visit: Visit, entries: list[Entry]) -> list[Entry]:
     # A passing fault can withhold a mail's source, so a recheck asks for it again.
     enough = [Form.MAIL] if visit.recheck else [Form.MAIL, Form.JSON]
-    return [entry for entry in entries if not visit.held(entry, *enough)]
+    damaged = visit.links_to_mend()
+    return [entry for entry in entries if entry.id in damaged or not visit.held(entry, *enough)]
 
 
 def _days_of(entries: list[Entry]) -> Days:

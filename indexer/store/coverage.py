@@ -35,6 +35,7 @@ class MonthState(Struct, frozen=True):
     checked: int | None = None  # None until the first attempt
     replies: int = 0  # mails that are stored only as replies on another mail's page
     sightings: int = 0  # the crawls in a row that found no other mail hidden or withdrawn
+    unmended: tuple[int, ...] = ()  # damaged copies that the archive could not replace
 
     def __post_init__(self) -> None:
         # Records without sightings were written with no evidence for the mail that they lack.
@@ -128,6 +129,17 @@ def count_stored(store: Store, address: str, month: str, via: Via) -> int:
     return len({permalink for _, permalink in rows if permalink}) + len(unlisted)
 
 
+def damaged_by_month(store: Store) -> dict[tuple[str, str], set[int]]:
+    """The numbers of the damaged copies that came from an archive, by list and month."""
+    found: dict[tuple[str, str], set[int]] = {}
+    for number in store.damaged():
+        for origin in store.origins(number):
+            if origin.list and origin.archive and origin.epoch is not None:
+                month = time.strftime("%Y-%m", time.gmtime(origin.epoch))
+                found.setdefault((origin.list, month), set()).add(number)
+    return found
+
+
 def merge_months(store: Store, records: Iterable[MonthState]) -> int:
     """Take over another store's month records, and return how many were taken.
 
@@ -143,7 +155,7 @@ def merge_months(store: Store, records: Iterable[MonthState]) -> int:
                 continue
             # A clock that ran ahead must not put off the month's recheck.
             checked = min(record.checked or 0, int(time.time()))
-            theirs = msgspec.structs.replace(record, stored=stored, checked=checked)
+            theirs = msgspec.structs.replace(record, stored=stored, checked=checked, unmended=())
             known = ours.get((record.list, record.month))
             if known is None or _worth(theirs) > _worth(known):
                 save_month(store, theirs)

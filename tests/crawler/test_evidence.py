@@ -130,6 +130,30 @@ def test_months_that_the_first_release_closed_without_evidence_heal(crawls, arch
     assert (report.errors, report.new_mails) == ((), 36)
 
 
+def damage_first_copy(folder):
+    with Store(folder) as store:
+        store.db.execute("UPDATE copies SET data = x'00' WHERE id = 1")
+        assert store.find_damaged([1]) == [1]
+
+
+@pytest.mark.parametrize(("via", "listed"), [("mbox", True), ("mbox", False), ("plain", True)])
+def test_the_next_crawl_fetches_a_damaged_copy_again(crawls, archive, via, listed):
+    if not listed:
+        archive.stage("emailsOnly", faults.BAN_PAGE)
+    assert crawls.run(settings={"via": via}, **MARCH).ok
+    damage_first_copy(crawls.folder)
+    assert crawls.run(settings={"via": via}, **MARCH).ok
+    with Store(crawls.folder) as store:
+        assert store.find_damaged(store.numbers()) == []
+
+
+def test_a_damaged_copy_that_the_archive_has_lost_is_looked_for_once(crawls, archive):
+    crawls.run(**MARCH)
+    damage_first_copy(crawls.folder)
+    del archive.mails[next(id for id, mail in archive.mails.items() if mail.month == "2024-03")]
+    assert [crawls.run(**MARCH).months for _ in range(2)] == [1, 0]
+
+
 @pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="needs IPv6")
 def test_an_archive_at_an_ipv6_address(folder):
     with StandIn([made_up_mail("2024-01-05 10:00")], ipv6=True) as archive:
