@@ -31,3 +31,19 @@ MAX_HISTORY_LINES = 100_000
 # Renames or moves that one history follows, and its `changed` events.
 MAX_HISTORY_CHAIN = 8
 MAX_HISTORY_CHANGES = 50
+
+# The request line and headers: room for the longest query, with every character escaped.
+MAX_REQUEST_HEAD_BYTES = 64 * 1024
+# Processor time after which a request counts as slow, and after which it is refused.
+QUICK_REQUEST_SECONDS = 0.05
+MAX_REQUEST_SECONDS = 120
+# In each of the server's workers.
+SLOW_REQUESTS_AT_ONCE = 2
+SLOW_REQUESTS_WAITING = 16
+DOWNLOADS_AT_ONCE = 4
+# A longer reply counts as a download.
+MAX_WHOLE_REPLY_BYTES = 2 * MEGABYTE
+# How long a slow request may wait for its turn, a client to ask, and a download to be read.
+MAX_WAIT_SECONDS = 60
+MAX_IDLE_SECONDS = 30
+MAX_STALL_SECONDS = 20

@@ -1,6 +1,8 @@
 """Put the Flask app together."""
 
-from flask import Flask, Response, send_from_directory
+from threading import Event
+
+from flask import Flask, Response, request, send_from_directory
 from werkzeug.exceptions import HTTPException
 
 from indexer.errors import BadInput, PatchtrailError
@@ -10,11 +12,26 @@ from webapp.context import Context
 from webapp.downloads import downloads
 from webapp.failures import explain_failure, explain_refusal
 from webapp.feeds import feeds
+from webapp.gateway import DEPARTED
 from webapp.hosting import Address, Gate
 from webapp.pages import commit, history, overview, results, thread
 from webapp.templating import STATIC
+from webapp.turns import Turns
 
 YEAR = 365 * 24 * 3600
+
+
+class App(Flask):
+    """Slow views and downloads take turns."""
+
+    def __init__(self) -> None:
+        super().__init__(__name__, static_folder=None)
+        self._turns = Turns()
+
+    def dispatch_request(self) -> Response:
+        departed = request.environ.get(DEPARTED) or Event()
+        reply = self._turns.run(super().dispatch_request, departed)
+        return self._turns.admit_download(self.make_response(reply))
 
 
 def create_app(
@@ -26,7 +43,7 @@ def create_app(
 ) -> Flask:
     """`host` is where the server listens, and `public_url` what visitors type if that differs."""
     address = Address(host, public_url)
-    app = Flask(__name__, static_folder=None)
+    app = App()
     app.config["APPLICATION_ROOT"] = f"{address.prefix}/"
     app.extensions["patchtrail"] = Context(folder, address, demo=demo)
     pages = (module.pages for module in (overview, results, commit, thread, history))

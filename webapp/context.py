@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from threading import BoundedSemaphore
 from typing import Generic, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -21,8 +20,6 @@ from webapp.prose import linked_prose, linked_summary
 from webapp.templating import create_templates, static_version
 
 LAST_PAGE = 10**9
-# Each download holds one of the server's threads for as long as it lasts.
-DOWNLOADS_AT_ONCE = 3
 
 T = TypeVar("T")
 
@@ -50,7 +47,6 @@ class Context:
         self.links = links = Links(f"{address.prefix}/")
         self.recent_status = Remembered(read_status, seconds=2)
         self.examples = Remembered(find_examples, seconds=float("inf"))
-        self.downloads = BoundedSemaphore(DOWNLOADS_AT_ONCE)
         self.templates = create_templates()
         self.templates.filters.update(
             prose=partial(linked_prose, links=links),

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from flask import Blueprint, Response, request
-from werkzeug.exceptions import TooManyRequests
 
 from indexer.answers import files_of, find_commit, find_thread
 from indexer.errors import NotFound
@@ -12,7 +11,7 @@ from indexer.export.streams import MEDIA_TYPES, export_stream
 from indexer.index.rows import MailRow, Source
 from indexer.index.snapshot import Snapshot
 from indexer.store.copies import Form
-from webapp.context import DOWNLOADS_AT_ONCE, context, number_argument
+from webapp.context import context, number_argument
 from webapp.patch import patch_text, why_no_patch
 
 downloads = Blueprint("downloads", __name__)
@@ -26,18 +25,9 @@ def _attachment(body: bytes | Iterable[bytes], name: str, content_type: str) -> 
 
 @downloads.get(f"/export.<any({', '.join(MEDIA_TYPES)}):format>")
 def export(format: str) -> Response:
-    shared = context()
-    if not shared.downloads.acquire(blocking=False):
-        raise TooManyRequests(f"{DOWNLOADS_AT_ONCE} downloads are running. Try again shortly.")
-    try:
-        stream = export_stream(shared.latest.get(), format, request.args.get("q", ""))
-    except BaseException:
-        shared.downloads.release()
-        raise
+    stream = export_stream(context().latest.get(), format, request.args.get("q", ""))
     response = _attachment(stream.chunks, f"patchtrail.{format}", MEDIA_TYPES[format])
-    response.call_on_close(shared.downloads.release)
     if stream.left_out and not stream.copies:
-        response.close()
         raise NotFound("These results come from archive pages or a clone: there is no raw mail.")
     if format == "mbox":
         response.headers["Patchtrail-Left-Out"] = str(stream.left_out)
@@ -51,7 +41,7 @@ def patch(name: str) -> Response:
     files = files_of(snapshot, commit)
     if reason := why_no_patch(snapshot, commit, files):
         raise NotFound(f"There is no patch for {commit.id[:10]}: {reason}.")
-    body = (text.encode() for text in patch_text(snapshot, commit, files))
+    body = "".join(patch_text(snapshot, commit, files)).encode()
     return _attachment(body, f"{commit.id[:10]}.patch", "text/x-diff; charset=utf-8")
 
 

@@ -9,7 +9,7 @@ from webapp.context import render
 
 RETRY_SECONDS = 5
 
-_HEADINGS = {404: "Not found", 500: "Something broke", 503: "The index cannot be read"}
+_HEADINGS = {404: "Not found", 500: "Something broke", 503: "Try again shortly"}
 
 
 def explain_failure(error: PatchtrailError) -> Response:
@@ -23,9 +23,7 @@ def explain_failure(error: PatchtrailError) -> Response:
             f"The index is not ready: {message.rstrip('.')}. No stored mail is lost: a running"
             " Patchtrail rebuilds the index by itself, and so does “patchtrail reindex”."
         )
-    response = _failure(503, message)
-    response.headers["Retry-After"] = str(RETRY_SECONDS)
-    return response
+    return _failure(503, message, "The index cannot be read")
 
 
 def explain_refusal(error: HTTPException) -> Response:
@@ -36,8 +34,12 @@ def explain_refusal(error: HTTPException) -> Response:
     return response
 
 
-def _failure(code: int, message: str) -> Response:
+def _failure(code: int, message: str, heading: str | None = None) -> Response:
     if request.path.startswith(("/api/", "/healthz")):
-        return as_json({"error": message, "status": code}, code)
-    heading = _HEADINGS.get(code, "That cannot be done")
-    return render("failure.html", code, heading=heading, message=message)
+        response = as_json({"error": message, "status": code}, code)
+    else:
+        heading = heading or _HEADINGS.get(code, "That cannot be done")
+        response = render("failure.html", code, heading=heading, message=message)
+    if code in (429, 503):
+        response.headers["Retry-After"] = str(RETRY_SECONDS)
+    return response

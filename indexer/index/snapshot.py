@@ -18,6 +18,7 @@ from indexer.index.layout import Labels, Layout
 from indexer.index.postings.reader import PostingsReader
 from indexer.index.rows import Result, Row, TextRef
 from indexer.index.stored_text import StoredText
+from indexer.interrupts import checkpoint
 from indexer.store.copies import Copy
 from indexer.store.store import Store
 from indexer.terms.names import name_key
@@ -95,6 +96,7 @@ class Snapshot:
         return cast("list[Row]", self.records(numbers))
 
     def records(self, numbers: Sequence[int]) -> list[Result | Row]:
+        checkpoint()
         with self._lock:
             return self._catalog.records(numbers)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from indexer.index.rows import TextRef
+from indexer.interrupts import checkpoint
 from indexer.limits import MEGABYTE
 from indexer.store.copies import Copy
 
@@ -18,6 +19,7 @@ class StoredText:
         self._kept = 0
 
     def read(self, ref: TextRef) -> str:
+        checkpoint()
         whole = self._texts.get(ref.copy)
         if whole is None:
             whole = _decoded(self._read_copy(ref.copy), ref.offset)

@@ -11,6 +11,7 @@ from pyroaring import BitMap
 
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
+from indexer.interrupts import checkpoint
 from indexer.parse.names import repo_from
 from indexer.parse.records import Status
 from indexer.search.filters import AllOf, AnyOf, Filter, InText, Known, NoneOf
@@ -49,6 +50,7 @@ class Plan:
 
     def _node(self, node: Node) -> Filter:
         if isinstance(node, Term):
+            checkpoint()
             # Pasted code repeats its words.
             if (node, self._wanted) not in self._found:
                 self._found[node, self._wanted] = self._term(node)

@@ -19,6 +19,13 @@ def server_options(command: Command) -> Command:
             metavar="URL",
             help="The address that visitors use, behind a proxy or on another interface.",
         ),
+        click.option(
+            "--workers",
+            type=click.IntRange(1, 64),
+            default=2,
+            show_default=True,
+            help="Processes that answer requests. Windows has one.",
+        ),
     ]
     for option in reversed(options):
         command = option(command)
@@ -35,6 +42,7 @@ def up(
     host: str,
     port: int,
     public_url: str | None,
+    workers: int,
     since: str | None,
     until: str | None,
     recheck: bool,
@@ -45,12 +53,12 @@ def up(
     from patchtrail.running.service import run_service
 
     order = CrawlOrder(chosen_settings(folder, since, until, options), since, until, recheck)
-    run_service(folder, host, port, public_url, order=order)
+    run_service(folder, host, port, public_url, workers, order=order)
 
 
 @click.command()
 @server_options
-def demo(host: str, port: int, public_url: str | None) -> None:
+def demo(host: str, port: int, public_url: str | None, workers: int) -> None:
     """Serve a small made-up sample, with no network. Your own data is not touched."""
     from tempfile import TemporaryDirectory
 
@@ -60,14 +68,14 @@ def demo(host: str, port: int, public_url: str | None) -> None:
     with TemporaryDirectory(prefix="patchtrail-demo-", ignore_cleanup_errors=True) as root:
         folder = DataFolder(Path(root))
         load_sample(folder)
-        run_service(folder, host, port, public_url, demo=True)
+        run_service(folder, host, port, public_url, workers, demo=True)
 
 
 @click.command()
 @server_options
 @click.pass_obj
-def serve(folder: DataFolder, host: str, port: int, public_url: str | None) -> None:
+def serve(folder: DataFolder, host: str, port: int, public_url: str | None, workers: int) -> None:
     """Serve the web app alone, without crawling."""
     from patchtrail.running.service import run_service
 
-    run_service(folder, host, port, public_url)
+    run_service(folder, host, port, public_url, workers)

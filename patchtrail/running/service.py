@@ -21,6 +21,7 @@ def run_service(
     host: str,
     port: int,
     public_url: str | None,
+    workers: int,
     *,
     order: CrawlOrder | None = None,
     demo: bool = False,
@@ -35,11 +36,14 @@ def run_service(
     ensure_index(folder)
     schedules: list[Schedule] = [Indexing(folder), *([Crawling(folder, order)] if order else [])]
     with ExitStack() as running:
-        url = running.enter_context(serving(folder, host, port, public_url, demo=demo))
-        tell(f"Patchtrail is at {url} (Ctrl-C stops it)")
+        server = running.enter_context(
+            serving(folder, host, port, public_url, demo=demo, workers=workers)
+        )
+        tell(f"Patchtrail is at {server.url} (Ctrl-C stops it)")
         for schedule in schedules:
             running.callback(schedule.stop)
         while not received:
+            server.check()
             for schedule in schedules:
                 schedule.tick()
             time.sleep(TICK_SECONDS)

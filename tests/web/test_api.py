@@ -7,12 +7,12 @@ import msgspec
 import pytest
 
 from indexer.answers import search
+from indexer.limits import DOWNLOADS_AT_ONCE
 from indexer.store import coverage
 from indexer.store.store import Store
 from tests.indexes import add_mails, commit_mail
 from tests.web.conftest import HOSTILE_ID, TWIN_ID
 from webapp.app import create_app
-from webapp.context import DOWNLOADS_AT_ONCE
 
 
 def test_search_gives_what_the_search_function_gives(client, sample):

@@ -29,7 +29,7 @@ def visit(browser):  # noqa: F811
     with ExitStack() as running:
 
         def visit(folder, path="", public_url=None, **options):
-            home = running.enter_context(serving(folder, public_url=public_url))
+            home = running.enter_context(serving(folder, public_url=public_url)).url
             context = running.enter_context(browser.new_context(base_url=home, **options))
             context.set_default_timeout(15_000)
             page = context.new_page()

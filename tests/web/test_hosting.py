@@ -1,14 +1,9 @@
-import socket
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
-
 import feedparser
 import pytest
 
-from indexer.errors import BadInput, PatchtrailError
+from indexer.errors import BadInput
 from tests.web.reading import read
 from webapp.app import create_app
-from webapp.server import MAX_REQUEST_HEAD_BYTES, serving
 
 PUBLIC = {"public_url": "https://trail.example.org/tools/tvm/"}
 
@@ -57,21 +52,3 @@ def test_every_reply_has_the_policy_and_nothing_can_be_written(client, url):
     assert "unsafe" not in headers["Content-Security-Policy"]
     assert headers["X-Content-Type-Options"] == "nosniff"
     assert client.post(url).status_code in (404, 405)
-
-
-def test_the_server_limits_requests_names_a_busy_port_and_frees_its_own(sample):
-    def status(method, path, **options):
-        connection = HTTPConnection("127.0.0.1", port, timeout=10)
-        connection.request(method, path, **options)
-        with connection.getresponse() as reply:
-            return reply.status
-
-    with serving(sample.folder) as url:
-        port = urlsplit(url).port
-        assert status("GET", "/api/search?q=" + "%F0%9F%A7%B5" * 4000) == 200
-        assert status("GET", "/?q=" + "a" * MAX_REQUEST_HEAD_BYTES) == 431
-        assert status("POST", "/", headers={"Content-Length": str(10**9)}) == 413
-        busy = pytest.raises(PatchtrailError, match=f"Port {port} .* in use.*--port")
-        with busy, serving(sample.folder, port=port):
-            pass
-    socket.create_server(("127.0.0.1", port)).close()
