@@ -61,7 +61,7 @@ class Visit:
         """The permalinks of the damaged copies not yet asked for again. None stands for no link."""
         tried = self.before.unmended if self.before.via == self.via and not self.recheck else ()
         return {
-            max((origin.permalink or "" for origin in self._store.origins(number))) or None
+            max(origin.permalink or "" for origin in self._store.origins(number)) or None
             for number in self._damaged().difference(tried)
         }
 
