@@ -8,7 +8,7 @@ from operator import attrgetter
 from indexer.parse.hunks import line_number
 from indexer.parse.records import Span
 from indexer.search.filters import InText
-from indexer.search.texts import SIDES, Hit, Texts
+from indexer.search.texts import MAX_HITS, SIDES, Hit, Texts, change_label
 from indexer.search.views import Change, LineView
 from indexer.terms.mentions import mask_addresses
 
@@ -16,15 +16,6 @@ LINES_PER_SIDE = 2
 LINE_WIDTH = 200
 LEAD_IN = 60
 MAX_MARKS = 20
-# A pattern such as `.` hits every character. Past this many in one file, there is no label.
-MAX_HITS = 5000
-
-
-def change_label(hits: Iterable[Hit]) -> Change | None:
-    """Whether a name became more common in a file, less common, or neither."""
-    sides = [hit.side for hit in hits]
-    balance = sides.count("added") - sides.count("removed")
-    return None if not sides else "added" if balance > 0 else "removed" if balance else "rewritten"
 
 
 def code_excerpt(texts: Texts, sought: Sequence[InText]) -> tuple[list[LineView], Change | None]:

@@ -10,7 +10,7 @@ from indexer.index.known_paths import LineFinder
 from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
-from indexer.terms.paths import MAX_RUN_SEGMENTS, known_part
+from indexer.terms.paths import MAX_RUN_SEGMENTS, is_glob, known_part
 
 _GLOB_PIECE = re.compile(r"\*\*/|\*+|\?|\[!?[^\]\[/]+\]|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
@@ -24,10 +24,6 @@ def clean_path(value: str) -> str:
     if not path.strip("/"):
         raise QueryError(f"path:{value} names no file or directory.")
     return path.rstrip("/")
-
-
-def is_glob(path: str) -> bool:
-    return any(sign in path for sign in "*?[")
 
 
 def path_rows(snapshot: Snapshot, value: str, case: bool) -> BitMap:

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from indexer.errors import QueryError
 from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_SCANS, MAX_QUERY_TERMS
-from indexer.search.paths import is_glob
 from indexer.search.tokens import Term, Token, tokenize
+from indexer.terms.paths import is_glob
 
 Sort = Literal["newest", "oldest", "best"]
 OPTIONS = {"sort": ("newest", "oldest", "best"), "case": ("yes", "no")}

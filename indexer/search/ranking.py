@@ -7,9 +7,8 @@ import numpy as np
 
 from indexer.index.postings.bitmaps import Numbers
 from indexer.index.rows import Category
-from indexer.search.excerpts import MAX_HITS, change_label
 from indexer.search.matches import Matches, WorkLimit
-from indexer.search.texts import Hit, Texts
+from indexer.search.texts import MAX_HITS, Hit, Texts, change_label
 
 # Lower is better: a place (source, test, generated, talk), then what happened to the name there.
 Merit = tuple[int, int]

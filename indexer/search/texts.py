@@ -1,7 +1,7 @@
 """The text of a row, read from the store only when something asks for it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -11,12 +11,16 @@ from indexer.index.rows import FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
 from indexer.parse.hunks import headings_of, plain_hunks, sides_of
 from indexer.search.patterns import Pattern
+from indexer.search.views import Change
 from indexer.terms.definitions import defines
 from indexer.terms.markup import visible_text
 
 Place = Literal["message", "subject", "path", "removed", "added", "heading"]
 SIDES: tuple[Place, ...] = ("removed", "added")
 Side = Literal["removed", "added"]
+
+# A pattern such as `.` hits every character. Past this many in one file, there is no label.
+MAX_HITS = 5000
 
 _SIGN = re.compile(r"\n[+-]")
 _SIDE_OF: dict[str, Side] = {"-": "removed", "+": "added"}
@@ -35,6 +39,13 @@ class Hit(Struct, gc=False):
     def is_definition(self) -> bool:
         first = self.line + 1
         return defines(self.hunks[first : self.line_end], self.start - first, self.end - first)
+
+
+def change_label(hits: Iterable[Hit]) -> Change | None:
+    """Whether a name became more common in a file, less common, or neither."""
+    sides = [hit.side for hit in hits]
+    balance = sides.count("added") - sides.count("removed")
+    return None if not sides else "added" if balance > 0 else "removed" if balance else "rewritten"
 
 
 class Texts:

@@ -35,3 +35,7 @@ def extension(path: str) -> list[str]:
 
 def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
+
+
+def is_glob(path: str) -> bool:
+    return any(sign in path for sign in "*?[")
