@@ -14,7 +14,7 @@ from indexer.index.rows import FileRow, MailRow, Result
 from indexer.store.database import connect, is_damage
 
 # Raise this whenever the same store would give other rows or terms: indexes then rebuild.
-PARSER_VERSION = 7
+PARSER_VERSION = 8
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;

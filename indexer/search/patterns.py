@@ -4,10 +4,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
 
 from indexer.parse.records import Span
-from indexer.terms.names import NAME, fold, part_runs, parts, word_key
+from indexer.terms.names import NAME, digit_edges, fold, part_edges, part_runs, word_key
+from indexer.terms.scripts import find_respelled, respell
 
 _TOKEN = re.compile(r"\w+|\S")
 
@@ -28,6 +28,7 @@ class Phrase(Pattern):
     """A run of whole names and punctuation, whatever the space between them."""
 
     def __init__(self, text: str, *, case: bool = False, prefix: bool = False) -> None:
+        text = respell(text)
         self.case = case
         self.prefix = prefix  # the last name may go on
         self.tokens: list[str] = _TOKEN.findall(text if case else fold(text))
@@ -59,7 +60,11 @@ class Phrase(Pattern):
 
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
         pattern = self._in_prose if prose else self._in_line
-        return (found.span() for found in pattern.finditer(text if self.case else fold(text)))
+
+        def find(text: str) -> Iterator[Span]:
+            return (found.span() for found in pattern.finditer(text if self.case else fold(text)))
+
+        return find_respelled(find, text)
 
 
 class Word(Pattern):
@@ -77,6 +82,9 @@ class Word(Pattern):
         return re.compile("_*+".join(self.key) + r"\w*")
 
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
+        return find_respelled(self._find, text)
+
+    def _find(self, text: str) -> Iterator[Span]:
         for found in self._letters.finditer(fold(text)):
             start = found.start()
             while start and (text[start - 1].isalnum() or text[start - 1] == "_"):
@@ -91,11 +99,12 @@ class Word(Pattern):
         if not any(r.startswith(self.key) if self.prefix else r == self.key for r in runs):
             return
         letters = [at for at, character in enumerate(name) if character != "_"]
-        edges = {0, *accumulate(map(len, parts(name)))}
+        edges = part_edges(name)
         key = word_key(name)
-        for edge in sorted(edges):
+        ends = {*edges, *digit_edges(key)}
+        for edge in edges:
             end = edge + len(self.key)
-            if key.startswith(self.key, edge) and (self.prefix or end in edges):
+            if key.startswith(self.key, edge) and (self.prefix or end in ends):
                 first, last = letters[edge], letters[end - 1] + 1
                 if self._spelling in (None, name[first:last]):
                     yield first, last

@@ -24,10 +24,12 @@ from indexer.terms.generated import CUT_OFF, symbol_key
 from indexer.terms.markup import is_layout
 from indexer.terms.mentions import COMMIT_ID, MIN_ID_LENGTH
 from indexer.terms.names import fold, name_key, word_key
+from indexer.terms.scripts import respell
 
 KINDS = ("commit", "discussion", "generated", "partial", "test")
 
 _WORD = re.compile(r"(_*[^\W_]\w*)(\*?)")
+_VERSION = re.compile(r"[0-9]+(?:\.[0-9]+)+")
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _ANYWHERE: tuple[Place, ...] = ("message", "path", *SIDES)
 _FIELDS: dict[Place, str] = {"message": "prose", "path": "prose"}
@@ -108,9 +110,16 @@ class Plan:
         return found
 
     def _text(self, term: Term, places: Sequence[Place]) -> Filter:
-        spelled = None if term.quoted else _WORD.fullmatch(term.value)
-        if spelled is None:
+        if term.quoted:
             return self._phrase(Phrase(term.value, case=self.case), places)
+        if _VERSION.fullmatch(term.value):
+            spellings = (Phrase(each, case=self.case) for each in (term.value, f"v{term.value}"))
+            return AnyOf([self._phrase(phrase, places) for phrase in spellings])
+        spelled = _WORD.fullmatch(respell(term.value).strip())
+        if spelled is None:
+            is_word = _WORD.fullmatch(term.value)  # of a script without spaces
+            phrase = Phrase(term.value, case=self.case)
+            return self._code(term, places) if is_word else self._phrase(phrase, places)
         word = Word(spelled[1], case=self.case, prefix=bool(spelled[2]))
         find = self.snapshot.postings.rows_starting if word.prefix else self._rows
         rows = find("subject" if places == ["subject"] else "word", word.key)

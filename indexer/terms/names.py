@@ -1,7 +1,13 @@
 """Identifiers, and the parts that they are made of."""
 
 import re
+import unicodedata
+from bisect import bisect
+from contextlib import suppress
+from functools import cache
 from itertools import accumulate, combinations
+
+from indexer.terms.scripts import respell
 
 NAME = re.compile(r"\w+")
 # A pattern for `name`, `a.b` or `a::b`.
@@ -10,18 +16,37 @@ MAX_RUN_PARTS = 12
 
 # A part begins at a capital that follows anything but a capital, or that precedes lower case.
 _CAPITAL = re.compile(r"(?<=[^A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_DIGITS = re.compile(r"[0-9]+")
+# Hashes and mangled names have digits all through them, and nobody looks for the pieces.
+_NUMBERED = re.compile(r"(?=[^0-9]*+(?:[0-9]++[^0-9]*+){1,3}\Z)(?!.*[0-9a-f]{7})")
+_ACCENTED = re.compile("[\u00c0-\u024f\u0386-\u03ce\u1e00-\u1fff]")
 _SPACE_OUT = "".join(c if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
 
 
 def names(text: str) -> set[str]:
-    """Every whole identifier and number, as written."""
+    """Every whole identifier and number, as written but for `respell`."""
     # Several times quicker than the pattern, and nearly all code is ASCII.
-    return set(text.translate(_SPACE_OUT).split() if text.isascii() else NAME.findall(text))
+    if text.isascii():
+        return set(text.translate(_SPACE_OUT).split())
+    return set(NAME.findall(respell(text)))
 
 
 def fold(text: str) -> str:
-    """Lower case that keeps every offset and does not depend on a letter's neighbours."""
-    return text.lower() if text.isascii() else text.replace("İ", "i").lower().replace("ς", "σ")
+    """Lower case without accents. It keeps every offset and ignores a letter's neighbours."""
+    if text.isascii():
+        return text.lower()
+    return _ACCENTED.sub(lambda letter: _unaccented(letter[0]), text.replace("İ", "i").lower())
+
+
+@cache
+def _unaccented(letter: str) -> str:
+    """Going by Unicode's names takes in `ø` and `ł`, which have no decomposition."""
+    if letter == "ς":
+        return "σ"
+    plain = re.match(r"((?:LATIN|GREEK) SMALL LETTER \w+) WITH ", unicodedata.name(letter, ""))
+    with suppress(KeyError):
+        return unicodedata.lookup(plain[1]) if plain else letter
+    return letter
 
 
 def word_key(word: str) -> str:
@@ -34,18 +59,34 @@ def parts(name: str) -> list[str]:
     return (name if name.islower() else _CAPITAL.sub("_", name)).replace("_", " ").split()
 
 
+def part_edges(name: str) -> list[int]:
+    """Where in a name's key each part begins, and where the last one ends."""
+    return [0, *accumulate(map(len, parts(name)))]
+
+
+def digit_edges(key: str) -> list[int]:
+    """Where else a word may end: `float16x4` is found by `float` and by `float16`."""
+    if not _NUMBERED.match(key):
+        return []
+    return [edge for digits in _DIGITS.finditer(key) for edge in digits.span()]
+
+
 def part_runs(name: str) -> list[str]:
     """The key of every word that finds a name: the whole of it, and each run of its parts."""
-    pieces = parts(name)
     key = word_key(name)
-    if len(pieces) < 2:
-        return [key] if key else []
+    if name.isdigit() or (name.isalpha() and name.islower()):
+        return [key]
+    edges = part_edges(name)
+    count = len(edges) - 1
     # Base64 falls into many tiny parts, whose runs nobody looks for.
-    is_blob = len(pieces) > 5 and "_" not in name and _looks_random(name, len(pieces))
+    is_blob = count > 5 and "_" not in name and _looks_random(name, count)
     longest = 1 if is_blob else MAX_RUN_PARTS
-    edges = [0, *accumulate(map(len, pieces))]
     runs = [key[start:end] for n, start in enumerate(edges, 1) for end in edges[n : n + longest]]
-    return runs if len(pieces) <= longest else [*runs, key]
+    if not (is_blob or key.isalpha()):
+        for end in digit_edges(key):
+            if end not in edges:
+                runs += [key[start:end] for start in edges[: bisect(edges, end)][-longest:]]
+    return runs if count <= longest else [*runs, key]
 
 
 def _looks_random(name: str, part_count: int) -> bool:
@@ -55,7 +96,7 @@ def _looks_random(name: str, part_count: int) -> bool:
 
 
 def name_key(person: str) -> str:
-    return " ".join(NAME.findall(fold(person)))
+    return " ".join(NAME.findall(fold(respell(person))))
 
 
 def name_runs(person: str) -> list[str]:

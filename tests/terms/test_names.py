@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from indexer.search.patterns import Word
 from indexer.terms.mentions import landed_pull_request, mask_addresses
 from indexer.terms.names import fold, names, part_runs, parts
+from indexer.terms.scripts import respell
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_base64_gives_no_more_terms_than_it_has_parts():
 
 @given(st.text())
 def test_names_and_folding_hold_for_any_text(text):
-    assert names(text) == set(re.findall(r"\w+", text))
+    assert names(text) == set(re.findall(r"\w+", respell(text)))
     assert len(fold(text)) == len(text)
 
 

@@ -26,6 +26,7 @@ from indexer.terms.generated import CUT_OFF
 from indexer.terms.mentions import MIN_ID_LENGTH
 from indexer.terms.names import NAME, fold
 from indexer.terms.paths import MAX_RUN_SEGMENTS
+from indexer.terms.scripts import UNSPACED
 from indexer.times import iso_time
 from webapp.site.pieces import Pieces
 from webapp.site.resolved import DOTTED_FIELDS, MAX_DOTTED_NAMES, ResolvedTerms
@@ -152,6 +153,7 @@ def _alphabet() -> dict[str, object]:
     pairs = zip(everything, fold(everything), strict=True)
     return {
         "letters": [(run.start(), run.end() - 1) for run in NAME.finditer(everything)],
+        "unspaced": UNSPACED,
         "folded": {letter: folded for letter, folded in pairs if letter != folded},
     }
 

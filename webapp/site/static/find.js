@@ -12,14 +12,18 @@ async function openSite() {
   const starts = [0];
   for (const count of site.counts) starts.push(starts.at(-1) + count + 1);
   const escaped = (point) => `\\u{${point.toString(16)}}`;
-  const letter = `[${site.letters.map((run) => run.map(escaped).join("-")).join("")}]`;
+  const anyLetter = `[${site.letters.map((run) => run.map(escaped).join("-")).join("")}]`;
+  // Each character of a script without spaces is a name of its own.
+  const alone = `(?=${anyLetter})[${site.unspaced}]`;
+  const letter = `(?:(?![${site.unspaced}])${anyLetter})`;
   const identifier = `(?!\\p{Nd})${letter}+`;
   opened = {
     ...site,
     starts,
     fold: (text) => Array.from(text, (character) => site.folded[character] ?? character).join(""),
-    names: new RegExp(`${letter}+`, "gu"),
-    oneName: new RegExp(`^(${letter}+)(\\*?)$`, "u"),
+    names: new RegExp(`${letter}+|${alone}`, "gu"),
+    oneName: new RegExp(`^(${letter}+|${alone})(\\*?)$`, "u"),
+    hasUnspaced: new RegExp(alone, "u"),
     dottedName: new RegExp(`^${identifier}(?:(?:\\.|::)${identifier})+$`, "u"),
   };
   return opened;
@@ -39,9 +43,10 @@ function readWord(site, text) {
   const [, name = "", star] = site.oneName.exec(text) ?? [];
   const key = site.fold(name).replaceAll("_", "");
   if (!key) {
-    const advice = site.dottedName.test(text)
-      ? "Put a dotted name in Symbol."
-      : "Words takes names and numbers, each with an optional final *, and #123.";
+    let advice = "Words takes names and numbers, each with an optional final *, and #123.";
+    if (site.dottedName.test(text)) advice = "Put a dotted name in Symbol.";
+    if (site.hasUnspaced.test(text))
+      advice = "Put spaces between its characters, to find results that have them all.";
     throw new Problem(`${text} cannot be answered exactly offline. ${advice}`, "words");
   }
   const anyOf = [["word", key, Boolean(star)]];
@@ -116,12 +121,13 @@ function readTerms(site, { words = "", path, symbol, side, author }) {
   if (side && !["added", "removed"].includes(side))
     throw new Problem(`${side} is no side.`, "side");
   const terms = words
+    .normalize("NFC")
     .split(/[^\S\ufeff]+/)
     .filter(Boolean)
     .map((word) => readWord(site, word));
   if (path) terms.push(readPath(site, path));
-  if (symbol) terms.push(readSymbol(site, symbol, side));
-  if (author) terms.push(readAuthor(site, author));
+  if (symbol) terms.push(readSymbol(site, symbol.normalize("NFC"), side));
+  if (author) terms.push(readAuthor(site, author.normalize("NFC")));
   return terms;
 }
 
