@@ -3,12 +3,13 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
 from patchtrail.failures import FAILED
 from patchtrail.terminal import counted, progress_bars, tell
@@ -82,7 +83,6 @@ def _export_stream(
     folder: DataFolder, out: Path | None, format: str, query: str, force: bool
 ) -> bool:
     """Returns whether the export is whole."""
-    from indexer.damage import describe_damaged
     from indexer.export.output import check_file, write_file
     from indexer.export.streams import backup_stream, export_stream
     from indexer.progress import no_progress
@@ -111,10 +111,23 @@ def _export_stream(
             sys.stdout.buffer.flush()
     for line in [_summary(stream, format), *stream.notes()]:
         tell(line)
-    if snapshot is None:  # else `open_index` has them named
-        for line in describe_damaged(folder, stream.damaged):
-            tell(line)
+    if snapshot is None:  # else `open_index` sees to it
+        _tell_backup_shortfall(folder, stream.damaged)
     return not (partial or stream.damaged)
+
+
+def _tell_backup_shortfall(folder: DataFolder, damaged: list[int]) -> None:
+    """A backup does not wait for the index, so it names missing months only if that is current."""
+    from indexer.damage import describe_damaged
+    from indexer.index.snapshot import Snapshot
+    from indexer.shortfall import shortfall
+
+    lines = describe_damaged(folder, damaged)
+    with suppress(IndexUnusable):
+        if not (lacking := shortfall(Snapshot.open(folder))).unindexed:
+            lines += lacking.months
+    for line in lines:
+        tell(line)
 
 
 def _summary(stream: "Stream", format: str) -> str:

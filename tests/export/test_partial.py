@@ -66,7 +66,7 @@ def test_an_export_tells_of_missing_months(folder, tmp_path, format):
         told.append((tmp_path / "out" / "index.html").read_text(encoding="utf-8"))
     for text in told:
         assert "missing from 1 month (2024-03)" in text
-        assert "2024-02" in text or format == "bundle"  # only the index knows the commits' months
+        assert "2024-02" in text
 
 
 def test_a_whole_answer_has_no_note(folder):

@@ -80,7 +80,9 @@ def test_the_other_copies_are_exported(damaged, tmp_path, format, query):
 
 @pytest.mark.parametrize("format", ["jsonl", "site"])
 def test_the_results_are_exported(damaged, tmp_path, format):
-    done = run(damaged, "export", tmp_path / "out", "--format", format, status=1)
+    done = run(
+        damaged, "export", tmp_path / "out", "--format", format, "--query", "value", status=1
+    )
     assert "Exported 3 results" in done.stderr
     assert NAME in done.stderr
 
