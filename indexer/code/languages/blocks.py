@@ -220,5 +220,7 @@ class _Builder:
             tuple(self.includes),
             None if self.exports is None else tuple(dict.fromkeys(self.exports)),
             self.dynamic,
-            tuple(sorted({(min(first, last), min(end, last)) for first, end in self.broken})),
+            tuple(
+                sorted({(min(max(first, 1), last), min(end, last)) for first, end in self.broken})
+            ),
         )
