@@ -40,15 +40,20 @@ def _tell_shortfall(snapshot: Snapshot, unindexed: int) -> None:
     lacking = replace(shortfall(snapshot), unindexed=unindexed)
     for note in lacking.notes():
         tell(note)
-    if lacking.damaged:
-        from indexer.damage import describe_damaged
-
-        with snapshot.store() as store:
-            numbers = store.damaged()
-        for line in describe_damaged(snapshot.folder, numbers):
-            tell(line)
+    tell_damaged(snapshot)
     if snapshot.unread:
         raise SystemExit(FAILED)
+
+
+def tell_damaged(snapshot: Snapshot) -> None:
+    """Name each copy that is known to be damaged, on standard error."""
+    with snapshot.store() as store:
+        numbers = store.damaged()
+    if numbers:
+        from indexer.damage import describe_damaged
+
+        for line in describe_damaged(snapshot.folder, numbers):
+            tell(line)
 
 
 def _current_snapshot(folder: DataFolder) -> Snapshot:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from indexer.errors import BadInput, DamagedCopy
+from indexer.errors import BadInput
 from indexer.export.bundle import bundle
 from indexer.export.mbox import mbox_entry
 from indexer.export.selection import Holding, Selection, holdings_until
@@ -30,8 +30,8 @@ class Stream(Struct, frozen=True):
     results: int | None  # None for a backup, which does not ask the index
     copies: int | None = None  # for the formats that hold stored copies
     left_out: int = 0  # copies that an mbox cannot hold, because they are not raw mail
-    without_mail: int = 0  # results that are not in an mbox at all, for the same reason
-    damaged: list[int] = []  # copies left out as unreadable; an mbox adds them as it meets them
+    without_mail: int = 0  # results that are not in an mbox at all, having no sound raw mail
+    damaged: list[int] = []  # copies left out as unreadable
 
     def notes(self) -> list[str]:
         """What the format could not hold, as sentences."""
@@ -83,25 +83,28 @@ def _bundle_stream(
     results: int | None,
     progress: Progress,
 ) -> Stream:
-    # A bundle opens with the number of its copies, so the damaged ones are found first.
-    with Store(folder, create=False) as store:
-        damaged = store.find_damaged(h.number for h in tracked(holdings, progress, "Checking"))
-    sound = [holding for holding in holdings if holding.number not in damaged]
+    sound, damaged = _sound_and_damaged(folder, holdings, progress)
     return Stream(bundle(folder, sound, query, progress), results, len(sound), damaged=damaged)
 
 
 def _mbox_stream(selection: Selection, progress: Progress) -> Stream:
-    holdings = selection.holdings()
+    folder, holdings = selection.snapshot.folder, selection.holdings()
     mails = [holding for holding in holdings if holding.form is Form.MAIL]
-    damaged: list[int] = []
+    sound, damaged = _sound_and_damaged(folder, mails, progress)
 
     def entries() -> Iterator[bytes]:
-        with Store(selection.snapshot.folder, create=False) as store:
-            for mail in tracked(mails, progress, "Exporting"):
-                try:
-                    yield mbox_entry(store.read(mail.number).data, mail.origins)
-                except DamagedCopy:
-                    damaged.append(mail.number)
+        with Store(folder, create=False) as store:
+            for mail in tracked(sound, progress, "Exporting"):
+                yield mbox_entry(store.read(mail.number).data, mail.origins)
 
-    left_out, without_mail = len(holdings) - len(mails), selection.count_without(mails)
-    return Stream(entries(), len(selection.ranks), len(mails), left_out, without_mail, damaged)
+    left_out, without_mail = len(holdings) - len(mails), selection.count_without(sound)
+    return Stream(entries(), len(selection.ranks), len(sound), left_out, without_mail, damaged)
+
+
+def _sound_and_damaged(
+    folder: DataFolder, holdings: Sequence[Holding], progress: Progress
+) -> tuple[list[Holding], list[int]]:
+    """Found first: a bundle opens with its count, and a download tells its lacks before it runs."""
+    with Store(folder, create=False) as store:
+        damaged = store.find_damaged(h.number for h in tracked(holdings, progress, "Checking"))
+    return [holding for holding in holdings if holding.number not in damaged], damaged

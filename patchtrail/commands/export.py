@@ -135,10 +135,7 @@ def _summary(stream: "Stream", format: str) -> str:
     if stream.results is not None:
         counts.append(counted(stream.results - stream.without_mail, "result"))
     if stream.copies is not None:
-        if format == "mbox":
-            counts.append(counted(stream.copies - len(stream.damaged), "mail"))
-        else:
-            counts.append(counted(stream.copies, "stored item"))
+        counts.append(counted(stream.copies, "mail" if format == "mbox" else "stored item"))
     return f"Exported {' in '.join(counts)} as {format}."
 
 

@@ -21,14 +21,16 @@ if TYPE_CHECKING:
 def status(folder: DataFolder, check: bool, as_json: bool) -> None:
     """Show what is stored, what is missing, and how the last crawl went."""
     from indexer.status import read_status
-    from patchtrail.opening import open_index
+    from patchtrail.opening import open_index, tell_damaged
 
-    found = read_status(open_index(folder, quiet=True))
+    snapshot = open_index(folder, quiet=True)
+    found = read_status(snapshot)
     if as_json:
         print_json(found)
     else:
         for name, value in [("Data folder", str(folder.root)), *_status_rows(found)]:
             click.echo(plain(f"{name:<13}{value}"))
+    tell_damaged(snapshot)
     if check and found.stale:
         raise SystemExit(FAILED)
 

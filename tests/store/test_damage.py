@@ -101,6 +101,7 @@ def test_a_backup_that_has_the_mail_is_kept_and_mends_it(folder, tmp_path):
 
 def test_verify_names_it_and_notes_it_until_it_is_mended(damaged, tmp_path):
     assert NAME in run(damaged, "verify", status=1).stderr
+    assert NAME in run(damaged, "status").stderr
     with Store(damaged) as store:
         assert store.damaged() == [2]
         (tmp_path / "again.mbox").write_bytes(mbox(MAILS))
