@@ -30,6 +30,14 @@ def test_the_help_page_has_the_reference_of_the_manual():
     assert TEMPLATE.read_text("utf-8") == reference_template(), "run python -m tests.make_reference"
 
 
+def test_the_example_for_python_runs(sample, monkeypatch, capsys):
+    monkeypatch.setenv("PATCHTRAIL_DATA", str(sample.folder.root))
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.S)[1])
+    printed = capsys.readouterr().out
+    assert "diff --git" in printed
+    assert "LOOM_CHECK" in printed.splitlines()[-1]
+
+
 def test_every_command_is_in_the_manual():
     manual = " ".join(page.read_text("utf-8") for page in PAGES)
     assert [
