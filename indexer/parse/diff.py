@@ -30,7 +30,7 @@ _STATUSES: dict[str, Status] = {
 }
 # git-wip puts a link and this rule above each file's diff.
 _RULE = "\n" + "-" * 70 + "\n"
-_CUT_MARK = " [...]"
+CUT_MARK = " [...]"
 # The mailer shortens lines to 499 characters, which masking or lost whitespace can reduce.
 # Code has short lines that end like a shortened one.
 _SHORTEST_CUT_LINE = 250
@@ -97,11 +97,17 @@ def end_of_hunks(text: str, start: int, end: int) -> tuple[int, bool]:
     return _before_blank_lines(text, start, end), False
 
 
+def before_shortening(line: str) -> str | None:
+    """What the mailer left of a line that it shortened, or None for a whole line."""
+    is_shortened = line.endswith(CUT_MARK) and len(line) - len(CUT_MARK) + 2 >= _SHORTEST_CUT_LINE
+    return line.removesuffix(CUT_MARK) if is_shortened else None
+
+
 def has_shortened_line(text: str, start: int, end: int) -> bool:
-    while (mark := text.find(_CUT_MARK + "\n", start, end)) >= 0:
+    while (mark := text.find(CUT_MARK + "\n", start, end)) >= 0:
         if mark - text.rfind("\n", 0, mark) >= _SHORTEST_CUT_LINE:
             return True
-        start = mark + len(_CUT_MARK)
+        start = mark + len(CUT_MARK)
     return False
 
 
@@ -147,7 +153,7 @@ def _paths(header: re.Match[str]) -> tuple[str, str | None]:
     if between < 0:
         return _bare(names), None
     old, new = _bare(names[:between]), _bare(names[between + 1 :])
-    return (old, None) if names.endswith(_CUT_MARK) else (new, old)
+    return (old, None) if names.endswith(CUT_MARK) else (new, old)
 
 
 def _bare(name: str) -> str:

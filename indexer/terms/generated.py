@@ -15,6 +15,9 @@ _SOURCE_COMMIT = re.compile(r"(?:/([\w.-]{1,100})@|\b)([0-9a-f]{40})\b")
 _GENERATED_PATH = re.compile(
     r"(?:^|/)(?:(?:doxygen|javadoc|typedoc)/.*\.(?:html|svg)|_sources/.*\.txt|searchindex\.js)$"
 )
+_API_PAGE = re.compile(
+    r"(?:^|/)(?:api|apidocs|reference|doxygen|javadoc|typedoc)/.*\.(?:html|rst|txt)$"
+)
 _DOXYGEN_KIND = re.compile(r"class|struct|union|namespace(?!members|s$)|interface")
 _DOXYGEN_VIEW = re.compile(r"(?:-members|__(?:coll|inherit)__graph(?:_org)?)$")
 _DOXYGEN_ESCAPE = re.compile(r"_(1_1|_|0\w|[1-9a-z])")
@@ -34,6 +37,11 @@ def deployed_commit(subject: str) -> str | None:
 
 def is_generated_path(path: str) -> bool:
     return _GENERATED_PATH.search(path) is not None
+
+
+def is_api_page(path: str) -> bool:
+    """Whether a generated file is a page of an API reference, and not its graphs or indexes."""
+    return _API_PAGE.search(path) is not None
 
 
 def symbol_key(name: str) -> str:

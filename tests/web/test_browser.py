@@ -181,7 +181,7 @@ def test_the_real_pages_are_found_and_read_as_visible_text(visit, archive_pages)
 def test_the_largest_real_commit_folds_its_noise_and_loads_diffs_as_they_near(visit, archive_pages):
     page = visit(archive_pages, "commit/12af0989a2")
     counts = page.locator(".tabs .tag").all_inner_texts()
-    assert len(counts) == 3 and sum(int(count.replace(",", "")) for count in counts) == 1884
+    assert len(counts) == 4 and sum(int(count.replace(",", "")) for count in counts) == 1884
     waiting = page.locator(".file:has(a.load)").last.get_attribute("id")
     page.locator(f"#{waiting}").scroll_into_view_if_needed()
     expect(page.locator(f"#{waiting} .diff")).to_be_visible()

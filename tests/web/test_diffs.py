@@ -8,9 +8,13 @@ from msgspec.structs import replace
 from parsel import Selector
 
 from indexer.index.rows import FileRow, TextRef
-from webapp.diffs.generated import is_noise
+from webapp.diffs.generated import judge
 from webapp.diffs.parts import diff_part
 from webapp.diffs.render import LONGEST_LINE, render_diff
+
+
+def is_noise(change, row):
+    return judge(change, row) == "noise"
 
 
 def file(path="a.py", *, generated=False):
@@ -119,6 +123,11 @@ def test_a_generated_page_may_be_cut_right_after_a_hunk_header():
         ("took 12.5ms", "took 9.1ms", True),
         ("<b>int32</b>", "<b>int64</b>", False),
         ("relax_vm", "vm", False),
+        ("8.9e-08 secs/op", "1.17e-07 secs/op", True),
+        ("Definition: expr.h:197", "Definition: expr.h:201", True),
+        ("Python (&gt;= 3.8)", "Python (&gt;= 3.10)", False),
+        ("LLVM 15 or later", "LLVM 17 or later", False),
+        ("split(axis=0)", "split(axis=1)", False),
     ],
 )
 def test_noise_is_only_timings_hashes_and_coordinates(old, new, noise):

@@ -46,6 +46,8 @@ def why_no_lines(file: FileRow, *, visible: bool = False) -> str:
         return "The mail lists this file without its diff."
     if file.cut and not (file.added or file.removed):
         return "The mail was cut before this file's first line."
+    if visible and file.cut:
+        return "The visible text is the same as far as the mail goes. The rest is unknown."
     if visible and (file.added or file.removed):
         return "Only markup changed: the visible text is the same."
     if file.status in ("renamed", "copied"):

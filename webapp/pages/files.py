@@ -10,12 +10,15 @@ from indexer.index.rows import FileRow
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 from indexer.search.views import FileView
-from webapp.diffs.generated import is_noise
+from indexer.terms.generated import is_api_page
+from webapp.diffs.generated import judge
 
 GROUP_TITLES = {
     "matching": "Matching your search",
+    "api": "API changes",
     "changed": "Changes",
-    "noise": "Only timings, hashes or coordinates",
+    "unknown": "Unknown past the mailer's cut",
+    "noise": "Only markup, timings or hashes",
     "unseen": "Binary, or no diff in the mail",
 }
 # Text read to tell noise from changes. Generated files past it count as changes.
@@ -28,14 +31,16 @@ DEEPEST_TREE = 12
 def group_files(snapshot: Snapshot, files: Sequence[FileRow]) -> dict[str, list[int]]:
     """Each file's place, under the group that it belongs to. Only generated files are set apart."""
     groups: dict[str, list[int]] = {name: [] for name in GROUP_TITLES}
-    read = 0
+    read, is_site = 0, all(file.generated for file in files)
     for place, file in enumerate(files):
         group = "changed"
         if file.generated and (file.diff is None or file.binary):
             group = "unseen"
         elif file.generated and file.diff and read + file.size <= MOST_SORTED_TEXT:
             read += file.size
-            group = "noise" if is_noise(snapshot.text(file.diff), file) else group
+            group = judge(snapshot.text(file.diff), file)
+        if group == "changed" and is_site and is_api_page(file.path):
+            group = "api"
         groups[group].append(place)
     return groups
 
