@@ -5,6 +5,8 @@ that lost its whitespace has context lines without their leading space.
 """
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
@@ -55,6 +57,14 @@ def read_hunks(diff: str) -> list[Hunk]:
         Hunk(header[1], header[6], _lines(text[header.end() : end], int(header[2]), int(header[4])))
         for header, end in zip(headers, ends, strict=False)
     ]
+
+
+def changed_blocks(lines: Sequence[Line]) -> Iterator[list[list[int]]]:
+    """Yield the places of the removed lines and of the added lines, for each run of changes."""
+    for is_context, run in groupby(range(len(lines)), lambda at: lines[at].sign == " "):
+        if not is_context:
+            places = list(run)
+            yield [[at for at in places if lines[at].sign == sign] for sign in "-+"]
 
 
 def line_number(hunks: str, start: int) -> int:

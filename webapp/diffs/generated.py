@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby
 from typing import Literal
 
 from msgspec.structs import replace
 
 from indexer.index.rows import FileRow
 from indexer.parse.diff import CUT_MARK, before_shortening
-from indexer.parse.hunks import Hunk, Line, read_hunks
+from indexer.parse.hunks import Hunk, Line, changed_blocks, read_hunks
 from indexer.terms.markup import visible_text
 
 # "unknown": nothing changed in the part that the mailer left.
@@ -52,12 +51,14 @@ def visible_hunks(hunks: Sequence[Hunk]) -> list[Hunk]:
 
 def _compared(lines: Sequence[Line], *, markup: bool) -> list[Line]:
     shown = (replace(line, text=_text(line.text, markup)) for line in lines if line.sign != "\\")
+    kept = [line for line in shown if line.text]
     compared: list[Line] = []
-    for is_context, run in groupby((s for s in shown if s.text), lambda line: line.sign == " "):
-        block = list(run)
-        removed, added = ([line for line in block if line.sign == sign] for sign in "-+")
-        compared += block if is_context else _aligned(removed, added)
-    return compared
+    done = 0
+    for removed, added in changed_blocks(kept):
+        compared += kept[done : min(removed + added)]
+        compared += _aligned([kept[at] for at in removed], [kept[at] for at in added])
+        done = max(removed + added) + 1
+    return compared + kept[done:]
 
 
 def _text(line: str, markup: bool) -> str:

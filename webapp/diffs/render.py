@@ -6,12 +6,11 @@ and end tags that HTML does not need. Rows are a(dded), r(emoved), h(unk header)
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import groupby
 
 from markupsafe import Markup
 
 from indexer.index.rows import FileRow
-from indexer.parse.hunks import Hunk, Line, read_hunks
+from indexer.parse.hunks import Hunk, Line, changed_blocks, read_hunks
 from indexer.parse.records import Span
 from webapp.diffs.colour import Colour, Language, Painter, language_of
 from webapp.diffs.generated import visible_hunks
@@ -101,15 +100,11 @@ def _colours(
 
 def _marks(lines: Sequence[Line], texts: Sequence[str]) -> list[Sequence[Span]]:
     marks: list[Sequence[Span]] = [()] * len(lines)
-    removed: list[int] = []
-    changes = (place for place, line in enumerate(lines) if line.sign != "\\")
-    for sign, run in groupby(changes, key=lambda place: lines[place].sign):
-        places = list(run)
-        if sign == "+" and removed:
-            found = changed_words([texts[at] for at in removed], [texts[at] for at in places])
-            for place, spans in zip(removed + places, found, strict=True):
+    for removed, added in changed_blocks(lines):
+        if removed and added:
+            found = changed_words([texts[at] for at in removed], [texts[at] for at in added])
+            for place, spans in zip(removed + added, found, strict=True):
                 marks[place] = spans
-        removed = places if sign == "-" else []
     return marks
 
 
