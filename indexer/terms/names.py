@@ -15,7 +15,7 @@ QUALIFIED_NAME = r"[^\W\d]\w*+(?:(?:\.|::)\w++)*"
 MAX_RUN_PARTS = 12
 
 # A part begins at a capital that follows anything but a capital, or that precedes lower case.
-_CAPITAL = re.compile(r"(?<=[^A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_PART = re.compile(r"[A-Z]?[^A-Z_\s]++|[A-Z]+(?![a-z])[^A-Z_\s]*+")
 _DIGITS = re.compile(r"[0-9]+")
 # Hashes and mangled names have digits all through them, and nobody looks for the pieces.
 _NUMBERED = re.compile(r"(?=[^0-9]*+(?:[0-9]++[^0-9]*+){1,3}\Z)(?!.*[0-9a-f]{7})")
@@ -56,7 +56,7 @@ def word_key(word: str) -> str:
 
 def parts(name: str) -> list[str]:
     """`PagedKVCache_v2` is Paged, KV, Cache and v2."""
-    return (name if name.islower() else _CAPITAL.sub("_", name)).replace("_", " ").split()
+    return name.replace("_", " ").split() if name.islower() else _PART.findall(name)
 
 
 def part_edges(name: str) -> list[int]:
@@ -78,6 +78,8 @@ def part_runs(name: str) -> list[str]:
         return [key]
     edges = part_edges(name)
     count = len(edges) - 1
+    if count == 1 and not _NUMBERED.match(key):
+        return [key]
     # Base64 falls into many tiny parts, whose runs nobody looks for.
     is_blob = count > 5 and "_" not in name and _looks_random(name, count)
     longest = 1 if is_blob else MAX_RUN_PARTS

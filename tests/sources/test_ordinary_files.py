@@ -24,6 +24,7 @@ from indexer.store.copies import Form
 from patchtrail.cli import main
 from tests.indexes import commit_mail, everything, found
 from tests.repos import letter, mbox, notice
+from tests.shared_data import SHARED, needs_shared
 
 COMMITS = [commit_mail(f"Title {n}\n\nWhy", {f"{n}.py": (["old"], ["new "])}) for n in range(3)]
 MBOX = mbox(COMMITS)
@@ -245,3 +246,29 @@ def test_import_says_how_many_mails_are_only_text(tmp_path):
     (tmp_path / "in").write_bytes(mbox([*COMMITS, letter("(demo) 01/02: Lost", "Nothing\n")]))
     done = CliRunner().invoke(main, ["--data", f"{tmp_path}/data", "import", f"{tmp_path}/in"])
     assert "Read 4 mails, 4 new. 1 mail could only be kept as text." in done.output
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("from-body-colon.mbox", {"": 2, "widget": 1}),
+        ("tb-double-from.mbox", {"is:commit": 3, "path:f1.py": 1, "path:f1.py path:f2.py": 0}),
+        ("gb2312.eml", {'"朱镕 done 測試"': 1}),
+        ("html-only.eml", {"grün": 1, "second": 1, "color": 0}),
+        ("ext-banner.eml", {"is:commit": 1}),
+        ("nbsp.eml", {"is:commit": 1}),
+        ("trailing-spaces.eml", {'subject:"Rename alpha 1"': 1, "subject:longer": 0}),
+        ("format-patch.patch", {"is:commit": 2, "added:new_sym": 1}),
+        ("two.zip", {"is:commit": 2}),
+        ("1.emlx", {"is:commit": 1, "plist": 0}),
+        ("cjk.eml", {"内存泄漏": 1, "リーク": 1, "缓存": 1, "symbol:ParseConfig": 1}),
+        ("accent.eml", {"author:Marchen": 1, "naive": 1}),
+        ("tokens.mbox", {"float16": 1, "conv": 1, "1.2.3": 1}),
+    ],
+)
+def test_reference_files(take, folder, name, counts):
+    assert take((SHARED / "data" / "inputs" / name).read_bytes()).problems == []
+    update_index(folder)
+    snapshot = Snapshot.open(folder)
+    assert {query: len(found(snapshot, query)) for query in counts} == counts
