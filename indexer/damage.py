@@ -51,7 +51,7 @@ def _describe(store: Store, number: int, name: str | None) -> str:
     if crawled:
         cure = "The next crawl fetches it again."
     else:
-        cure = "Import it or a backup again; if it came from a clone, run `reindex` and `fill`."
+        cure = "Import it or a backup again. What came from git is read again by a crawl or `fill`."
     return f"Copy {number} is damaged: {', '.join(facts)}. {cure}"
 
 

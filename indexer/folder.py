@@ -11,7 +11,7 @@ from indexer.errors import Busy
 # Longer than `is_abandoned` holds a lock, so that asking never turns a writer away.
 LOCK_PATIENCE_SECONDS = 0.25
 
-Writer = Literal["crawl", "indexer", "outliner"]
+Writer = Literal["crawl", "fetch", "indexer", "outliner"]
 
 
 class DataFolder:

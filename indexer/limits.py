@@ -5,6 +5,9 @@ MEGABYTE = 1024 * 1024
 # The mailer's own cuts (10,000 lines of 500 characters) keep a commit mail near 5 MB.
 MAX_MAIL_BYTES = 64 * MEGABYTE
 MAX_GIT_COMMIT_BYTES = 128 * MEGABYTE
+# A git server may be silent for this long, and one fetch may take this long in all.
+MAX_FETCH_SILENCE_SECONDS = 60
+MAX_FETCH_SECONDS = 2 * 3600
 MAX_MIME_DEPTH = 20
 MAX_MIME_PARTS = 1000
 MAX_HEADER_BYTES = MEGABYTE

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from indexer.folder import DataFolder
-from indexer.sources.git import fill
+from indexer.mirroring import fill_from_clone
 from indexer.store.copies import Form
 from indexer.store.store import Store
 from tests.repos import Repo, letter, mbox, notice
@@ -282,8 +282,9 @@ def main():
         story = Story(Path(root))
         for chapter in (beginnings, renames, clean_ups):
             chapter(story)
-        with Store(DataFolder(Path(root, "data"))) as store:
-            fill(store, story.code.path, "loom", [])
+        folder = DataFolder(Path(root, "data"))
+        fill_from_clone(folder, story.code.path, "loom")
+        with Store(folder) as store:
             copies = [store.read(number) for number in store.numbers()]
     releases = b"".join(copy.data + b"\n" for copy in copies if copy.form is Form.RELEASE)
     (PACKAGE / "sample.mbox").write_bytes(mbox(story.mails))

@@ -13,6 +13,9 @@ from indexer.limits import MEGABYTE
 
 OLDEST_GIT = (2, 31)  # the first with `--diff-merges`
 
+# Lines of text, or chunks of bytes that are passed on as they are.
+Input = Iterable[str] | Iterable[bytes]
+
 _ID = re.compile(r"[0-9a-f]{4,64}")
 
 
@@ -42,20 +45,20 @@ class Repository:
             "GIT_NO_REPLACE_OBJECTS": "1",
         }
 
-    def stream(self, arguments: Sequence[str], lines: Iterable[str] = ()) -> Iterator[bytes]:
-        """What git prints, in chunks, given `lines` as its input.
+    def stream(self, arguments: Sequence[str], stdin: Input = ()) -> Iterator[bytes]:
+        """What git prints, in chunks.
 
         Raises `GitFailed` after the last chunk if git fails, and `GitUnusable`.
         """
-        return stream_git(arguments, lines, self.env)
+        return stream_git(arguments, stdin, self.env)
 
-    def run(self, arguments: Sequence[str], lines: Iterable[str] = ()) -> bytes:
+    def run(self, arguments: Sequence[str], stdin: Input = ()) -> bytes:
         """All that git prints. Takes and raises the same as `stream`."""
-        return b"".join(self.stream(arguments, lines))
+        return b"".join(self.stream(arguments, stdin))
 
-    def lines(self, arguments: Sequence[str], lines: Iterable[str] = ()) -> list[str]:
+    def lines(self, arguments: Sequence[str], stdin: Input = ()) -> list[str]:
         """The lines that git prints, with any bytes that are not UTF-8 replaced."""
-        return self.run(arguments, lines).decode(errors="replace").split("\n")[:-1]
+        return self.run(arguments, stdin).decode(errors="replace").split("\n")[:-1]
 
     def resolve(self, ids: Iterable[str]) -> dict[str, str]:
         """The full id for each whole or short id that names exactly one commit here."""
@@ -68,11 +71,6 @@ class Repository:
         command = ["cat-file", "--buffer", "--batch-check=%(objectname)"]
         answers = self.lines(command, (f"{each}^{{commit}}" for each in objects.values()))
         return {name: id for name, id in zip(objects, answers, strict=True) if _ID.fullmatch(id)}
-
-    def boundary(self) -> set[str]:
-        """The commits whose parents are cut off. Empty unless the repository is shallow."""
-        shallow = self.path / "shallow"
-        return set(shallow.read_text(errors="replace").split()) if shallow.is_file() else set()
 
 
 def plain_environment() -> dict[str, str]:
@@ -89,15 +87,15 @@ def start_git(arguments: Sequence[str], **options: Any) -> subprocess.Popen[byte
         raise GitUnusable("git is not installed, or is not on the PATH.") from error
 
 
-def stream_git(
-    arguments: Sequence[str], lines: Iterable[str], env: dict[str, str]
-) -> Iterator[bytes]:
+def stream_git(arguments: Sequence[str], stdin: Input, env: dict[str, str]) -> Iterator[bytes]:
     """`Repository.stream`, in the environment given."""
     # With files for its input and its errors, git can block only on the pipe that we read.
-    with TemporaryFile() as stdin, TemporaryFile() as stderr:
-        stdin.writelines(f"{line}\n".encode() for line in lines)
-        stdin.seek(0)
-        git = start_git(arguments, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, env=env)
+    with TemporaryFile() as given, TemporaryFile() as stderr:
+        given.writelines(
+            bit if isinstance(bit, bytes) else f"{bit}\n".encode() for bit in stdin
+        )
+        given.seek(0)
+        git = start_git(arguments, stdin=given, stdout=subprocess.PIPE, stderr=stderr, env=env)
         with git:  # if we stop reading, the closed pipe ends git
             assert git.stdout is not None
             while chunk := git.stdout.read(MEGABYTE // 4):

@@ -23,11 +23,12 @@ _CONFIGS = {
     b"[extensions]\n\tobjectformat = sha256\n",
 }
 # Besides `config`, what git and libgit2 take settings, commands or other folders' data from.
-_OBEYED = ("commondir", "hooks", "info", "remotes", "branches", "objects/info")
+_OBEYED = ("commondir", "hooks", "info", "remotes", "branches", "shallow", "objects/info")
 
 
 class Mirror(Repository):
-    """One repository's branches and tags. It reads them once: open it anew to see a later fetch.
+    """One repository's branches and tags, with all their history. It reads the refs once, so
+    open it anew to see a later fetch.
 
     The folder may have been copied from a stranger, so opening it removes every setting, hook
     and link that is not ours. After that `path` is safe to give to git or libgit2.
@@ -98,7 +99,26 @@ def create_repository(path: Path, object_format: str) -> None:
     for part in ("objects/pack", "refs"):
         (path / part).mkdir(parents=True, exist_ok=True)
     (path / "config").write_bytes(_CONFIGS[object_format])
-    (path / "HEAD").write_bytes(f"ref: {BRANCHES}main\n".encode())
+    write_head(path, "main")
+
+
+def borrow_objects(path: Path, objects: Path) -> None:
+    """Let the scratch repository at `path` read another's `objects` folder."""
+    (path / "objects/info").mkdir(exist_ok=True)
+    (path / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
+
+
+def write_refs(path: Path, refs: Mapping[str, str]) -> None:
+    """Replace all the refs of a repository at once, given their object ids by name."""
+    listing = "".join(f"{refs[name]} {name}\n" for name in sorted(refs))
+    replace_file(path / "packed-refs", listing.encode())
+    for loose in (path / "refs").iterdir():  # only a repository that git itself wrote has any
+        _remove(loose)
+
+
+def write_head(path: Path, branch: str) -> None:
+    """Make `branch` the default branch of a repository."""
+    replace_file(path / "HEAD", f"ref: {BRANCHES}{branch}\n".encode())
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -116,11 +136,8 @@ def _make_ours(path: Path) -> str:
     for inside in (path, path / "objects"):
         for link in filter(Path.is_symlink, inside.glob("*")):
             link.unlink(missing_ok=True)
-    for foreign in (path / name for name in _OBEYED):
-        if foreign.is_dir():
-            shutil.rmtree(foreign)
-        elif foreign.exists():
-            foreign.unlink(missing_ok=True)
+    for name in _OBEYED:
+        _remove(path / name)
     for part in ("objects", "refs"):  # some ways of copying drop empty folders
         (path / part).mkdir(exist_ok=True)
     config = path / "config"
@@ -129,3 +146,10 @@ def _make_ours(path: Path) -> str:
     if found != _CONFIGS[object_format]:
         replace_file(config, _CONFIGS[object_format])
     return object_format
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        path.unlink(missing_ok=True)

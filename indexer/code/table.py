@@ -55,7 +55,6 @@ class Tips(Struct, frozen=True):
 
     head: str
     releases: dict[str, str]  # oldest first
-    boundary: list[str]  # where a shallow mirror's history begins
 
 
 class Commit(Struct, frozen=True, gc=False):

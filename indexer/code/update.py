@@ -67,12 +67,10 @@ def update_symbols(
 
 
 def _update(mirror: Mirror, path: Path, progress: Progress) -> None:
-    tips = Tips(mirror.head, mirror.releases(), sorted(mirror.boundary()))
+    tips = Tips(mirror.head, mirror.releases())
     with closing(SymbolTable(path, create=True)) as table:
-        if (known := table.tips()) == tips:
+        if table.tips() == tips:
             return
-        if known and set(known.boundary) - set(tips.boundary):
-            raise IndexUnusable("the mirror has gained older history")
         _number_commits(mirror, table, tips)
         files = changed_files(mirror, [id for _, id in table.uncompared()])
         work = {number: files.get(id, []) for number, id in table.uncompared()}

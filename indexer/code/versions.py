@@ -55,6 +55,12 @@ def find_release(name: str, tags: Collection[str]) -> str:
     """The tag that `name` stands for. Raises `QueryError`, which lists the known releases."""
     if named := releases_named(name, tags):
         return named[0]
-    known = ", ".join(reversed(in_version_order(tags)))
-    hint = f"The known releases are {known}." if known else "No release is known yet."
-    raise QueryError(f"There is no release {name}. {hint}")
+    raise QueryError(f"There is no release {name}. {known_releases(tags)}")
+
+
+def known_releases(tags: Collection[str], repo: str | None = None) -> str:
+    """A sentence that lists the tags, newest first."""
+    if not tags:
+        return "No release is known: they are read from a git mirror, or by `patchtrail fill`."
+    listed = ", ".join(reversed(in_version_order(tags)))
+    return f"The releases of {repo} are {listed}." if repo else f"The releases are {listed}."

@@ -83,7 +83,7 @@ class Composer:
         """Record what a copy bears on, and yield the keys of those groups."""
         for arrived in self._read([copy]):
             for reading in [arrived, *self._read(arrived.twins)]:
-                self._catalog.link(reading.number, [*reading.by_key, *reading.released])
+                self._catalog.link(reading.number, [*reading.by_key, *reading.placed])
                 if reading.form is not Form.GIT:
                     self._catalog.set_mails(reading.number, _mail_facts(reading))
                 yield from reading.keys()

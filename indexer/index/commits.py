@@ -9,7 +9,7 @@ from msgspec import Struct
 from indexer.index.readings import FORM_ORDER, Reading
 from indexer.index.rows import Category, FileRow, Result
 from indexer.limits import MAX_ROW_TEXT
-from indexer.parse.records import SHORTENED, Commit, Kind, Mail
+from indexer.parse.records import SHORTENED, Commit, Kind, Mail, Placement
 from indexer.store.copies import Form
 from indexer.terms.generated import deployed_commit, is_deployment
 from indexer.terms.mentions import landed_pull_request
@@ -42,7 +42,7 @@ def compose_commits(
     for sighting in sorted(sightings, key=Sighting.shortcomings):
         by_id[_fullest_id(sighting.commit.id, ids)].append(sighting)
     for commit_id, seen in by_id.items():
-        yield _commit(commit_id, seen, _release(commit_id, key, readings))
+        yield _commit(commit_id, seen, _placement(commit_id, key, readings))
 
 
 def _fullest_id(short: str, ids: set[str]) -> str:
@@ -52,14 +52,14 @@ def _fullest_id(short: str, ids: set[str]) -> str:
     return longest if all(longest.startswith(other) for other in fitting) else short
 
 
-def _release(commit_id: str, key: str, readings: Sequence[Reading]) -> str | None:
+def _placement(commit_id: str, key: str, readings: Sequence[Reading]) -> Placement | None:
     claims = [
-        (release.tagged, release.tag)
+        placement
         for reading in readings
-        if (release := reading.parsed.release)
-        and any(full.startswith(commit_id) for full in reading.released.get(key, ()))
+        if (placement := reading.parsed.placement)
+        and any(full.startswith(commit_id) for full in reading.placed.get(key, ()))
     ]
-    return min(claims)[1] if claims else None
+    return min(claims, key=lambda claim: claim.precedence, default=None)
 
 
 def _first(values: Iterable[T | None]) -> T | None:
@@ -67,19 +67,21 @@ def _first(values: Iterable[T | None]) -> T | None:
 
 
 def _first_push(seen: list[Sighting]) -> tuple[int | None, Sighting]:
+    """The earliest mail's time. Until a mail comes, the time of committing stands in."""
     timed = [(time, s) for s in seen if (time := s.reading.time(s.mail)) is not None]
     if not timed:
-        return None, seen[0]
+        return _first(sighting.commit.committed for sighting in seen), seen[0]
     return min(timed, key=lambda each: (each[0], each[1].mail.kind is not Kind.PUSH))
 
 
 def _commit(
-    commit_id: str, seen: list[Sighting], release: str | None
+    commit_id: str, seen: list[Sighting], placement: Placement | None
 ) -> tuple[Result, Sequence[FileRow]]:
     commits = [sighting.commit for sighting in seen]
     best = commits[0]
     time, push = _first_push(seen)
-    branches = sorted({sighting.mail.branch for sighting in seen if sighting.mail.branch})
+    release, trunk = (placement.tag, placement.branch) if placement else (None, None)
+    branches = sorted(filter(None, {trunk, *(sighting.mail.branch for sighting in seen)}))
     deployed = is_deployment(best.subject, branches)
     files = _best_files(seen, deployed)
     file_count = _first(commit.file_count for commit in commits)
@@ -103,6 +105,8 @@ def _commit(
         branches=tuple(branches),
         lists=tuple(sorted({name for s in seen for name in s.reading.lists(s.mail)})),
         release=release,
+        backport=placement.backports.get(commit_id) if placement else None,
+        unreleased=bool(trunk and not release),
         deploys=deployed_commit(best.subject) if deployed else None,
         file_count=file_count,
         added=_first([*(commit.added for commit in commits), counted[0]]),

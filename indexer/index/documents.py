@@ -50,6 +50,8 @@ def _head_document(entry: Entry) -> Document:
         flags.append("generated")
     if result.partial and not entry.has_partial_file:
         flags.append("partial")
+    if result.unreleased:
+        flags.append("unreleased")
     labels = {"id": result.id, "repo": result.repo, "release": result.release}
     labels |= {"deploys": result.deploys, "number": str(result.number or "")}
     if result.is_commit:

@@ -112,11 +112,11 @@ class Reading:
         return dict(groups)
 
     @cached_property
-    def released(self) -> dict[str, list[str]]:
+    def placed(self) -> dict[str, list[str]]:
         groups = defaultdict(list)
-        if release := self.parsed.release:
-            for commit_id in release.commits:
-                groups[commit_key(release.repo, commit_id)].append(commit_id)
+        if placement := self.parsed.placement:
+            for commit_id in placement.commits:
+                groups[commit_key(placement.repo, commit_id)].append(commit_id)
         return dict(groups)
 
     def keys(self) -> list[str]:
@@ -124,7 +124,7 @@ class Reading:
         first = self.parsed.mails[:1]
         outdone = [commit_key(c.repo, c.id) for mail in first for c in mail.commits]
         outdone += [self._thread_key(mail) for mail in first if not mail.commits]
-        return list(dict.fromkeys([*self.by_key, *self.released, *outdone]))
+        return list(dict.fromkeys([*self.by_key, *self.placed, *outdone]))
 
     def _thread_key(self, mail: Mail) -> str:
         if mail.notice:

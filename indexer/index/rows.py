@@ -104,7 +104,7 @@ class Result(Record, frozen=True, tag=3):
     repo: str | None
     subject: str
     author: str | None
-    time: int | None  # the first push, or a thread's first mail
+    time: int | None  # the first push, else the commit's own time, or a thread's first mail
     number: int | None = None  # the pull request that it lands, or a thread's own number
     topic: str | None = None  # a thread's: pull, issue or discussion
     message: str | None = None
@@ -114,7 +114,9 @@ class Result(Record, frozen=True, tag=3):
     parents: tuple[str, ...] = ()
     branches: tuple[str, ...] = ()
     lists: tuple[str, ...] = ()
-    release: str | None = None
+    release: str | None = None  # the first, backports counted
+    backport: str | None = None  # the commit as which that release has it, if that is another
+    unreleased: bool = False  # git has it on the default branch, and in no release
     deploys: str | None = None
     file_count: int | None = None
     added: int | None = None
@@ -129,6 +131,11 @@ class Result(Record, frozen=True, tag=3):
     @property
     def is_commit(self) -> bool:
         return self.category is not Category.DISCUSSION
+
+    @property
+    def mailed(self) -> bool:
+        """False for a commit that is known from git alone."""
+        return not self.is_commit or any(source.form is not Form.GIT for source in self.sources)
 
     @property
     def rows(self) -> range:

@@ -18,8 +18,8 @@ _REPLY = re.compile(r"(?:re|fwd?|aw|sv) ?:", re.I)
 
 def parse_copy(form: Form, data: bytes) -> Parsed:
     """Read any bytes. What makes no sense as its form or kind is an unreadable mail."""
-    if form == Form.RELEASE and (release := clone.read_release(data)):
-        return Parsed("", release=release)
+    if form == Form.RELEASE and (placement := clone.read_placement(data)):
+        return Parsed("", placement=placement)
     text, letters = _open(form, data)
     if form == Form.GIT and (commit := clone.read_commit(text)):
         return Parsed(text, (commit,))
@@ -31,7 +31,7 @@ def copy_text(form: Form, data: bytes) -> str:
     """`parse_copy(form, data).text`, for less work."""
     if form == Form.MAIL:
         return mime.mail_text(data)
-    if form == Form.RELEASE and clone.read_release(data):
+    if form == Form.RELEASE and clone.read_placement(data):
         return ""
     return _open(form, data)[0]
 

@@ -51,6 +51,7 @@ class Commit(Struct, frozen=True):
     added: int | None = None
     removed: int | None = None
     lines_suppressed: int = 0
+    committed: int | None = None  # only git tells
 
 
 class Notice(Struct, frozen=True):
@@ -82,14 +83,24 @@ class Mail(Struct, frozen=True):
     reviewed: tuple[FileChange, ...] = ()  # code that a notice shows; never a commit's
 
 
-class Release(Struct, frozen=True):
+class Placement(Struct, frozen=True, omit_defaults=True):
+    """Where git has some commits. Tags and branches move, so a later placement overrules this."""
+
     repo: str
-    tag: str
+    tag: str | None  # their first release, backports counted
     tagged: int
-    commits: tuple[str, ...]  # full ids of the commits that no earlier release contains
+    commits: tuple[str, ...]  # full ids
+    branch: str | None = None  # the default branch, if it has them
+    backports: dict[str, str] = {}  # for a commit that the release has only as a copy, that copy
+    serial: int = 0  # higher is later
+
+    @property
+    def precedence(self) -> tuple[int, int, str]:
+        """Of the placements of one commit, the least holds."""
+        return -self.serial, self.tagged, self.tag or ""
 
 
 class Parsed(Struct, frozen=True):
     text: str  # decoded, with `\n` line ends; every span points into it
     mails: tuple[Mail, ...] = ()  # several for a page that shows a thread
-    release: Release | None = None
+    placement: Placement | None = None

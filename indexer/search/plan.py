@@ -18,6 +18,7 @@ from indexer.search.filters import AllOf, AnyOf, Filter, InText, Known, NoneOf
 from indexer.search.paths import path_rows
 from indexer.search.patterns import Phrase, Word
 from indexer.search.query import And, Node, Not, Query, check_choice
+from indexer.search.releases import release_rows, unreleased_rows
 from indexer.search.texts import SIDES, Place
 from indexer.search.tokens import Term
 from indexer.terms.generated import CUT_OFF, symbol_key
@@ -26,7 +27,7 @@ from indexer.terms.mentions import COMMIT_ID, MIN_ID_LENGTH
 from indexer.terms.names import fold, name_key, word_key
 from indexer.terms.scripts import respell
 
-KINDS = ("commit", "discussion", "generated", "partial", "test")
+KINDS = ("commit", "discussion", "generated", "partial", "test", "unreleased")
 
 _WORD = re.compile(r"(_*[^\W_]\w*)(\*?)")
 _VERSION = re.compile(r"[0-9]+(?:\.[0-9]+)+")
@@ -87,6 +88,10 @@ class Plan:
                 return path_rows(self.snapshot, value, self.case)
             case "date" | "after" | "before" | "authored" as qualifier:
                 return self._dated(qualifier, term)
+            case "release":
+                return release_rows(self.snapshot, value)
+            case "is" if fold(value) == "unreleased":
+                return unreleased_rows(self.snapshot)
             case "hash":
                 return self._commit_id(term)
             case "pr":
@@ -232,7 +237,5 @@ def _labels(term: Term) -> list[str]:
             return [value.rpartition(".")[2]]
         case "repo":
             return [value, repo_from(value)]
-        case "release":
-            return [value, f"v{value}"]
         case _:
             return [value]

@@ -45,6 +45,8 @@ def result_view(
         result.file_count,
         matched if is_commit else 0,
         [_file(snapshot, result, n, row, sought) for n, row in rows if isinstance(row, FileRow)],
+        mailed=result.mailed,
+        backport=result.backport,
     )
     if not is_commit:
         view.topic, view.mail_count, view.matched_mails = result.topic, result.row_count, matched

@@ -63,6 +63,8 @@ class ResultView(Struct, gc=False):
     file_count: int | None
     matched_files: int
     files: list[FileView]
+    mailed: bool = True  # false for a commit known from git alone; its date is then its own
+    backport: str | None = None  # the commit as which its release has it, if that is another
     # Threads only.
     topic: str | UnsetType | None = UNSET
     mail_count: int | UnsetType = UNSET

@@ -1,115 +1,85 @@
-"""Run git over a clone's objects, and over nothing else of the clone or of the user's."""
+"""Read a user's clone: its objects and its public refs, and nothing else of it."""
 
 import os
 import re
 import shutil
-import subprocess
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 
+from indexer.code.fetch import choose_default_branch
+from indexer.code.git import GitFailed, plain_environment, stream_git
+from indexer.code.mirror import (
+    BRANCHES,
+    TAGS,
+    Mirror,
+    borrow_objects,
+    create_repository,
+    write_head,
+    write_refs,
+)
+from indexer.code.versions import is_release
 from indexer.errors import BadInput
-from indexer.limits import MEGABYTE
+from indexer.parse.names import repo_from
 
-_ID = re.compile(r"[0-9a-f]{4,64}")
-
-
-class GitFailed(BadInput):
-    """Git ended with an error, which is the message."""
+_REMOTE_URL = re.compile(r"^remote\.(.+?)\.url=(.+)$", re.M)
 
 
-class Clone:
-    """An empty repository that borrows the clone's objects. It has no settings, attributes,
-    replacements or remotes, so its output is the same for everyone and it can fetch nothing.
+class Clone(Mirror):
+    """A scratch repository that borrows a clone's objects, and has none of its settings.
+
+    Its `repo` is the name that the clone's remote or folder suggests. Its branches are the
+    remote's where the clone tracks any, so that unpublished work stays out of the data folder.
     """
 
-    def __init__(self, path: Path, scratch: Path) -> None:
-        self.path = path
-        common = ask(path, "rev-parse", "--git-common-dir").removesuffix("\n")
-        git_dir = (path / common).resolve()
-        hashing = ask(path, "rev-parse", "--show-object-format").strip()
-        self._env = _environment() | {
-            "GIT_DIR": str(scratch),
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_ATTR_NOSYSTEM": "1",
-            "HOME": str(scratch),
-            "XDG_CONFIG_HOME": str(scratch),
-        }
-        self.lines(["init", "--quiet", "--bare", "--template=", f"--object-format={hashing}"])
-        self._env["GIT_OBJECT_DIRECTORY"] = str(git_dir / "objects")
+    def __init__(self, location: Path, scratch: Path) -> None:
+        self.location = location
+        git_dir = (location / self._ask("rev-parse", "--git-common-dir").rstrip("\n")).resolve()
+        hashing = self._ask("rev-parse", "--show-object-format").strip()
+        create_repository(scratch, "sha256" if hashing == "sha256" else "sha1")
+        urls = dict(_REMOTE_URL.findall(self._ask("config", "--list")))
+        # In the clone of a fork, `upstream` is the project.
+        remote = next((name for name in ("upstream", "origin", *urls) if name in urls), None)
+        url = urls[remote] if remote else str(location.resolve())
+        super().__init__(repo_from(re.sub(r"[/\\]\.git[/\\]?$", "", url)), scratch)
+        borrow_objects(scratch, git_dir / "objects")
+        self._copy_refs([remote, *urls] if remote else [])
         # Commits whose parents a shallow clone lacks.
         self.boundary: set[str] = set()
         if (git_dir / "shallow").is_file():
             self.boundary = set(Path(shutil.copy(git_dir / "shallow", scratch)).read_text().split())
 
-    def stream(self, arguments: list[str], lines: Iterable[str] = ()) -> Iterator[bytes]:
-        """What git prints, in chunks, given these lines as its input."""
-        return _stream(arguments, lines, self._env)
+    def _copy_refs(self, remotes: list[str]) -> None:
+        listing = self._ask("for-each-ref", "--format=%(refname) %(objectname) %(symref) %(HEAD)")
+        rows = [line.split(" ", 3) for line in listing.split("\n")[:-1]]
+        refs = {name: id for name, id, symbolic, _ in rows if not symbolic}
+        head = next((name for name, _, _, current in rows if current == "*"), "")
+        for prefix in (f"refs/remotes/{remote}/" for remote in remotes):
+            if tracked := [name for name in refs if name.startswith(prefix)]:
+                tags = {n: id for n, id in refs.items() if n.startswith(TAGS) and is_release(n)}
+                refs = {name.replace(prefix, BRANCHES, 1): refs[name] for name in tracked} | tags
+                head = next((to for name, _, to, _ in rows if name == f"{prefix}HEAD"), "")
+                head = head.replace(prefix, BRANCHES, 1)
+                break
+        write_refs(self.path, refs)
+        with suppress(GitFailed):  # one with no branch can still complete commits
+            write_head(self.path, choose_default_branch(refs, head.removeprefix(BRANCHES)))
 
-    def lines(self, arguments: list[str], lines: Iterable[str] = ()) -> list[str]:
-        return b"".join(self.stream(arguments, lines)).decode().splitlines()
-
-    def resolve(self, ids: Iterable[str]) -> dict[str, str]:
-        """The full id for each whole or short id that names exactly one commit here."""
-        asked = sorted(filter(_ID.fullmatch, set(ids)))
-        found = self.peel(asked)
-        return {
-            short: full
-            for short, full in zip(asked, found, strict=True)
-            if full and full.startswith(short)
-        }
-
-    def peel(self, ids: list[str]) -> list[str | None]:
-        """The commit that each id is or tags."""
-        command = ["cat-file", "--buffer", "--batch-check=%(objectname)"]
-        answers = self.lines(command, (f"{each}^{{commit}}" for each in ids))
-        return [answer if _ID.fullmatch(answer) else None for answer in answers]
+    def _ask(self, *arguments: str) -> str:
+        """Put a question to the clone itself, as is needed for its folders, refs and remotes."""
+        # A folder that merely lies inside some other repository is no clone.
+        env = plain_environment() | {"GIT_CEILING_DIRECTORIES": str(self.location.resolve().parent)}
+        try:
+            output = b"".join(stream_git(["-C", str(self.location), *arguments], (), env))
+        except GitFailed as error:
+            raise BadInput(f"{self.location} cannot be read as a git clone: {error}") from error
+        is_path = arguments[0] == "rev-parse"
+        return os.fsdecode(output) if is_path else output.decode(errors="replace")
 
 
 @contextmanager
-def open_clone(path: Path) -> Iterator[Clone]:
+def open_clone(location: Path) -> Iterator[Clone]:
+    """Raises `BadInput` if there is no clone at `location`, or no usable git."""
     with TemporaryDirectory(prefix="patchtrail-git-") as scratch:
-        yield Clone(path, Path(scratch))
-
-
-def ask(path: Path, *arguments: str) -> str:
-    """Put a question to the clone itself, as is needed for its folders, refs and remotes."""
-    env = _environment() | {
-        # A folder that merely lies inside some other repository is no clone.
-        "GIT_CEILING_DIRECTORIES": str(path.resolve().parent),
-        "GIT_NO_LAZY_FETCH": "1",
-        "GIT_ALLOW_PROTOCOL": "",
-    }
-    try:
-        output = b"".join(_stream(["-C", str(path), *arguments], (), env))
-    except GitFailed as error:
-        raise BadInput(f"{path} cannot be read as a git clone: {error}") from error
-    return os.fsdecode(output)
-
-
-def _environment() -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    return kept | {"LC_ALL": "C"}
-
-
-def _stream(arguments: list[str], lines: Iterable[str], env: dict[str, str]) -> Iterator[bytes]:
-    # With files for its input and its errors, git can block only on the pipe that we read.
-    with TemporaryFile() as stdin, TemporaryFile() as stderr:
-        stdin.writelines(f"{line}\n".encode() for line in lines)
-        stdin.seek(0)
-        try:
-            git = subprocess.Popen(
-                ["git", *arguments], stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, env=env
-            )
-        except FileNotFoundError as error:
-            raise BadInput("git is not installed, or is not on the PATH.") from error
-        with git:  # if we stop reading, the closed pipe ends git
-            assert git.stdout is not None
-            while chunk := git.stdout.read(MEGABYTE // 4):
-                yield chunk
-        if git.returncode:
-            stderr.seek(0)
-            said = stderr.read().decode(errors="replace").strip().split("\n")
-            fatal = next((line for line in said if line.startswith("fatal: ")), said[0])
-            raise GitFailed(fatal.removeprefix("fatal: ") or f"git exited with {git.returncode}")
+        yield Clone(location, Path(scratch))

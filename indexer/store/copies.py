@@ -11,7 +11,7 @@ class Form(StrEnum):
     JSON = "json"  # the archive's `email.lua` reply: addresses are masked
     PAGE = "page"  # an archive page, as HTML or saved text: masked, and may be a whole thread
     GIT = "git"  # one commit, read from a clone
-    RELEASE = "release"  # the commits that one release tag was first to contain
+    RELEASE = "release"  # a placement: the first release and the branch of some commits
 
 
 class Copy(Struct, frozen=True):

@@ -151,6 +151,13 @@ class Store:
                 found.append(number)
         return found
 
+    def overwrite(self, number: int, copy: Copy) -> None:
+        """Put another copy in the place of a damaged one that nothing needs any more."""
+        self.db.execute(
+            "UPDATE copies SET key = ?, form = ?, size = ?, data = ? WHERE id = ?",
+            [copy.key, copy.form, len(copy.data), self._compressor.compress(copy.data), number],
+        )
+
     def _is_damaged(self, number: int) -> bool:
         try:
             self._unpack(number)

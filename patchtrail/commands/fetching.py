@@ -112,18 +112,12 @@ def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
 @click.option("--repo", metavar="NAME", help="The repository's name in the mail.")
 @click.pass_obj
 def fill(folder: DataFolder, git_dir: Path, repo: str | None) -> None:
-    """Complete cut or missing diffs, and read release tags, from a local clone."""
-    from indexer.gaps import fill_gaps
-    from indexer.index.snapshot import Snapshot
-    from indexer.index.update import update_index
+    """Fetch a local clone into the mirror: its history, whole diffs and releases."""
+    from indexer.mirroring import fill_from_clone
 
     with progress_bars() as progress:
-        update_index(folder, progress)
-        repo, report = fill_gaps(Snapshot.open(folder), git_dir, repo, progress)
-    done = f"completed {counted(report.completed, 'commit')}"
-    absent = f" Not in the clone: {counted(report.missing, 'commit')}." if report.missing else ""
-    summary = f"{repo}: {done} and read {counted(report.releases, 'release')}.{absent}"
-    _index_and_finish(folder, summary, report.problems)
+        report = fill_from_clone(folder, git_dir, repo, progress)
+    _index_and_finish(folder, report.summary, report.problems)
 
 
 def _index_and_finish(

@@ -6,9 +6,9 @@ from itertools import permutations
 import pytest
 
 from indexer.folder import DataFolder
-from indexer.gaps import fill_gaps
 from indexer.index.snapshot import Snapshot
 from indexer.index.update import update_index
+from indexer.mirroring import fill_from_clone
 from indexer.search.search import search
 from indexer.sources.mail import raw_mail
 from indexer.status import read_status
@@ -116,9 +116,9 @@ def test_fill_completes_cut_and_missing_diffs_and_gives_releases(repo, folder):
     snapshot = add_mails(folder, mails)
     assert (found(snapshot, "needle"), found(snapshot, "is:partial")) == ([], ["Listed", "Cut"])
 
-    name, report = fill_gaps(snapshot, repo.path, None)
+    report = fill_from_clone(folder, repo.path)
     snapshot = add_mails(folder, [])
-    assert (name, report.completed, found(snapshot, "is:partial")) == ("demo", 2, [])
+    assert (report.repo, report.completed, found(snapshot, "is:partial")) == ("demo", 3, [])
     assert found_paths(snapshot, "needle") == ["b.py", LONG]
     assert [(r.id, r.release, r.lines_suppressed) for r in everything(snapshot)] == [
         (listed, None, 0),

@@ -1,18 +1,27 @@
+import os
+import shutil
 import subprocess
 
 import pytest
 
+from indexer.code.mirror import mirrors
 from indexer.errors import BadInput
 from indexer.folder import DataFolder
+from indexer.index.snapshot import Snapshot
+from indexer.mirroring import FillReport, fill_from_clone
 from indexer.parse.copy import parse_copy
 from indexer.parse.records import Kind
 from indexer.sources import git
-from indexer.sources.git import FillReport, commits_present, fill, repo_name
-from indexer.sources.releases import is_release
+from indexer.sources.clone import open_clone
+from indexer.status import read_status
+from indexer.store.copies import Form
 from indexer.store.store import Store
+from indexer.verify import store_problems
+from tests.indexes import add_mails, everything, found
 from tests.parse.reading import diffs, facts, git_facts
 from tests.repos import SYMLINK, Entry, Repo
 
+ALL_OBJECTS = ["--batch", "--batch-all-objects"]
 TEXT = "".join(f"line {number}\n" for number in range(20))
 
 
@@ -31,12 +40,19 @@ def history(repo):
     return [root, odd, side, merge, repo.commit("Nothing")]
 
 
-def readings(store):
-    return [parse_copy(copy.form, copy.data) for copy in map(store.read, store.numbers())]
+def readings(folder):
+    with Store(folder) as store:
+        copies = [copy for copy in map(store.read, store.numbers()) if copy.form is Form.GIT]
+    return [parse_copy(copy.form, copy.data) for copy in copies]
 
 
-def releases(store):
-    return [(p.release.tag, set(p.release.commits)) for p in readings(store) if p.release]
+def results(folder):
+    return everything(Snapshot.open(folder))
+
+
+def listed(folder, repo, shas):
+    """Mail that names all but the first of the commits, and has none of their diffs."""
+    add_mails(folder, [repo.push(shas[0], shas[-1], verb="add")])
 
 
 def clone(repo, path, *options):
@@ -48,12 +64,12 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_commits_are_gits_own(store, repo, history):
-    wanted = [sha[:8] for sha in history] + [history[0], "f" * 40, "r42", "--all"]
-    assert fill(store, repo.path, "demo", wanted) == FillReport(5, 3, 0, 5, [])
+def test_commits_are_gits_own(folder, repo, history):
+    assert fill_from_clone(folder, repo.path) == FillReport("demo", 5)
+    assert fill_from_clone(folder, repo.path) == FillReport("demo", 0)
 
     commits = {}
-    for parsed in readings(store):
+    for parsed in readings(folder):
         (mail,) = parsed.mails
         (commit,) = mail.commits
         commits[commit.id] = commit
@@ -70,16 +86,64 @@ def test_commits_are_gits_own(store, repo, history):
     assert commits[history[3]].parents == (history[1], history[2])
 
 
-def test_bytes_that_are_not_utf8_leave_the_text_a_suffix(store, repo):
-    fill(store, repo.path, "demo", [repo.commit("Old", {"a": b"caf\xe9\n"})])
-    assert store.read(1).data.endswith(readings(store)[0].text.encode())
+def test_bytes_that_are_not_utf8_leave_the_text_a_suffix(folder, repo):
+    repo.commit("Old", {"a": b"caf\xe9\n"})
+    fill_from_clone(folder, repo.path)
+    with Store(folder) as store:
+        assert store.read(store.numbers()[-1]).data.endswith(readings(folder)[0].text.encode())
+
+
+def test_an_unmailed_commit_is_a_result_until_its_mail_comes(folder, repo, tmp_path):
+    shas = [repo.commit(f"Step {n}", {"f": f"{n}\n"}, date="2020-01-01") for n in range(6)]
+    mails = [repo.mail(sha, date=f"2020-02-0{day}") for day, sha in enumerate(shas, 1)]
+    fill_from_clone(folder, repo.path)
+    assert [(r.id, r.date, r.branches, r.mailed) for r in results(folder)] == [
+        (sha, "2020-01-01T00:00:00Z", ("main",), False) for sha in reversed(shas)
+    ]
+    assert read_status(Snapshot.open(folder)).mails == 0
+
+    mail_first = DataFolder(tmp_path / "mail first")
+    add_mails(mail_first, mails)
+    fill_from_clone(mail_first, repo.path)
+    assert everything(add_mails(folder, mails)) == results(mail_first)
+    assert (results(folder)[0].date, results(folder)[0].mailed) == ("2020-02-06T00:00:00Z", True)
+
+
+def test_other_branches_are_read_only_as_far_as_they_were_mailed(folder, repo, tmp_path):
+    base = repo.commit("Base", {"a": "a\n"})
+    topic = repo.commit("Topic", {"b": "needle\n"}, branch="topic")
+    repo.commit("Draft", {"c": "needle\n"}, branch="draft")
+    add_mails(folder, [repo.push(base, topic, branch="topic", verb="add")])
+    work = clone(repo, tmp_path / "work")
+    identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.org"]
+    for command in ("commit --quiet --allow-empty -m Private", "tag backup"):
+        subprocess.run(["git", "-C", work, *identity, *command.split()], check=True)
+    fill_from_clone(folder, work)
+    shutil.rmtree(work)
+
+    assert found(Snapshot.open(folder), "") == ["Topic", "Base"]
+    assert found(Snapshot.open(folder), "needle") == ["Topic"]
+    assert b"Private" not in mirrors(folder)["demo"].run(["cat-file", *ALL_OBJECTS])
+
+
+def test_a_damaged_copy_is_read_again(folder, repo, history):
+    repo.tag("v1.0", history[1])
+    fill_from_clone(folder, repo.path)
+    before = results(folder)
+    with Store(folder) as store:
+        store.db.execute("UPDATE copies SET data = x'00', key = iif(id % 2, key, randomblob(32))")
+    assert len(list(store_problems(folder))) == 7
+
+    fill_from_clone(folder, repo.path)
+    assert (list(store_problems(folder)), results(folder)) == ([], before)
 
 
 def test_settings_change_nothing_and_nothing_is_changed(
-    store, repo, history, tmp_path, monkeypatch
+    folder, repo, history, tmp_path, monkeypatch
 ):
     repo.tag("v1.0", history[1])
-    fill(store, repo.path, "demo", history)
+    plain = DataFolder(tmp_path / "plain")
+    fill_from_clone(plain, repo.path)
     work = clone(repo, tmp_path / "work")
     settings = "[diff]\nnoprefix\nsuppressBlankEmpty\nexternal=false\n[core]\nquotePath=false\n"
     settings += '[diff "x"]\ntextconv=false\n[color]\nui=always\n[i18n]\nlogOutputEncoding=utf-16\n'
@@ -91,86 +155,87 @@ def test_settings_change_nothing_and_nothing_is_changed(
         monkeypatch.setenv(name, str(value))
     before = snapshot(work)
 
-    assert fill(store, work, "demo", history) == FillReport(5, 0, 1, 0, [])
+    assert fill_from_clone(folder, work) == FillReport("demo", 5, 0, 1)
+    assert readings(folder) == readings(plain)
     assert snapshot(work) == before
 
 
-def test_each_commit_goes_to_the_first_release_in_time(store, repo):
-    one = repo.commit("One", date="2020-01-01")
-    two = repo.commit("Two", date="2020-02-01")
-    three = repo.commit("Three", date="2020-03-01")
-    wrong_clock = repo.commit("Four", date="2001-01-01")
-    fix = repo.commit("Late fix", date="2020-04-01", branch="old", parents=[two])
-    for tag, sha in {"v0.10.0": three, "v0.10.0.post1": wrong_clock, "v0.9.1": fix}.items():
-        repo.tag(tag, sha)
-    repo.tag("v0.9", one, annotated=True)
-    repo.tag("v0.10.0.rc0", two)
-    repo.tag("v9.9", f"{one}^{{tree}}")
-
-    assert fill(store, repo.path, "demo", []).releases == 4
-    assert releases(store) == [
-        ("v0.9", {one}),
-        ("v0.10.0", {two, three}),
-        ("v0.10.0.post1", {wrong_clock}),
-        ("v0.9.1", {fix}),
-    ]
-
-
-def test_release_tag_names():
-    yes = ["v0.6.1", "v0.25.0.post1", "v3", "1.0.0-incubating", "rel/source-io-2.4", "CLI_1_0"]
-    no = ["v0.8.dev0", "v1.0rc1", "v1.0-RC-1.1", "v2.0.0-beta", "1.0b2", "nightly-2024.01", "old-2"]
-    assert list(filter(is_release, yes + no)) == yes
-
-
-def test_a_shallow_clone_gives_no_false_diffs_or_releases(store, repo, tmp_path):
-    shas = [repo.commit(f"Step {n}", {f"f{n}": f"{n}\n"}) for n in range(3)]
-    repo.tag("v1.0", shas[2])
-    report = fill(store, clone(repo, tmp_path / "shallow", "--depth=2"), "demo", shas)
+def test_a_shallow_clone_gives_no_false_diffs_or_releases(folder, repo, tmp_path):
+    shas = [repo.commit(f"Step {n}", {f"f{n}": f"{n}\n"}) for n in range(4)]
+    repo.tag("v1.0", shas[3])
+    listed(folder, repo, shas)
+    report = fill_from_clone(folder, clone(repo, tmp_path / "shallow", "--depth=2"))
 
     assert (report.completed, report.missing, report.releases) == (1, 1, 0)
     assert ["shallow clone" in problem for problem in report.problems] == [True, True]
-    assert readings(store)[0].mails[0].commits[0].id == shas[2]
+    assert readings(folder)[0].mails[0].commits[0].id == shas[3]
+    assert mirrors(folder) == {}
 
 
-def test_a_partial_clone_fetches_nothing(store, repo, tmp_path):
-    shas = [repo.commit(f"Step {n}", {"f": f"{n}\n"}) for n in range(12)]
+def test_a_partial_clone_fetches_nothing(folder, repo, tmp_path):
+    shas = [repo.commit(f"Step {n}", {"f": f"{n}\n"}) for n in range(13)]
+    repo.tag("v1.0", shas[-1])
+    listed(folder, repo, shas)
     repo.git("config", "uploadpack.allowFilter", "true")
     partial = clone(repo, tmp_path / "partial", "--bare", "--filter=blob:none")
     before = snapshot(partial)
-    report = fill(store, partial, "demo", shas)
+    report = fill_from_clone(folder, partial)
 
-    assert report.completed == 0
+    assert (report.completed, mirrors(folder)) == (0, {})
     assert report.problems[-1].startswith("2 more commits were not tried")
+    assert {result.release for result in results(folder)} == {"v1.0"}
     assert snapshot(partial) == before
 
 
-def test_a_commit_past_the_limit_is_named_and_the_rest_kept(store, repo, monkeypatch):
+def test_a_commit_past_the_limit_is_named_and_the_rest_kept(folder, repo, monkeypatch):
     monkeypatch.setattr(git, "MAX_GIT_COMMIT_BYTES", 100_000)
     shas = [repo.commit("Step", {f"f{n}": "x\n" * size}) for n, size in enumerate([1, 400_000, 2])]
-    report = fill(store, repo.path, "demo", shas)
+    report = fill_from_clone(folder, repo.path)
     (problem,) = report.problems
     assert report.completed == 2 and shas[1] in problem
 
 
-def test_telling_which_repository_a_clone_is(repo, history, tmp_path):
+def test_telling_which_repository_a_clone_is(folder, repo, history, tmp_path):
+    def name(path):
+        with open_clone(path) as opened:
+            return opened.repo
+
     work = clone(repo, tmp_path / "renamed")
-    assert repo_name(repo.path) == repo_name(work) == "demo"
+    assert name(repo.path) == name(work) == "demo"
     subprocess.run(["git", "-C", work, "remote", "remove", "origin"], check=True)
-    assert repo_name(work) == repo_name(work / ".git") == "renamed"
-    assert commits_present(work, [history[0][:7], history[1], "f" * 40, "HEAD"]) == 2
+    assert name(work) == name(work / ".git") == "renamed"
+
+    add_mails(folder, [repo.mail(history[0])])
+    with pytest.raises(BadInput, match="holds commits of demo, and none of dmeo"):
+        fill_from_clone(folder, work, "dmeo")
+    assert fill_from_clone(folder, work).repo == "demo"
+    other = Repo(tmp_path / "other.git")
+    other.commit("Stranger")
+    with pytest.raises(BadInput, match="holds none of the indexed commits"):
+        fill_from_clone(folder, other.path)
+    assert fill_from_clone(folder, other.path, "other").completed == 1
 
 
 @pytest.mark.parametrize("name", ["missing", "work/plain"])
-def test_no_repository(repo, history, tmp_path, name):
+def test_no_repository(folder, repo, history, tmp_path, name):
     (clone(repo, tmp_path / "work") / "plain").mkdir()
-    with (
-        Store(DataFolder(tmp_path / "data")) as store,
-        pytest.raises(BadInput, match=r"(missing|plain) cannot be read as a git clone"),
-    ):
-        fill(store, tmp_path / name, "demo", history)
+    with pytest.raises(BadInput, match=r"(missing|plain) cannot be read as a git clone"):
+        fill_from_clone(folder, tmp_path / name)
 
 
-def test_no_git(repo, tmp_path, monkeypatch):
+def test_no_git(folder, repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(BadInput, match="git is not installed"):
-        repo_name(repo.path)
+        fill_from_clone(folder, repo.path)
+
+
+def test_an_old_git_is_not_taken_for_a_damaged_clone(folder, repo, history, tmp_path, monkeypatch):
+    old = tmp_path / "git"
+    old.write_text(
+        '#!/bin/sh\ncase "$*" in\nversion) echo git version 2.30.2;;\n'
+        f'*--diff-merges=*) exit 129;;\n*) exec {shutil.which("git")} "$@";;\nesac\n'
+    )
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(BadInput, match=r"^git 2\.30 is too old\. Install git 2\.31 or later\.$"):
+        fill_from_clone(folder, repo.path)
