@@ -1,6 +1,7 @@
 """What to crawl and how often, remembered in the data folder so that every command agrees."""
 
 import json
+import logging
 import os
 import re
 import tomllib
@@ -102,6 +103,26 @@ def load_settings(folder: DataFolder, **options: object) -> Settings:
         where = f" (Settings are also read from {folder.settings}.)" if remembered else ""
         cause = error if isinstance(error, BadInput) else f"Bad setting: {error}."
         raise BadInput(f"{cause}{where}") from None
+
+
+class LatestSettings:
+    """Gives a long-running reader the settings in force, or the last good ones after a bad edit."""
+
+    def __init__(self, folder: DataFolder) -> None:
+        self._folder = folder
+        self._good = Settings()
+        self._fault: str | None = None
+        self.get()
+
+    def get(self) -> Settings:
+        """Never raises: each new fault is logged once."""
+        try:
+            self._good, self._fault = load_settings(self._folder), None
+        except BadInput as error:
+            if str(error) != self._fault:
+                self._fault = str(error)
+                logging.getLogger(__name__).warning("%s The earlier settings stay in use.", error)
+        return self._good
 
 
 def _read(folder: DataFolder) -> dict[str, object]:

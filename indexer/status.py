@@ -11,7 +11,7 @@ from indexer.folder import DataFolder
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
 from indexer.plurals import counted
-from indexer.settings import load_settings
+from indexer.settings import Settings, load_settings
 from indexer.store import coverage
 from indexer.store.store import Store
 from indexer.times import iso_time
@@ -66,7 +66,9 @@ class Status(Struct):
     months: list[Month]
 
 
-def read_status(snapshot: Snapshot) -> Status:
+def read_status(snapshot: Snapshot, settings: Settings | None = None) -> Status:
+    """Without `settings` it reads the folder's own, and raises `BadInput` if they are bad."""
+    settings = settings or load_settings(snapshot.folder)
     layout = snapshot.layout
     is_commit = layout.category != Category.DISCUSSION
     dated = is_commit & (layout.time != NO_TIME)
@@ -83,8 +85,7 @@ def read_status(snapshot: Snapshot) -> Status:
         discussions=int(np.count_nonzero(~is_commit)),
         newest=iso_time(int(layout.time[dated].max())) if dated.any() else None,
         unindexed=snapshot.backlog(),
-        stale=_is_stale(crawl, running, load_settings(snapshot.folder).every)
-        or _is_stuck(snapshot, crawl),
+        stale=_is_stale(crawl, running, settings.every) or _is_stuck(snapshot, crawl),
         last_crawl=_crawl(crawl, running) if crawl else None,
         next_crawl=iso_time(next_crawl) if next_crawl and next_crawl > time.time() else None,
         months=read_months(snapshot),

@@ -12,7 +12,6 @@ from indexer.history.views import Kind
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
 from indexer.search.complete import complete_authors, complete_paths, complete_symbols
-from indexer.status import read_status
 from webapp.context import context, flag_argument, name_argument, number_argument
 
 MAX_LIMIT = 1000
@@ -46,6 +45,7 @@ def search_results() -> Response:
         with_answer=flag_argument("answer"),
         effort=MAX_CHECKED_TEXT if facets or flag_argument("exact") else 0,
     )
+    response.notes = context().notes(snapshot)
     return as_json(response)
 
 
@@ -72,7 +72,9 @@ def thread() -> Response:
 @api.get("/api/history")
 def name_history() -> Response:
     kind = _choice("kind", get_args(Kind)) if request.args.get("kind") else None
-    return as_json(history(context().latest.get(), name_argument("name"), cast(Kind | None, kind)))
+    snapshot = context().latest.get()
+    found = history(snapshot, name_argument("name"), cast(Kind | None, kind))
+    return as_json(msgspec.to_builtins(found) | {"notes": context().notes(snapshot)})
 
 
 @api.get("/api/complete")
@@ -89,12 +91,12 @@ def _choice(name: str, choices: tuple[str, ...]) -> str:
 
 @api.get("/api/status")
 def status() -> Response:
-    return as_json(read_status(context().latest.get()))
+    return as_json(context().status(context().latest.get()))
 
 
 @api.get("/healthz")
 def health() -> Response:
-    now = read_status(context().latest.get())
+    now = context().status(context().latest.get())
     report = {
         "ok": not now.stale,
         "stale": now.stale,

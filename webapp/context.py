@@ -1,5 +1,6 @@
 """What the views of one app share, and how they read a request and render a page."""
 
+import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +13,9 @@ from werkzeug.exceptions import BadRequest
 from indexer.folder import DataFolder
 from indexer.index.snapshot import LatestSnapshot, Snapshot
 from indexer.limits import MAX_QUERY_LENGTH
-from indexer.status import read_status
+from indexer.settings import LatestSettings
+from indexer.shortfall import shortfall
+from indexer.status import Status, read_status
 from webapp.examples import find_examples
 from webapp.hosting import Address
 from webapp.links import Links, web_url
@@ -43,9 +46,11 @@ class Remembered(Generic[T]):
 class Context:
     def __init__(self, folder: DataFolder, address: Address, *, demo: bool) -> None:
         self.latest = LatestSnapshot(folder)
+        self.settings = LatestSettings(folder)
         self.address = address
         self.links = links = Links(f"{address.prefix}/")
-        self.recent_status = Remembered(read_status, seconds=2)
+        self.recent_status = Remembered(self.status, seconds=2)
+        self._recent_shortfall = Remembered(shortfall, seconds=2)
         self.examples = Remembered(find_examples, seconds=float("inf"))
         self.templates = create_templates()
         self.templates.filters.update(
@@ -57,6 +62,22 @@ class Context:
         self.templates.globals.update(links=links, home=links.root, assets=assets, demo=demo)
         for name in self.templates.list_templates():
             self.templates.get_template(name)
+
+    def status(self, snapshot: Snapshot) -> Status:
+        """The status as visitors may see it."""
+        status = read_status(snapshot, self.settings.get())
+        if crawl := status.last_crawl:
+            crawl.errors = list(map(self.without_data_path, crawl.errors))
+        return status
+
+    def notes(self, snapshot: Snapshot) -> list[str]:
+        """Sentences on what an answer lacks. Those on months may be two seconds old."""
+        return (shortfall if snapshot.is_partial() else self._recent_shortfall)(snapshot).notes()
+
+    def without_data_path(self, message: str) -> str:
+        """Messages name files for the operator, and visitors need not know where they are."""
+        root = str(self.latest.folder.root)
+        return message.replace(f"{root}{os.sep}", "").replace(root, "the data folder")
 
 
 def context() -> Context:

@@ -1,17 +1,20 @@
 """What can be saved: a query's results, a commit's patch, and mail as it came."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from flask import Blueprint, Response, request
+from werkzeug.exceptions import ServiceUnavailable
 
 from indexer.answers import files_of, find_commit, find_thread
 from indexer.errors import NotFound
-from indexer.export.streams import MEDIA_TYPES, export_stream
+from indexer.export.mbox import mbox_entry
+from indexer.export.streams import MEDIA_TYPES, Stream, export_stream
 from indexer.index.rows import MailRow, Source
 from indexer.index.snapshot import Snapshot
+from indexer.plurals import counted
 from indexer.store.copies import Form
-from webapp.context import context, number_argument
+from webapp.context import context, flag_argument, number_argument
 from webapp.patch import patch_text, why_no_patch
 
 downloads = Blueprint("downloads", __name__)
@@ -25,13 +28,35 @@ def _attachment(body: bytes | Iterable[bytes], name: str, content_type: str) -> 
 
 @downloads.get(f"/export.<any({', '.join(MEDIA_TYPES)}):format>")
 def export(format: str) -> Response:
-    stream = export_stream(context().latest.get(), format, request.args.get("q", ""))
-    response = _attachment(stream.chunks, f"patchtrail.{format}", MEDIA_TYPES[format])
+    snapshot = context().latest.get()
+    if (unindexed := snapshot.backlog()) and not flag_argument("partial"):
+        raise ServiceUnavailable(
+            f"The index is behind: {counted(unindexed, 'mail')} not yet searched. Try again"
+            " shortly, or add partial=1 to download what is indexed so far."
+        )
+    stream = export_stream(snapshot, format, request.args.get("q", ""))
     if stream.left_out and not stream.copies:
         raise NotFound("These results come from archive pages or a clone: there is no raw mail.")
+    notes = context().notes(snapshot) + (stream.notes() if stream.without_mail else [])
+    # A browser shows no header, so the name says it too.
+    name = f"patchtrail{'-incomplete' if notes else ''}.{format}"
+    chunks = _mbox_with_notice(stream, notes) if format == "mbox" else stream.chunks
+    response = _attachment(chunks, name, MEDIA_TYPES[format])
+    if notes:
+        response.headers["Patchtrail-Notes"] = " ".join(notes)
     if format == "mbox":
         response.headers["Patchtrail-Left-Out"] = str(stream.left_out)
     return response
+
+
+def _mbox_with_notice(stream: Stream, notes: list[str]) -> Iterator[bytes]:
+    """The mail, and then, if results were dropped, one more mail that says so."""
+    yield from stream.chunks
+    if stream.damaged:
+        notes = [*notes, f"Left out {counted(len(stream.damaged), 'damaged mail')}."]
+    if stream.without_mail or stream.damaged:
+        head = "From: Patchtrail <patchtrail@localhost>\nSubject: This mbox is incomplete\n"
+        yield mbox_entry("\n".join([head, *notes, ""]).encode(), origins=())
 
 
 @downloads.get("/commit/<name>.patch")

@@ -5,7 +5,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from indexer.errors import BadInput, IndexUnusable, NotFound, PatchtrailError, QueryError
 from webapp.api import as_json
-from webapp.context import render
+from webapp.context import context, render
 
 RETRY_SECONDS = 5
 
@@ -35,6 +35,7 @@ def explain_refusal(error: HTTPException) -> Response:
 
 
 def _failure(code: int, message: str, heading: str | None = None) -> Response:
+    message = context().without_data_path(message)
     if request.path.startswith(("/api/", "/healthz")):
         response = as_json({"error": message, "status": code}, code)
     else:

@@ -1,6 +1,7 @@
 """The life of a pull request: its commits, their cherry-picks and their reverts."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from indexer.history import related
 from indexer.history.views import Event, EventKind, History, event_of
@@ -17,11 +18,19 @@ def pull_history(snapshot: Snapshot, number: int) -> History:
     seen: set[tuple[str | None, str]] = set()
     stories = []
     for commit in commits:
-        if (commit.repo, commit.id) not in seen:
-            stories.append(list(_story(snapshot, commit, name, seen)))
-    threads = [related.discussion(snapshot, commit) for commit in reversed(commits)]
+        # One more than is listed shows whether there are more.
+        room = MAX_RELATED + 1 - len(seen)
+        if story := list(islice(_story(snapshot, commit, name, seen), room)):
+            stories.append(story)
+    stopped = len(seen) > MAX_RELATED
+    threads = (related.discussion(snapshot, commit) for commit in reversed(commits[-MAX_RELATED:]))
     thread = next(filter(None, threads if commits else bearing), None)
-    if stories:
+    if stopped:
+        summary = (
+            f"More than {MAX_RELATED} commits bear the number {name}, or repeat or revert one that"
+            f" does. Only {MAX_RELATED} are listed: search for pr:{number} to see more."
+        )
+    elif stories:
         summary = _summary(name, stories)
     elif thread:
         summary = f"{name} was discussed, but no commit in the index landed it."
@@ -32,7 +41,8 @@ def pull_history(snapshot: Snapshot, number: int) -> History:
         name=name,
         kind="pr",
         summary=summary,
-        events=events,
+        events=events[:MAX_RELATED],
+        stopped=stopped,
         discussion=thread.id if thread else None,
     )
 
@@ -42,7 +52,7 @@ def _story(
 ) -> Iterator[Event]:
     """One commit, and all that repeats or undoes it. Adds those commits to `seen`."""
     pending: list[tuple[EventKind, Result, str | None]] = [("landed", landed, None)]
-    while pending and len(seen) < MAX_RELATED:
+    while pending:
         kind, commit, note = pending.pop(0)
         if (commit.repo, commit.id) in seen:
             continue

@@ -25,7 +25,7 @@ _QUOTED = re.compile(r'"(.*)"')
 
 def related(snapshot: Snapshot, result: Result) -> Related:
     if not result.is_commit:
-        return Related(landed=[link(commit) for commit in _landing(snapshot, result)])
+        return Related(landed=[link(c) for c in _landing(snapshot, result)[:MAX_RELATED]])
     thread = discussion(snapshot, result)
     sources = _with_id(snapshot, result.deploys) if result.deploys else []
     return Related(
@@ -56,7 +56,8 @@ def _with_id(snapshot: Snapshot, commit_id: str) -> list[Result]:
 
 def numbered(snapshot: Snapshot, number: int | None) -> list[Result]:
     """The threads and then the commits that bear a number, in any repository."""
-    return _oldest(snapshot, snapshot.postings.rows("number", str(number)))
+    ranks = snapshot.layout.ranks(snapshot.postings.rows("number", str(number)))
+    return snapshot.results(ranks[::-1].tolist())
 
 
 def discussion(snapshot: Snapshot, commit: Result) -> Result | None:

@@ -1,7 +1,8 @@
 """Turn catalog records into views. Addresses are masked here, for every interface."""
 
+import re
 from collections.abc import Sequence
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from indexer.index.rows import Category, FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
@@ -14,6 +15,9 @@ from indexer.terms.mentions import mask_addresses
 from indexer.times import iso_time
 
 APACHE_ARCHIVE = "https://lists.apache.org"
+
+# What ends the Message-IDs that Apache's own machines make up. No person has an address there.
+_APACHE_MACHINE = re.compile(r"@[\w.-]+\.apache\.org>?\Z")
 
 
 def result_view(
@@ -88,14 +92,23 @@ def mail_body(snapshot: Snapshot, mail: MailRow) -> list[tuple[str, FileRow | No
 
 
 def archive_url(result: Result) -> str | None:
+    """A link to the result in its archive, or None if every link would show an address."""
     for source in result.sources:
-        if source.permalink:
+        if source.permalink and not _may_hold_address(source.permalink):
             return f"{source.archive or APACHE_ARCHIVE}/thread/{quote(source.permalink, safe='')}"
     for source in result.sources:
-        if source.message_id and source.list and source.list.endswith(".apache.org"):
-            list_id = quote(f"<{source.list.replace('@', '.')}>", safe="")
+        address = source.list or ""
+        is_apache = address.endswith(".apache.org")
+        if is_apache and source.message_id and not _may_hold_address(source.message_id):
+            list_id = quote(f"<{address.replace('@', '.')}>", safe="")
             return f"{APACHE_ARCHIVE}/thread/{quote(source.message_id, safe='')}?{list_id}"
     return None
+
+
+def _may_hold_address(mail_id: str) -> bool:
+    """Mail programs put the sender's address in a Message-ID, as `git send-email` does."""
+    rest = _APACHE_MACHINE.sub("", unquote(mail_id))
+    return mask_addresses(rest) != rest
 
 
 def _file(

@@ -130,3 +130,4 @@ class Response(Struct):
     results: list[ResultView]
     facets: Facets | UnsetType = UNSET
     folds: list[Fold] | UnsetType = UNSET
+    notes: list[str] | UnsetType = UNSET  # from the server: what the data lacks

@@ -1,6 +1,10 @@
+import pytest
+
 from indexer.history.history import history
 from indexer.history.related import related
+from indexer.limits import MAX_RELATED
 from indexer.search.lookup import find_result
+from tests.indexes import add_mails, commit_mail, made_up_id
 from tests.repos import Repo, notice
 
 
@@ -63,3 +67,24 @@ def test_a_deployment_and_its_source_are_linked(repo, index, tmp_path):
     assert [c.id for c in related(snapshot, find_result(snapshot, source)).deployments] == [
         deployed
     ]
+
+
+@pytest.mark.parametrize("same_patch", [True, False])
+@pytest.mark.parametrize("count", [MAX_RELATED, MAX_RELATED + 5])
+def test_a_pull_request_with_many_commits_says_when_it_lists_only_some(folder, count, same_patch):
+    mails = [
+        commit_mail(
+            "Fix (#9)",
+            {"a.py": ([], ["fix" if same_patch else f"fix_{n}"])},
+            date=f"2024-01-10T10:{n:02}",
+            branch=f"v{n}",
+            sha=made_up_id(str(n)),
+        )
+        for n in range(count)
+    ]
+    found = history(add_mails(folder, [notice(9, "Fix", date="2024-01-01"), *mails]), "#9")
+
+    assert told(found)[0] == ("landed", made_up_id("0"))
+    assert (len(found.events), found.discussion) == (MAX_RELATED, "demo#9")
+    assert found.stopped == found.summary.startswith("More than") == (count > MAX_RELATED)
+    assert found.stopped != ("no revert was seen" in found.summary)

@@ -1,6 +1,7 @@
 """What queries find in the demo's sample, and what the answer says about them."""
 
 import json
+import re
 from itertools import count
 
 import msgspec
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from indexer.errors import NotFound, QueryError
 from indexer.search.complete import complete_authors, complete_paths, complete_symbols
 from indexer.search.lookup import find_result
+from indexer.search.regex import Regex
 from indexer.search.search import search
 from tests.indexes import add_mails, commit_mail, found, found_paths, made_up_id
 from tests.repos import letter, notice
@@ -206,6 +208,33 @@ def test_a_patterns_time_counts_as_work(sample, monkeypatch):
 def test_narrowing_by_a_patterns_literals_drops_no_match(folder, pattern):
     snapshot = add_mails(folder, [commit_mail("Add", {"a.py": ([], ["pools = 1"])})])
     assert found(snapshot, f'regex:"{pattern}"') == ["Add"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches"),
+    [
+        *((each, True) for each in [r"\Aimport", r";\z", r"\Aimport é;\z", "(?-m)^import.*;$"]),
+        *((each, True) for each in [r"\Q^\A$\E", r"[$^]\\A", r"\\C", r"p\Bo"]),
+        *((each, False) for each in [r"\Aé", r"import\z", r"\Q\z"]),
+    ],
+)
+def test_a_patterns_anchors_are_those_of_the_line(folder, pattern, matches):
+    lines = ["first", "import é;", r"x ^\A$ \C", "last"]
+    snapshot = add_mails(folder, [commit_mail("Add", {"a.py": ([], lines)})])
+    assert found(snapshot, f'regex:"{pattern}"', excerpts=True) == ["Add"] * matches
+
+
+def test_a_pattern_for_one_byte_is_refused(sample):
+    with pytest.raises(QueryError, match="one byte"):
+        search(sample, r'regex:"a\C+"')
+
+
+@given(st.text("aé🧵 \n", max_size=12), st.sampled_from([".", "é+", "a.", r"\S+$", "🧵?", r"\B"]))
+def test_a_patterns_spans_count_characters(text, pattern):
+    spans = list(Regex(pattern, case=True).spans(text))
+    expected = [each.span() for each in re.finditer(pattern, text, re.MULTILINE)]
+    assert [(a, b) for a, b in spans if a < b] == [(a, b) for a, b in expected if a < b]
+    assert all(end <= len(text) for _, end in spans)
 
 
 def test_the_endings_of_links_and_files_are_not_offered_as_names(sample):

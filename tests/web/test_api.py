@@ -8,9 +8,11 @@ import pytest
 
 from indexer.answers import search
 from indexer.limits import DOWNLOADS_AT_ONCE
+from indexer.shortfall import shortfall
 from indexer.store import coverage
 from indexer.store.store import Store
-from tests.indexes import add_mails, commit_mail
+from tests.indexes import add_mails, commit_mail, everything, listing_mail, made_up_id
+from tests.repos import letter
 from tests.web.conftest import HOSTILE_ID, TWIN_ID
 from webapp.app import create_app
 
@@ -19,6 +21,7 @@ def test_search_gives_what_the_search_function_gives(client, sample):
     expected = search(sample, "loom_vm", limit=2, page=2, excerpts=False)
     reply = client.get("/api/search?q=loom_vm&limit=2&page=2&excerpts=0")
     assert len(expected.results) == 2
+    expected.notes = shortfall(sample).notes()
     assert reply.data == msgspec.json.encode(expected)
 
 
@@ -108,7 +111,7 @@ def test_hostile_mail_stays_text_in_a_feed(awkward_client):
     data = awkward_client.get("/feed.atom?q=hostile+OR+alert+OR+%01").data
     feed = feedparser.parse(data, sanitize_html=False)
     assert not feed.bozo
-    entry = next(entry for entry in feed.entries if HOSTILE_ID in entry.id)
+    entry = next(entry for entry in feed.entries if HOSTILE_ID in entry.link)
     assert "&lt;script&gt;" in entry.content[0].value
     assert not any("<script" in entry.content[0].value for entry in feed.entries)
 
@@ -131,3 +134,41 @@ def test_downloads_leave_threads_for_searching(awkward_client):
         reply.close()
     with awkward_client.get("/export.csv") as reply:
         assert reply.status_code == 200
+
+
+def test_a_feed_entry_keeps_its_id_when_the_full_mail_arrives(folder):
+    def entry():
+        client = create_app(folder).test_client()
+        (only,) = feedparser.parse(client.get("/feed.atom?q=is:commit").data).entries
+        return only
+
+    sha = made_up_id("Fix")
+    add_mails(folder, [listing_mail(sha[:9], "Fix", date="2024-01-10", branch="main")])
+    listed = entry()
+    add_mails(folder, [commit_mail("Fix", {"a.py": ([], ["fix"])})])
+    assert (entry().id, entry().link.endswith(sha)) == (listed.id, True)
+
+
+def test_a_feed_tells_a_removed_match_from_a_removed_file(folder):
+    add_mails(folder, [commit_mail("Fix", {"pool.py": (["alloc()"], ["take()"])})])
+    feed = feedparser.parse(create_app(folder).test_client().get("/feed.atom?q=alloc").data)
+    assert "<b>pool.py</b> (file modified): match removed" in feed.entries[0].content[0].value
+
+
+@pytest.mark.parametrize(
+    ("message_id", "is_linked"),
+    [
+        ("<20240110.1-1-carol.reed@example.org>", False),
+        ("<carol.reed@apache.org>", False),
+        ("<carol.reed%40example.org@mail.apache.org>", False),
+        ("<170488.12345@gitbox2-he-fi.apache.org>", True),
+    ],
+)
+def test_an_archive_link_shows_no_address(folder, message_id, is_linked):
+    headers = {"Message-ID": message_id}
+    mail = letter("Hello", "Hi\n", list_address="commits@demo.apache.org", headers=headers)
+    (thread,) = everything(add_mails(folder, [mail]))
+    client = create_app(folder).test_client()
+    for page in ("/thread", "/api/thread"):
+        text = client.get(page, query_string={"id": thread.id}).text
+        assert ("lists.apache.org/thread/" in text, "carol.reed" in text) == (is_linked, False)

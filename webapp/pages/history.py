@@ -33,4 +33,5 @@ def timeline() -> Response:
     months = {month.value: month.count for month in found.facets.months}
     is_telling = len(months) > 1 and found.total_exact
     chart = histogram(months, shared.links.search(query)) if is_telling else None
-    return render("history.html", life=life, query=query, found=found, chart=chart)
+    notes = shared.notes(snapshot)
+    return render("history.html", life=life, query=query, found=found, chart=chart, notes=notes)

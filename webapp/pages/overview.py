@@ -5,7 +5,6 @@ from itertools import groupby
 from flask import Blueprint, Response, request
 
 from indexer.search.search import search
-from indexer.status import read_status
 from webapp.chart import histogram
 from webapp.context import context, render
 from webapp.form import FIELDS, Form
@@ -40,7 +39,7 @@ def home() -> Response:
 
 @pages.get("/status")
 def status() -> Response:
-    now = read_status(context().latest.get())
+    now = context().status(context().latest.get())
     years = {
         year: {int(month.month[5:]): month for month in months}
         for year, months in groupby(reversed(now.months), key=lambda month: month.month[:4])
