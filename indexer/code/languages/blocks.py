@@ -96,7 +96,7 @@ class _Cache:
 
     def block(self, read: Reader, data: bytes, start: int, scope: Hashable) -> Block:
         stop = data.find(b"\n\n", start + 24, start + 1500)
-        key = hash((read, scope, data[start : stop if stop > 0 else start + 1500])), read, scope
+        key = read, scope, hash(data[start : stop if stop > 0 else start + 1500])
         known = self.young.get(key, ())
         for block in known:
             if data.startswith(block.seen, start):
@@ -214,6 +214,8 @@ class _Builder:
         if self.deleted:
             self._drop_deleted()
         self.definitions.sort(key=attrgetter("line"))
+        if self.definitions and self.definitions[-1].last > last:
+            self.definitions[-1] = replace(self.definitions[-1], last=last)
         return Outline(
             tuple(self.definitions),
             tuple(self.imports),

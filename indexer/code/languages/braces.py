@@ -8,6 +8,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import ClassVar, Literal, NamedTuple
 
+from tree_sitter import Node
+
 from indexer.code.languages import text
 from indexer.code.languages.blocks import MAX_DEPTH, Block, Broken, Close, Filler, Item, Open
 from indexer.code.languages.braces_source import (
@@ -27,6 +29,7 @@ WHOLE_FILE = Broken(-(10**9), 10**9)
 """Where braces do not pair up, any name may be missing or in the wrong scope."""
 
 _SPACE = re.compile(rb"\s*+")
+_GAP = re.compile(rb"(?:\s++|%s)*+" % COMMENT)
 _COMMENT = re.compile(COMMENT)
 _TRAILER = re.compile(rb"[ \t;]*+(?:%s)?" % COMMENT)
 _BLANK_LINE = re.compile(rb"[ \t]*\n[ \t]*\n")
@@ -67,6 +70,10 @@ class Head(NamedTuple):
     decorators: tuple[str, ...] = ()
     deprecated: str | None = None
     private: bool = False
+
+
+def node_text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
 
 
 class Reader(ABC):
@@ -112,6 +119,13 @@ class Reader(ABC):
         assert found
         return found.end()
 
+    def next_code(self, at: int) -> int:
+        """Look ahead over space and comments."""
+        gap = _GAP.match(self.data, at)
+        assert gap
+        self.reach = max(self.reach, gap.end())
+        return gap.end()
+
     def read(self) -> Block:
         data, end = self.data, self.start
         while end < len(data):
@@ -135,6 +149,8 @@ class Reader(ABC):
     def _step(self, at: int) -> int:
         data = self.data
         if comment := _COMMENT.match(data, at):
+            if data[comment.end()] == 0:
+                return self.broken(at, comment.end())
             if self._is_javadoc(at):
                 self._drop_comments()
             self.comments.append(comment.span())
@@ -189,9 +205,8 @@ class Reader(ABC):
     ) -> Definition:
         """Return the definition from `start` to `end`, documented by the comments above and `after`."""
         doc = text.prose(b"\n".join([*(self.data[a:b] for a, b in self.comments), after]))
-        deprecated = text.deprecation(doc) or head.deprecated
-        if deprecated is None:
-            deprecated = text.deprecation(doc)
+        note = text.deprecation(doc)
+        deprecated = note if head.deprecated is None else head.deprecated or note or ""
         is_macro = head.kind == SymbolKind.MACRO
         return Definition(
             head.name if is_macro else self.qualified(head.name),
@@ -306,6 +321,9 @@ class Reader(ABC):
         elif mark == b":" or (mark == b"{" and is_function):
             end = self._function_end(at)
             body = plain(data[at:end])
+        elif mark == b"{" and data[self.next_code(group_end(data, at))] not in b";,":
+            # The head was misread as a variable's, and the next semicolon is another member's.
+            return self.broken(start, group_end(data, at))
         else:
             commas: list[int] = []
             stop = self.statement_end(at, b";", commas)

@@ -4,8 +4,8 @@ import re
 
 from indexer.code.languages import text
 
-COMMENT = rb"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
-DIRECTIVE = rb"\#(?:[^\n\\/\"]++|\\.|\"(?:[^\"\\\n]++|\\.)*+\"?|%s|/)*+" % COMMENT
+COMMENT = rb"//[^\n]*+|/\*(?:[^*\0]++|\*(?!/))*+(?:\*/)?"
+DIRECTIVE = rb"\#(?:[^\n\\/\"\0]++|\\.|\"(?:[^\"\\\n\0]++|\\.)*+\"?|%s|/)*+" % COMMENT
 _STRING = rb"""
     \"\"\"[ \t]*\n(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\")?
   | "(?<!\WR")(?<![8uUL]R")(?:[^"\\\n]++|\\.)*+"?
@@ -19,6 +19,12 @@ _DIRECTIVES = re.compile(rb"^[ \t]*" + DIRECTIVE, re.S | re.M)
 _CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif).*", re.M)
 _DISABLED = re.compile(rb"#[ \t]*if[ \t]+0[ \t]*(?:/[/*]|\n)")
 ELSE = re.compile(rb"#[ \t]*el")
+_POINTER = re.compile(rb" (?<=[\w>] )([*&]+) ?")
+_TIGHT = re.compile(rb"([*&](?<=[\w>].)|\.\.\.)(?=\w)")
+_EQUALS = re.compile(rb"(?<=\w)(?<!operator) ?=(?!=) ?")
+_LOOSE = re.compile(rb" (?:(?=[>,)\[]|\.\.\.)(?<!= )|(?<=< )|(?<=:: )|(?<=[\w*&>] )(?=\())")
+_BLANK = bytes(10 if byte == 10 else 32 for byte in range(256))
+_SLASH = ord("/")
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}"}
 
 
@@ -94,10 +100,16 @@ def _split(code: bytes) -> tuple[list[bytes], list[bytes]]:
 def plain(code: bytes) -> bytes:
     """Return code without what a formatter may change, such as where a long string is cut."""
     stretches, texts = _split(code.replace(b"\\\n", b""))
-    parts = [b""] * (2 * len(texts) + 1)
-    parts[::2] = text.squeeze(b"\0".join(stretches)).split(b"\0")[: len(stretches)]
-    parts[1::2] = [text.squeeze(text.prose(each)) if each[0] == 47 else each for each in texts]
-    return b"".join(parts).replace(b'""', b"").replace(b",}", b"}")
+    code = text.squeeze(b"\0".join(stretches)).replace(b",}", b"}")
+    texts = [text.squeeze(text.prose(each)) if each[0] == _SLASH else each for each in texts]
+    if b"\0\0" in code or b"\0+\0" in code:
+        stretches = code.split(b"\0", len(texts))
+        for index, between in enumerate(stretches[1:-1]):
+            if between in (b"", b"+") and texts[index][-1:] == texts[index + 1][:1] == b'"':
+                texts[index], texts[index + 1] = texts[index][:-1], texts[index + 1][1:]
+                stretches[index + 1] = b""
+        code = b"\0".join(stretches)
+    return text.weave(code, texts)
 
 
 def without_comments(code: bytes) -> bytes:
@@ -105,17 +117,22 @@ def without_comments(code: bytes) -> bytes:
     if b"/" not in code:
         return code
     return _TEXT.sub(
-        lambda found: found[0].translate(_BLANK) if found[0][0] == 47 else found[0], code
+        lambda found: found[0].translate(_BLANK) if found[0][0] == _SLASH else found[0], code
     )
 
 
-_BLANK = bytes(10 if byte == 10 else 32 for byte in range(256))
+def one_line(head: bytes, pointers: bool = False) -> str:
+    """Return a head on one line in the usual style, without comments and directives.
 
-
-def one_line(head: bytes) -> str:
-    """Return the head of a declaration on one line, without comments and directives."""
+    With `pointers`, a `*` or `&` stands beside its type.
+    """
     head = without_comments(head)
     if b"#" in head:
         head = _DIRECTIVES.sub(b"", head)
-    code = text.one_line(head.replace(b"\\\n", b" ").replace(b",", b", ").decode(errors="replace"))
-    return code.replace("< ", "<").replace(" >", ">").replace(":: ", "::")
+    stretches, strings = _split(head) if b'"' in head or b"'" in head else ([head], [])
+    code = text.one_line(b"\0".join(stretches))
+    if pointers:
+        code = _TIGHT.sub(rb"\1 ", _POINTER.sub(rb"\1 ", code))
+    if b"=" in code:
+        code = _EQUALS.sub(b" = ", code)
+    return text.weave(_LOOSE.sub(b"", code).strip(), strings).decode(errors="replace")

@@ -7,7 +7,6 @@ from indexer.code.languages import text
 from indexer.code.languages.blocks import Block, Delete, Include
 from indexer.code.languages.braces import MAX_HEAD, Frame, Head, Reader, Scope
 from indexer.code.languages.braces_source import (
-    COMMENT,
     ELSE,
     Unclosed,
     directive_end,
@@ -20,7 +19,6 @@ from indexer.code.languages.braces_source import (
 from indexer.code.languages.cpp_heads import parse_class, parse_head, without_arguments
 from indexer.code.outline import Definition, Import, SymbolKind
 
-_GAP = re.compile(rb"(?:\s++|%s)*+" % COMMENT)
 _INCLUDE = re.compile(rb'#[ \t]*(?:include|import)[ \t]*[<"]([^>"\n]+)')
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)(\([^()]*\))?")
 _UNDEF = re.compile(rb"#[ \t]*undef[ \t]+(\w+)")
@@ -42,7 +40,7 @@ _USING = re.compile(r"using (namespace |enum |typename )?([^=]+)")
 _NAMESPACE_ALIAS = re.compile(r"namespace (\w+) ?= ?([\w:]+)")
 _KEYWORD = re.compile(rb"\b(?:namespace|extern|class|struct|union|enum|using)\b")
 _DECLARATOR = re.compile(rb"\s*(\w+)\s*[;,\[=]")
-_REGISTRATION = re.compile(rb'\(\s*"([^"\n]+)"\s*[,)]')
+_REGISTRATION = re.compile(rb'\(\s*"([^"\n]++(?:"\s*"[^"\n]++)*)"\s*[,)]')
 _CALLEE = re.compile(rb"(?:(?:\.|->)\s*)?(\w+)\s*(?:<[^()]*>\s*)?$")
 _MAY_REGISTER = re.compile(rb"REGISTER|egister|def(?:_\w+)?\s*[(<]")
 _LINK = re.compile(rb"\s*\.\s*(\w+)\s*(?:<[^;{}]*?>\s*)?\(")
@@ -98,21 +96,15 @@ class _Reader(Reader):
             self._registrations(at, end)
         return end
 
-    def _next_code(self, at: int) -> int:
-        gap = _GAP.match(self.data, at)
-        assert gap
-        self.reach = max(self.reach, gap.end())
-        return gap.end()
-
     def _directive(self, at: int) -> int:
         data = self.data
         if guard := _GUARD.match(data, at):
             # A default for a switch looks the same, but its condition ends at once.
-            if not _BRANCH_END.match(data, self._next_code(guard.end())):
+            if not _BRANCH_END.match(data, self.next_code(guard.end())):
                 return guard.end()
         end = directive_end(data, at)
         if data.startswith((b"if", b"el"), self.skip_space(at + 1)):
-            after = self._next_code(end)
+            after = self.next_code(end)
             if ELSE.match(data, at) and data[after] == ord("}"):
                 return skip_branch(data, at)  # The first branch has closed this scope.
         if include := _INCLUDE.match(data, at):
@@ -132,7 +124,7 @@ class _Reader(Reader):
         if not macro or macro[1].decode() == self.frame.name:
             return None
         end = group_end(data, macro.end() - 1) if macro[2] else macro.end(1)
-        after = self._next_code(end)
+        after = self.next_code(end)
         if data[after] == ord("{"):
             end = group_end(data, after)
         elif data[after] == ord(";") or (
@@ -151,7 +143,7 @@ class _Reader(Reader):
         mark, at = self.head_end(start)
         if at - start > MAX_HEAD or not _KEYWORD.search(data, start, at):
             return self.member(start, mark, at)
-        head = one_line(data[start:at])
+        head = one_line(data[start:at], pointers=True)
         if mark == b"{":
             if namespace := _NAMESPACE.fullmatch(head):
                 return self._namespace(namespace, start, at)
@@ -165,7 +157,7 @@ class _Reader(Reader):
             self.items.append(Import(self.frame.prefix + name, source, member, self.line(start)))
             return self.define((), start, at + 1)
         elif mark == b"=" and re.search(
-            r"\b(?:using|namespace) \w+(?: \[\[.*| [A-Z_]+\(.*)?$", head
+            r"\b(?:using|namespace) \w+(?: ?\[\[.*| [A-Z_]+\(.*)?$", head
         ):
             end = self.statement_end(at)
             if alias := _NAMESPACE_ALIAS.fullmatch(one_line(data[start:end])):
@@ -193,8 +185,7 @@ class _Reader(Reader):
         is_typedef = head.signature.startswith("typedef")
         if is_typedef or not head.name:
             end = group_end(self.data, brace)
-            self._next_code(self._next_code(end))
-            if declarator := _DECLARATOR.match(self.data, self._next_code(end)):
+            if declarator := _DECLARATOR.match(self.data, self.next_code(end)):
                 self.reach = max(self.reach, declarator.end())
                 name = declarator[1].decode()
                 if not head.name and (is_typedef or keyword != "enum"):
@@ -219,7 +210,7 @@ class _Reader(Reader):
     def open(self, frame: Frame, head: Head | None, start: int, brace: int) -> int:
         end = super().open(frame, head, start, brace)
         # Each branch of a conditional may open the scope in its own way.
-        after = self._next_code(end)
+        after = self.next_code(end)
         if ELSE.match(self.data, after):
             with suppress(Unclosed):
                 return skip_branch(self.data, after)
@@ -231,7 +222,7 @@ class _Reader(Reader):
         end = super().close(at)
         if is_type and b";" not in self.data[at:end]:
             # What follows the brace of a class are variables of it, or the names of a typedef.
-            after = self._next_code(end)
+            after = self.next_code(end)
             if self.data[after] not in b"}#\0" and self.data.count(b"\n", end, after) < 2:
                 try:
                     return self.statement_end(after)
@@ -242,7 +233,7 @@ class _Reader(Reader):
     def _registrations(self, start: int, end: int) -> None:
         code = without_comments(self.data[start:end])
         for found in _REGISTRATION.finditer(code):
-            name = found[1].decode(errors="replace")
+            name = "".join(found[1].decode(errors="replace").split('"')[::2])
             before = max(0, found.start() - 80)
             callee = _CALLEE.search(code, before, found.start())
             if not callee or not text.registers(callee[1].decode(), name):

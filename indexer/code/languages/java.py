@@ -7,7 +7,7 @@ import tree_sitter_java
 from tree_sitter import Language, Node, Parser
 
 from indexer.code.languages.blocks import Block
-from indexer.code.languages.braces import MAX_HEAD, Frame, Head, Reader, Scope
+from indexer.code.languages.braces import MAX_HEAD, Frame, Head, Reader, Scope, node_text
 from indexer.code.languages.braces_source import group_end, one_line
 from indexer.code.outline import Import, SymbolKind
 
@@ -88,10 +88,6 @@ class _Reader(Reader):
         return end
 
 
-def _text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
 @lru_cache(maxsize=10_000)
 def _parse(head: bytes, in_interface: bool, owner: str) -> tuple[str, tuple[Head, ...]] | None:
     """Return the kind of type that a head opens, if any, and what it declares."""
@@ -111,7 +107,7 @@ def _parse(head: bytes, in_interface: bool, owner: str) -> tuple[str, tuple[Head
             node = body.named_children[0]
             if (
                 node.type != "compact_constructor_declaration"
-                or _text(node.child_by_field_name("name")) == owner
+                or node_text(node.child_by_field_name("name")) == owner
             ):
                 return _TYPES.get(node.type, ""), _heads(node, code, in_interface)
     return None
@@ -121,13 +117,13 @@ def _heads(node: Node, code: str, in_interface: bool) -> tuple[Head, ...]:
     modifiers = node.children[0].children if node.children[0].type == "modifiers" else []
     words = {each.type for each in modifiers}
     annotations = tuple(
-        _text(each.child_by_field_name("name"))
+        node_text(each.child_by_field_name("name"))
         for each in modifiers
         if each.type.endswith("annotation")
     )
     is_public = words & {"public", "protected"} or (in_interface and "private" not in words)
     head = Head(
-        _text(node.child_by_field_name("name")),
+        node_text(node.child_by_field_name("name")),
         SymbolKind.METHOD,
         code,
         decorators=annotations,
@@ -143,19 +139,21 @@ def _heads(node: Node, code: str, in_interface: bool) -> tuple[Head, ...]:
     if node.type in _METHODS:
         return (head._replace(overload=f"({', '.join(map(_simple_type, declared))})"),)
     if node.type in _TYPES:
-        components = (Head(_variable(each), SymbolKind.PROPERTY, _text(each)) for each in declared)
+        components = (
+            Head(_variable(each), SymbolKind.PROPERTY, node_text(each)) for each in declared
+        )
         return head._replace(kind=SymbolKind.CLASS, bases=_bases(node)), *components
     kind = (
         SymbolKind.CONSTANT if in_interface or {"static", "final"} <= words else SymbolKind.PROPERTY
     )
     return tuple(
-        head._replace(name=_text(each.child_by_field_name("name")), kind=kind)
+        head._replace(name=node_text(each.child_by_field_name("name")), kind=kind)
         for each in node.children_by_field_name("declarator")
     )
 
 
 def _variable(parameter: Node) -> str:
-    return _text(parameter.child_by_field_name("name") or parameter.named_children[-1])
+    return node_text(parameter.child_by_field_name("name") or parameter.named_children[-1])
 
 
 def _erased(written: str) -> str:
@@ -168,10 +166,10 @@ def _erased(written: str) -> str:
 
 def _simple_type(parameter: Node) -> str:
     written = next(each for each in parameter.named_children if each.type != "modifiers")
-    name = _erased(_text(written)).rpartition(".")[2]
+    name = _erased(node_text(written)).rpartition(".")[2]
     if parameter.type == "spread_parameter":
         return f"{name}..."
-    return name + _erased(_text(parameter.child_by_field_name("dimensions")))
+    return name + _erased(node_text(parameter.child_by_field_name("dimensions")))
 
 
 def _bases(node: Node) -> tuple[str, ...]:
@@ -181,4 +179,4 @@ def _bases(node: Node) -> tuple[str, ...]:
             types += child.named_children
         elif child.type in ("super_interfaces", "extends_interfaces"):
             types += child.named_children[0].named_children
-    return tuple(_erased(_text(each)) for each in types)
+    return tuple(_erased(node_text(each)) for each in types)

@@ -18,7 +18,7 @@ from indexer.code.languages.blocks import (
     Item,
     Open,
 )
-from indexer.code.languages.python_source import GRAMMAR, Scope, Source, cut
+from indexer.code.languages.python_source import GRAMMAR, Scope, Source, bare, cut, nests_too_deep
 from indexer.code.outline import Definition, Import, SymbolKind
 
 _CALLS = Query(GRAMMAR, "(call arguments: (argument_list)) @call")
@@ -47,7 +47,10 @@ def read_block(data: bytes, start: int, scope: Scope) -> Block:
     piece = cut(data, start, scope)
     code = data[start : piece.end]
     items: list[Item] = [Close(-1)] * (len(scope) - len(piece.outer))
-    if code.strip(b" \n\0"):
+    if nests_too_deep(code):
+        items.append(Broken(0, code.count(b"\n") - 1))
+        piece = piece._replace(opens=None)
+    elif code.strip(b" \n\0"):
         reader = _Reader(code.removesuffix(b"\0"))
         items += reader.read(piece.outer[-1][0] if piece.outer else "", piece.opens is not None)
     inner = (*piece.outer, piece.opens) if piece.opens else piece.outer
@@ -66,9 +69,11 @@ class _Reader(Source):
             self._leave_open(prefix)
         if b"egister" in self.code or b"REGISTER" in self.code:
             self._registrations()
-        if any(word in self.code for word in (b"globals()", b"sys.modules", b"import_module")):
-            if _WRITES_MODULE.search(self.bare()):
-                self.items.append(Dynamic())
+        mentions = (
+            b"globals()" in self.code or b"sys.modules" in self.code or b"(__name__)" in self.code
+        )
+        if mentions and _WRITES_MODULE.search(bare(self.code)):
+            self.items.append(Dynamic())
         if self.root.has_error:
             self.items.append(Broken(self.root.start_point[0], self.last_line(self.root)))
         return self.items
@@ -78,9 +83,9 @@ class _Reader(Source):
             self.items.pop()
             return
         # The class did not parse, but its members still need something to close.
-        found = re.search(rb"^[ \t]*class\s+([\w\x80-\xff]+)", self.bare(), re.M)
+        found = re.search(rb"^[ \t]*class\s+([\w\x80-\xff]+)", bare(self.code), re.M)
         name = found[1].decode() if found else "_"
-        line = self.bare().count(b"\n", 0, found.start()) if found else 0
+        line = bare(self.code).count(b"\n", 0, found.start()) if found else 0
         heading = Definition(prefix + name, SymbolKind.CLASS, line, line, line, f"class {name}")
         self.items = [Open(heading), Broken(line, self.last_line(self.root))]
 
@@ -252,6 +257,8 @@ class _Reader(Source):
     ) -> None:
         on_self = target.type == "attribute"
         name = self.text(target.child_by_field_name("attribute") if on_self else target)
+        if not name:
+            return
         annotation = ""
         if statement.type == "expression_statement":
             annotation = self.line(statement.children[0].child_by_field_name("type"))

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import cache, cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import tree_sitter_python
@@ -25,7 +26,11 @@ _GAP = re.compile(rb"(?:[ \t\f]*+(?:#.*)?\n)*+([ \t\f]*)")
 _COMMENT_PARAGRAPH = re.compile(rb"\n*+(?:#.*\n)++\n")
 _DEFINITION = re.compile(rb"@|(?:async[ \t]+)?def[ \t]|class[ \t]+([\w\x80-\xff]+)")
 _CLAUSE = re.compile(rb"(?:else|elif|except|finally)\b")
-_LAYOUT = Query(GRAMMAR, "(block) @block (parenthesized_expression) @group")
+_LAST_COMMA = re.compile(rb",\s*\n\s*(?=[)\]}])")
+_LAYOUT = Query(
+    GRAMMAR, "(block) @block [(parenthesized_expression) (tuple) (tuple_pattern)] @group"
+)
+_TAKES_BARE_TUPLE = {"assignment", "return_statement", "for_statement", "for_in_clause"}
 _BINDS = re.compile(r"operator$|^(?:attribute|subscript|call|await|conditional_expression)$")
 
 
@@ -108,6 +113,19 @@ def _starts_definition(data: bytes, at: int) -> bool:
     return _DEFINITION.match(data, at) is not None and not data.startswith(b"@ ", at)
 
 
+def bare(code: bytes) -> bytes:
+    """Return code without its strings and comments, line for line."""
+    return _TEXT.sub(lambda found: b"\n" * found[0].count(b"\n"), code)
+
+
+def nests_too_deep(code: bytes) -> bool:
+    """Return whether brackets nest deeper than Python allows. Such trees are slow to walk."""
+    if len(code) < 5000:
+        return False
+    brackets = re.findall(rb"[][(){}]", bare(code))
+    return max(accumulate(1 if each in b"([{" else -1 for each in brackets), default=0) > 200
+
+
 class Source:
     """A parsed block."""
 
@@ -128,15 +146,8 @@ class Source:
         parts = _TEXT.split(self.code[node.start_byte : node.end_byte])
         strings = [_requote(each) for each in parts[1::2] if not each.startswith(b"#")]
         parts[1::2] = [b"" if each.startswith(b"#") else b"\0" for each in parts[1::2]]
-        code = b"".join(parts).replace(b"\\\n", b" ").replace(b",", b", ").decode(errors="replace")
-        code = re.sub(r",(?=\]| ?\})|(?<=\{) | (?=\})", "", text.one_line(code))
-        if node.type != "tuple" or node.named_child_count > 1:
-            code = code.replace(",)", ")")
-        pieces = code.split("\0")
-        return pieces[0] + "".join(
-            string.decode(errors="replace").replace("\n", " ") + piece
-            for string, piece in zip(strings, pieces[1:], strict=True)
-        )
+        code = text.one_line(_LAST_COMMA.sub(b"", b"".join(parts)))
+        return text.weave(code, strings).decode(errors="replace").replace("\n", " ")
 
     def literal(self, node: Node) -> str | None:
         """Return what stands between the quotes of a string, or None for other code."""
@@ -169,21 +180,16 @@ class Source:
         written = self.code[node.start_byte : node.end_byte]
         return node.start_point[0] + written.rstrip().count(b"\n")
 
-    def bare(self) -> bytes:
-        """Return the code with its strings emptied and without comments, line for line."""
-        return _TEXT.sub(lambda found: b"\n" * found[0].count(b"\n"), self.code)
-
     def plain(self, start: int, end: int) -> bytes:
         """Return a stretch of code without what a formatter may change."""
         parts = _TEXT.split(self._layout[0][start:end])
         texts = [
-            text.squeeze(each.lstrip(b"#")) if each[0] == 35 else _requote(each)
+            text.squeeze(each.lstrip(b"#")) if each.startswith(b"#") else _unquote(each)
             for each in parts[1::2]
         ]
         code = text.squeeze(b"\0".join(parts[::2])).replace(b"\\", b"").replace(b";", b"")
         code = code.replace(b",)", b")").replace(b",]", b"]").replace(b",}", b"}")
-        parts[::2], parts[1::2] = code.split(b"\0"), texts
-        return b"".join(parts)
+        return text.weave(code, texts)
 
     def suite(self, statements: list[Node]) -> bytes:
         """Return `plain` statements, with the sizes of their blocks in place of indentation."""
@@ -207,13 +213,29 @@ class Source:
         found = QueryCursor(_LAYOUT).captures(self.root)
         code = bytearray(self.code)
         for group in found.get("group", ()):
-            if not group.has_error and group.parent and not _BINDS.search(group.parent.type):
-                code[group.start_byte] = code[group.end_byte - 1] = 32
+            parent = group.parent.type if group.parent else ""
+            parts = [each for each in group.children if not each.is_extra]
+            if group.has_error or _BINDS.search(parent):
+                continue
+            if group.type == "parenthesized_expression":
+                needless = [parts[0], parts[-1]]
+            elif parent in _TAKES_BARE_TUPLE and len(parts) > 4:
+                needless = [parts[0], *(each for each in parts[-2:] if each.type in ",)")]
+            else:
+                continue
+            for mark in needless:
+                code[mark.start_byte] = ord(" ")
         blocks = sorted(
             (block.start_byte, sum(not each.is_extra for each in block.named_children))
             for block in found.get("block", ())
         )
         return bytes(code), [start for start, _ in blocks], [size for _, size in blocks]
+
+
+def _unquote(string: bytes) -> bytes:
+    """Return a string in a form that does not depend on its kind of quotes."""
+    quotes = 3 if string.startswith((b"'''", b'"""')) else 1
+    return b'"%s"' % string[quotes:-quotes].replace(b'\\"', b'"').replace(b"\\'", b"'")
 
 
 def _requote(string: bytes) -> bytes:

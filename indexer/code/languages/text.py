@@ -8,6 +8,7 @@ MAX_NOTE = 400
 
 _SPACE = b" \t\n\r\f\v"
 _MARGIN = re.compile(rb"^[ \t]*(?:/\*[*!]*<?|//[/!]*<?|\*+(?!/)|#+:?)|\*+/[ \t]*$", re.M)
+_LOOSE = re.compile(rb" (?:(?=[)\]},])|(?<=[(\[{] ))")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _REGISTERED_NAME = re.compile(r"[A-Za-z_][\w-]*(?:(?:\.|::)[\w-]+)*")
 _NOT_REGISTERING = {"get", "find", "lookup", "has", "is", "remove", "un", "de"}
@@ -37,12 +38,19 @@ def prose(comments: bytes) -> bytes:
     return _MARGIN.sub(b"", comments)
 
 
-def one_line(code: str) -> str:
-    """Return code on one line, in the same way wherever its lines were broken."""
-    code = " ".join(code.split())
-    for loose, tight in ("( ", "("), (" )", ")"), ("[ ", "["), (" ]", "]"), (" ,", ","):
-        code = code.replace(loose, tight)
-    return code
+def one_line(code: bytes) -> bytes:
+    """Return code that holds no strings on one line, the same wherever its lines were broken."""
+    code = b" ".join(code.replace(b"\\\n", b" ").replace(b",", b", ").split())
+    return _LOOSE.sub(b"", code)
+
+
+def weave(code: bytes, strings: list[bytes]) -> bytes:
+    """Return code with the strings back where NULs have kept their places."""
+    if not strings:
+        return code
+    parts = [b""] * (2 * len(strings) + 1)
+    parts[::2], parts[1::2] = code.split(b"\0", len(strings)), strings
+    return b"".join(parts)
 
 
 def note(text: str) -> str:
