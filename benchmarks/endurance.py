@@ -60,11 +60,11 @@ def search_during_import(mboxes: list[Path], queries: list[str], data: Path) -> 
         memory = []
         while time.monotonic() < deadline:
             time.sleep(SECONDS / 12)
-            used = psutil.Process(server.pid).memory_info()
+            used = [p.memory_info() for p in psutil.Process(server.pid).children(recursive=True)]
             mark = "*" if importer.poll() is None else ""
-            memory.append(f"{(used.rss - used.shared) / MB:.0f}{mark}")
+            memory.append(f"{max(each.rss - each.shared for each in used) / MB:.0f}{mark}")
         print(f"{CLIENTS} clients made {sum(clients):,} requests in {SECONDS} s, with no error.")
-        print(f"The server's MB, less mapped files (* during the import): {' '.join(memory)}")
+        print(f"The largest worker's MB, less mapped files (* in the import): {' '.join(memory)}")
         if importer.wait():
             raise SystemExit("The import failed.")
 

@@ -96,12 +96,16 @@ def status() -> Response:
 
 @api.get("/healthz")
 def health() -> Response:
-    now = context().status(context().latest.get())
+    snapshot = context().latest.get()
+    now = context().status(snapshot)
+    with snapshot.store() as store:
+        damaged = len(store.damaged())
     report = {
         "ok": not now.stale,
         "stale": now.stale,
         "last_success": now.last_crawl and now.last_crawl.last_success,
         "newest": now.newest,
         "unindexed": now.unindexed,
+        "damaged": damaged,
     }
     return as_json(report, 503 if now.stale else 200)

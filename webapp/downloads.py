@@ -1,7 +1,8 @@
 """What can be saved: a query's results, a commit's patch, and mail as it came."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import chain
 
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import ServiceUnavailable
@@ -9,9 +10,10 @@ from werkzeug.exceptions import ServiceUnavailable
 from indexer.answers import files_of, find_commit, find_thread
 from indexer.errors import NotFound
 from indexer.export.mbox import mbox_entry
-from indexer.export.streams import MEDIA_TYPES, Stream, export_stream
+from indexer.export.streams import MEDIA_TYPES, export_stream
 from indexer.index.rows import MailRow, Source
 from indexer.index.snapshot import Snapshot
+from indexer.interrupts import checkpoint
 from indexer.plurals import counted
 from indexer.store.copies import Form
 from webapp.context import context, flag_argument, number_argument
@@ -34,13 +36,15 @@ def export(format: str) -> Response:
             f"The index is behind: {counted(unindexed, 'mail')} not yet searched. Try again"
             " shortly, or add partial=1 to download what is indexed so far."
         )
-    stream = export_stream(snapshot, format, request.args.get("q", ""))
+    stream = export_stream(snapshot, format, request.args.get("q", ""), lambda *_: checkpoint())
     if stream.left_out and not stream.copies:
         raise NotFound("These results come from archive pages or a clone: there is no raw mail.")
     notes = context().notes(snapshot) + (stream.notes() if stream.without_mail else [])
     # A browser shows no header, so the name says it too.
     name = f"patchtrail{'-incomplete' if notes else ''}.{format}"
-    chunks = _mbox_with_notice(stream, notes) if format == "mbox" else stream.chunks
+    chunks = stream.chunks
+    if format == "mbox" and (stream.without_mail or stream.damaged):
+        chunks = chain([_notice_mail(notes)], chunks)
     response = _attachment(chunks, name, MEDIA_TYPES[format])
     if notes:
         response.headers["Patchtrail-Notes"] = " ".join(notes)
@@ -49,14 +53,9 @@ def export(format: str) -> Response:
     return response
 
 
-def _mbox_with_notice(stream: Stream, notes: list[str]) -> Iterator[bytes]:
-    """The mail, and then, if results were dropped, one more mail that says so."""
-    yield from stream.chunks
-    if stream.damaged:
-        notes = [*notes, f"Left out {counted(len(stream.damaged), 'damaged mail')}."]
-    if stream.without_mail or stream.damaged:
-        head = "From: Patchtrail <patchtrail@localhost>\nSubject: This mbox is incomplete\n"
-        yield mbox_entry("\n".join([head, *notes, ""]).encode(), origins=())
+def _notice_mail(notes: list[str]) -> bytes:
+    head = "From: Patchtrail <patchtrail@localhost>\nSubject: This mbox is incomplete\n"
+    return mbox_entry("\n".join([head, *notes, ""]).encode(), origins=())
 
 
 @downloads.get("/commit/<name>.patch")

@@ -65,6 +65,8 @@ def test_the_pages_are_served(damaged):
     for page in ("/", f"/commit/{made_up_id('Commit 1')}", "/export.mbox"):
         assert client.get(page).status_code == 200
     assert client.get("/api/search", query_string={"q": SCAN}).json["total"] == 2
+    assert client.get("/healthz").json["damaged"] == 1
+    assert "1 damaged mail" in client.get("/export.mbox").text
 
 
 @pytest.mark.parametrize("format", ["bundle", "mbox"])

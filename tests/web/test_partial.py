@@ -74,13 +74,13 @@ def test_an_index_that_is_behind_gives_no_exact_total_and_no_unasked_download(fo
         assert (status, headers["Retry-After"], "partial=1" in text) == (503, "5", True)
 
 
-def test_an_mbox_that_drops_results_ends_with_a_mail_that_says_so(folder, tmp_path):
+def test_an_mbox_that_drops_results_begins_with_a_mail_that_says_so(folder, tmp_path):
     with Store(folder) as store, store.transaction():
         store.add(*page_copy(thread_page(Mail(MARCH), []).body))
     client = client_of(folder, [JANUARY])
 
     (tmp_path / "saved").write_text(download(client, "/export.mbox")[2])
-    mail, notice = mbox(tmp_path / "saved")
+    notice, mail = mbox(tmp_path / "saved")
     assert mail["Subject"].endswith("Commit 1")
     assert notice["Subject"] == "This mbox is incomplete"
     assert "lacks 1 result with no raw mail" in notice.get_payload()
