@@ -11,7 +11,7 @@ from msgspec import Struct
 from indexer.code.fetch import fetching
 from indexer.code.git import GitFailed
 from indexer.code.graph import read_graph
-from indexer.code.mirror import Mirror, mirror_path, mirrors
+from indexer.code.mirror import Mirror, check_repo_name, mirrors
 from indexer.code.update import update_symbols
 from indexer.errors import BadInput, StoreError
 from indexer.folder import DataFolder
@@ -27,7 +27,7 @@ from indexer.sources.clone import Clone, open_clone
 from indexer.sources.git import read_commits
 from indexer.sources.releases import store_places, tips
 from indexer.store.copies import Copy, Form
-from indexer.store.fetches import FetchState, fetch_states, set_fetch_state
+from indexer.store.fetches import FetchState, fetch_states, keep_fetch_states, set_fetch_state
 from indexer.store.store import Store
 from indexer.terms.names import fold
 
@@ -49,19 +49,28 @@ class FillReport(Struct):
         absent = f" Not in git: {counted(self.missing, 'commit')}." if self.missing else ""
         return f"{self.repo}: read {done}.{absent}"
 
+    @property
+    def news(self) -> list[str]:
+        """The lines worth telling after a crawl: none if nothing was new or wrong."""
+        return [*self.problems, *[self.summary] * bool(self.completed)]
+
 
 def update_mirrors(
-    folder: DataFolder, urls: Mapping[str, str], progress: Progress = no_progress
+    folder: DataFolder, urls: Mapping[str, str] | None = None, progress: Progress = no_progress
 ) -> list[FillReport]:
     """Fetch each repository from its URL, then fill from every mirror there is, and index.
 
-    What goes wrong with git is in the reports and in `status`, and stops no other repository.
+    `urls` are all that the settings name; None leaves the servers and their status alone. What
+    goes wrong with git is in the reports and in `status`, and stops no other repository.
     """
-    if not urls and not mirrors(folder):
+    if urls is not None:
+        with Store(folder) as store:
+            keep_fetch_states(store, urls)
+    repos = dict.fromkeys(mirrors(folder)) | dict(urls or {})
+    if not repos:
         return []
     with folder.lock("fetch", wait=True), Store(folder) as store:
-        repos = dict.fromkeys([*urls, *mirrors(folder)])
-        reports = [_update(folder, store, repo, urls.get(repo), progress) for repo in repos]
+        reports = [_update(folder, store, repo, url, progress) for repo, url in repos.items()]
     _derive(folder, reports, progress)
     return reports
 
@@ -117,15 +126,16 @@ def _update(
     folder: DataFolder, store: Store, repo: str, url: str | None, progress: Progress
 ) -> FillReport:
     report = FillReport(repo)
-    before = fetch_states(store).get(repo, FetchState(""))
-    state = FetchState(url or "", int(time.time()), last_success=before.last_success)
+    state = fetch_states(store).get(repo, FetchState(""))
     if url:
+        state.url = url
         progress = _noting(store, repo, state, progress)
         try:
             _fetch(folder, repo, url, progress)
-            state.last_success = int(time.time())
-        except (BadInput, StoreError) as error:
-            state.error, report.fetched = str(error).rstrip("."), False
+            state.error, state.last_success = None, int(time.time())
+        except (BadInput, StoreError, OSError) as error:
+            state.error = f"{repo} could not be fetched from {url}: {str(error).rstrip('.')}."
+            report.fetched = False
     try:
         if mirror := mirrors(folder).get(repo):
             update_index(folder, progress)
@@ -135,8 +145,8 @@ def _update(
     if url:
         state.step, state.problems = None, list(report.problems)
         set_fetch_state(store, repo, state)
-    if state.error:
-        report.problems.insert(0, f"{repo} could not be fetched from {url}: {state.error}.")
+    if state.error and not report.fetched:
+        report.problems.insert(0, state.error)
     return report
 
 
@@ -263,7 +273,7 @@ def _choose_repo(snapshot: Snapshot, clone: Clone, asked: str | None) -> str:
             f"{clone.location} holds none of the indexed commits that were tried. The index has"
             f" commits of: {', '.join(sorted(ids))}. To add a repository, name it with --repo."
         )
-    return mirror_path(snapshot.folder, name).stem
+    return check_repo_name(name)
 
 
 def _spelled(name: str, repos: Collection[str]) -> str | None:

@@ -5,15 +5,21 @@ import logging
 import os
 import re
 import tomllib
+from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
 import msgspec
 
+from indexer.code.mirror import check_repo_name
 from indexer.errors import BadInput
 from indexer.folder import DataFolder
+from indexer.parse.names import repo_from
 
 APACHE_DELAY = 5.0
+APACHE_GIT = "https://github.com/apache/{repo}.git"
+TVM_LIST = "commits@tvm.apache.org"
+TVM_REPOS = ("tvm", "tvm-ffi")
 LONGEST_INTERVAL = 366 * 24 * 3600
 
 _LIST_ADDRESS = re.compile(r"[a-z0-9][a-z0-9._+-]*@[a-z0-9-]+(\.[a-z0-9-]+)+")
@@ -22,6 +28,8 @@ _ARCHIVE_URL = re.compile(
     r"https?://([\w-]+(\.[\w-]+)*\.?|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w.~%/-]*)?",
     re.ASCII | re.IGNORECASE,
 )
+# The status page shows the URL to anyone, so only ssh may name a user.
+_GIT_URL = re.compile(r"(?:(?:https?|git)://|ssh://(?:\w[\w.-]*@)?|file://(?=/))[^@?#/]*/[^?#]*")
 
 _COMMENTS = {
     "lists": "The mailing lists to crawl.",
@@ -30,18 +38,23 @@ _COMMENTS = {
     "every": "Seconds between the crawls of `patchtrail up`.",
     "via": 'The spider: "mbox", or "plain", which masks addresses and misses some mail.',
     "contact": "Your address or URL, sent in User-Agent so that the archive can reach you.",
+    "git": 'Where git mirrors are fetched from: a URL with {repo} in it, or "" for nowhere.',
+    "repos": "The repositories to mirror.",
 }
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Making one checks it: a bad value raises `BadInput`."""
 
-    lists: tuple[str, ...] = ("commits@tvm.apache.org",)
+    lists: tuple[str, ...] = (TVM_LIST,)
     archive: str = "https://lists.apache.org"
     delay: float = APACHE_DELAY
     every: float = 3600.0
     via: Literal["mbox", "plain"] = "mbox"
     contact: str = ""
+    # Until they are chosen, these two follow the archive and the lists.
+    git: str | None = None
+    repos: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         lists = tuple(dict.fromkeys(address.strip().lower() for address in self.lists))
@@ -54,6 +67,31 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise BadInput(f"`every` must be over 0 seconds and up to a year, not {self.every:g}.")
         if not (self.contact.isascii() and self.contact.isprintable()):
             raise BadInput(f"`contact` must be one line of ASCII, not {self.contact!r}.")
+        repos = tuple(dict.fromkeys(check_repo_name(repo) for repo in self.repos))
+        msgspec.structs.force_setattr(self, "repos", repos)
+        _check_git(self.git or "")
+
+    def mirror_urls(self) -> dict[str, str]:
+        """The URL of each repository to mirror. Raises `BadInput` if only half is chosen."""
+        is_apache = _is_apache(self.archive)
+        git = APACHE_GIT if self.git is None and is_apache else self.git
+        repos = self.repos or (TVM_REPOS if TVM_LIST in self.lists else ())
+        if git is None and self.repos:
+            raise BadInput(f"Say where {repos[0]} is fetched from, with --git URL or `git`.")
+        if self.git and not repos:
+            raise BadInput(f"Say what is fetched from {git}, with --repo NAME or `repos`.")
+        if git and "{repo}" not in git and len(repos) > 1:
+            raise BadInput(f"{git} needs {{repo}} in it, to serve for {' and '.join(repos)}.")
+        # A podling's repository may have a longer name than the mail gives it.
+        return {repo_from(repo): git.replace("{repo}", repo) for repo in repos} if git else {}
+
+
+def _check_git(git: str) -> None:
+    if git and not (git.isprintable() and (_GIT_URL.fullmatch(git) or Path(git).is_absolute())):
+        raise BadInput(
+            f"`git` must be an absolute path, or an http, https, git, ssh or file URL like"
+            f" {APACHE_GIT}, with no password or query."
+        )
 
 
 def _check_lists(lists: tuple[str, ...]) -> None:
@@ -77,11 +115,15 @@ def _check_archive(archive: str) -> None:
         )
 
 
+def _is_apache(archive: str) -> bool:
+    return f".{urlsplit(archive).hostname}".rstrip(".").endswith(".apache.org")
+
+
 def _check_delay(delay: float, archive: str) -> None:
     if not 0 <= delay <= 600:
         raise BadInput(f"The delay must be from 0 to 600 seconds, not {delay:g}.")
-    host = (urlsplit(archive).hostname or "").rstrip(".")
-    if delay < APACHE_DELAY and f".{host}".endswith(".apache.org"):
+    if delay < APACHE_DELAY and _is_apache(archive):
+        host = (urlsplit(archive).hostname or "").rstrip(".")
         raise BadInput(
             f"The delay for {host} must be at least {APACHE_DELAY:g} seconds, not {delay:g}:"
             " Apache bans hasty clients from all of its sites."
@@ -89,14 +131,15 @@ def _check_delay(delay: float, archive: str) -> None:
 
 
 def load_settings(folder: DataFolder, **options: object) -> Settings:
-    """The settings in force: an option, else PATCHTRAIL_ARCHIVE, else the file, else the default.
+    """The settings in force: an option, else the environment, else the file, else the default.
 
     Options are named as the fields are. One that is None or an empty tuple was not given.
     """
     remembered = _read(folder)
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    if archive := os.environ.get("PATCHTRAIL_ARCHIVE"):
-        given.setdefault("archive", archive)
+    for name in ("archive", "git"):
+        if value := os.environ.get(f"PATCHTRAIL_{name.upper()}"):
+            given.setdefault(name, value)
     try:
         return msgspec.convert(remembered | given, Settings, strict=False)
     except (msgspec.ValidationError, BadInput) as error:
@@ -142,10 +185,11 @@ def _read(folder: DataFolder) -> dict[str, object]:
 
 def save_settings(folder: DataFolder, settings: Settings) -> None:
     """Replace the file in one step, so that no reader and no crash meets half of it."""
-    # These values are all ASCII strings and finite numbers, which JSON and TOML write alike.
+    # These values are all printable strings and finite numbers, which JSON and TOML write alike.
     text = "\n".join(
-        f"# {comment}\n{name} = {json.dumps(getattr(settings, name))}\n"
+        f"# {comment}\n{name} = {json.dumps(value, ensure_ascii=False)}\n"
         for name, comment in _COMMENTS.items()
+        if (value := getattr(settings, name)) not in (None, ())
     )
     folder.root.mkdir(parents=True, exist_ok=True)
     draft = folder.settings.with_suffix(f".{os.getpid()}.tmp")

@@ -7,12 +7,14 @@ from itertools import groupby, pairwise
 import numpy as np
 from msgspec import Struct
 
+from indexer.code.mirror import mirrors
 from indexer.folder import DataFolder
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
 from indexer.plurals import counted
 from indexer.settings import Settings, load_settings
 from indexer.store import coverage
+from indexer.store.fetches import FetchState, fetch_states
 from indexer.store.store import Store
 from indexer.times import iso_time
 
@@ -51,6 +53,16 @@ class Crawl(Struct):
     last_success: str | None
 
 
+class MirrorStatus(Struct):
+    repo: str
+    present: bool  # false until a first fetch has gone well
+    url: str | None  # None if it is not fetched from a server
+    step: str | None = None  # what a fetch that is running now is doing
+    error: str | None = None  # why the last one failed
+    problems: list[str] = []  # commits that could not be read after it
+    last_success: str | None = None
+
+
 class Status(Struct):
     mails: int
     unreadable: int  # mails kept and searched as text, because they could not be parsed
@@ -64,6 +76,7 @@ class Status(Struct):
     last_crawl: Crawl | None
     next_crawl: str | None
     months: list[Month]
+    mirrors: list[MirrorStatus]
 
 
 def read_status(snapshot: Snapshot, settings: Settings | None = None) -> Status:
@@ -75,6 +88,7 @@ def read_status(snapshot: Snapshot, settings: Settings | None = None) -> Status:
     with snapshot.store() as store:
         crawl, running = _last_crawl(snapshot.folder, store)
         next_crawl = coverage.next_crawl(store)
+        fetches = fetch_states(store)
     mails, unreadable = snapshot.mail_counts
     return Status(
         mails,
@@ -89,6 +103,7 @@ def read_status(snapshot: Snapshot, settings: Settings | None = None) -> Status:
         last_crawl=_crawl(crawl, running) if crawl else None,
         next_crawl=iso_time(next_crawl) if next_crawl and next_crawl > time.time() else None,
         months=read_months(snapshot),
+        mirrors=_mirrors(snapshot.folder, fetches),
     )
 
 
@@ -173,6 +188,20 @@ def _crawl(state: coverage.CrawlState, running: bool) -> Crawl:
         state.errors,
         iso_time(state.last_success),
     )
+
+
+def _mirrors(folder: DataFolder, fetches: dict[str, FetchState]) -> list[MirrorStatus]:
+    present = mirrors(folder)
+    found = {repo: MirrorStatus(repo, True, None) for repo in present}
+    for repo, state in fetches.items():
+        step, error = state.step, state.error
+        if step and folder.is_abandoned("fetch"):
+            step, error = None, error or f"The last fetch of {repo} was interrupted."
+        success = iso_time(state.last_success)
+        found[repo] = MirrorStatus(
+            repo, repo in present, state.url, step, error, state.problems, success
+        )
+    return [found[repo] for repo in sorted(found)]
 
 
 def _months(commits: dict[str, int], states: list[coverage.MonthState]) -> list[Month]:

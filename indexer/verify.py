@@ -1,10 +1,12 @@
-"""Check the store against its checksums, and the index against the store."""
+"""Check the store and the mirrors against their checksums, and the index against the store."""
 
 import sqlite3
 from collections.abc import Iterator
 
 import msgspec
 
+from indexer.code.damage import mirror_faults
+from indexer.code.mirror import mirrors
 from indexer.damage import describe_damaged
 from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
@@ -31,6 +33,7 @@ def store_problems(folder: DataFolder, progress: Progress = no_progress) -> Iter
             if not is_damage(error):
                 raise
             yield f"The store is damaged: {error}"
+    yield from mirror_faults(mirrors(folder).values(), progress).values()
 
 
 def index_problems(folder: DataFolder, progress: Progress = no_progress) -> list[str]:

@@ -27,6 +27,8 @@ def result_lines(result: ResultView) -> Iterator[str]:
     label = style(plain(_short(result.id)), fg="yellow")
     yield f"{label} {style(plain(result.subject), bold=True)}"
     facts = [(result.date or "undated")[:10], result.repo, result.author, result.release]
+    if not result.mailed:
+        facts.append("from git")
     if result.kind == "commit" and result.file_count is None:
         facts.append("no diff was mailed")
     yield "  " + style(plain(" · ".join(filter(None, facts))), dim=True)
@@ -77,13 +79,16 @@ def _excerpt(line: LineView) -> str:
 
 def whole_result_lines(result: ResultView, related: Related) -> Iterator[str]:
     yield style(plain(f"{result.kind} {result.id}"), fg="yellow")
+    dated = "Pushed" if result.kind == "commit" else "Opened"
     facts = {
         "Repository": result.repo,
         "Branches": ", ".join(result.branches),
         "Author": result.author,
         "Authored": result.authored,
-        "Pushed" if result.kind == "commit" else "Opened": result.date,
+        dated if result.mailed else "Committed": result.date,
+        "Known from": None if result.mailed else "git alone",
         "Release": result.release,
+        "Backport": result.backport,
         "Deploys": result.deploys,
         "Archive": result.archive_url,
     }

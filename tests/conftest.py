@@ -22,6 +22,7 @@ def stay_on_this_machine(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATCHTRAIL_DATA", str(tmp_path_factory.mktemp("default-data")))
         patch.setenv("PATCHTRAIL_ARCHIVE", "http://127.0.0.1:9")
+        patch.delenv("PATCHTRAIL_GIT", raising=False)
         yield
 
 

@@ -1,4 +1,4 @@
-"""`scrapy crawl`, made to do what `patchtrail crawl` does: crawl, index, and exit truthfully."""
+"""`scrapy crawl` as `patchtrail crawl`: it crawls, indexes, mirrors, and exits truthfully."""
 
 import argparse
 import sqlite3
@@ -14,6 +14,7 @@ from crawler.run import crawl_in
 from indexer.errors import BadInput, PatchtrailError
 from indexer.folder import DataFolder
 from indexer.index.update import update_index
+from indexer.mirroring import update_mirrors
 from indexer.settings import Settings, load_settings
 from indexer.store.database import is_environmental
 
@@ -27,6 +28,8 @@ class Arguments(msgspec.Struct, forbid_unknown_fields=True):
     since: str | None = None
     until: str | None = None
     recheck: bool = False
+    git: str | None = None  # empty for no mirrors
+    repo: str = ""  # several are separated by commas
 
 
 class Command(crawl.Command):
@@ -55,7 +58,17 @@ class Command(crawl.Command):
         if self.settings.getpriority("DOWNLOAD_DELAY") == SETTINGS_PRIORITIES["cmdline"]:
             delay = self.settings["DOWNLOAD_DELAY"]
         lists = tuple(filter(None, given.list.split(",")))
-        settings = load_settings(folder, lists=lists, archive=given.archive, delay=delay, via=via)
+        repos = tuple(filter(None, given.repo.split(",")))
+        settings = load_settings(
+            folder,
+            lists=lists,
+            archive=given.archive,
+            delay=delay,
+            via=via,
+            git=given.git,
+            repos=repos,
+        )
+        settings.mirror_urls()  # refuses half a choice before the crawl, not after it
         return settings, Scope(given.since, given.until, given.recheck)
 
     def _crawl_and_index(self, folder: DataFolder, settings: Settings, scope: Scope) -> int:
@@ -64,4 +77,6 @@ class Command(crawl.Command):
         print(report.summary, *report.errors[1:], sep="\n", file=sys.stderr)
         if not report.interrupted:
             update_index(folder)
+            for filled in update_mirrors(folder, settings.mirror_urls()):
+                sys.stderr.writelines(f"{line}\n" for line in filled.news)
         return 0 if report.ok else 1

@@ -1,23 +1,38 @@
 """Check a mirror against its checksums."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
-from indexer.code.git import GitFailed
+from indexer.code.git import GitFailed, GitUnusable
 from indexer.code.mirror import BRANCHES, Mirror
 from indexer.limits import MEGABYTE
+from indexer.progress import Progress
 
 
 def find_damage(mirror: Mirror) -> str | None:
     """What is wrong with a mirror and how to cure it, or None. Raises `GitUnusable`.
 
-    `git fsck` would take ten times as long, and objects to oddities that old histories have.
+    `git fsck` would unpack every object, and objects to oddities that old histories have.
     """
     cause = _cause(mirror)
     return cause and (
         f"The mirror of {mirror.repo} is damaged: {cause}. Delete {mirror.path}, then crawl,"
         " `fill` or import a backup to make it again."
     )
+
+
+def mirror_faults(mirrors: Iterable[Mirror], progress: Progress) -> dict[str, str]:
+    """By repository, a sentence on each mirror that is damaged or cannot be checked."""
+    faults = {}
+    for mirror in mirrors:
+        progress(f"Checking the mirror of {mirror.repo}", 0, None)
+        try:
+            if damage := find_damage(mirror):
+                faults[mirror.repo] = damage
+        except GitUnusable as error:
+            faults[mirror.repo] = f"The mirror of {mirror.repo} cannot be read: {error}"
+    return faults
 
 
 def _cause(mirror: Mirror) -> str | None:

@@ -83,10 +83,15 @@ def mirrors(folder: DataFolder) -> dict[str, Mirror]:
 
 
 def mirror_path(folder: DataFolder, repo: str) -> Path:
-    """Where a repository's mirror belongs. Raises `BadInput` if the name is no folder's name."""
+    """Where a repository's mirror belongs. Raises `BadInput` for a bad name."""
+    return folder.mirrors / f"{check_repo_name(repo)}.git"
+
+
+def check_repo_name(repo: str) -> str:
+    """Return the name, or raise `BadInput` if it could not safely be a folder's."""
     if not _NAME.fullmatch(repo):
         raise BadInput(f"{repo!r} is not a repository's name, like tvm or tvm-ffi.")
-    return folder.mirrors / f"{repo}.git"
+    return repo
 
 
 def parse_refs(lines: list[str]) -> dict[str, str]:

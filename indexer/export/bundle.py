@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import chain
 
 import msgspec
 import zstandard
 
+from indexer.code.mirror import Mirror
+from indexer.code.transfer import pack_mirror
 from indexer.export.selection import Holding
 from indexer.folder import DataFolder
 from indexer.progress import Progress, tracked
@@ -16,6 +19,7 @@ from indexer.sources.bundle import (
     WINDOW_LOG,
     Contents,
     CopyRecord,
+    MirrorRecord,
     MonthRecord,
     Record,
 )
@@ -27,11 +31,19 @@ _LEVEL = 6
 
 
 def bundle(
-    folder: DataFolder, holdings: Sequence[Holding], query: str, progress: Progress
+    folder: DataFolder,
+    holdings: Sequence[Holding],
+    mirrors: Sequence[Mirror],
+    query: str,
+    progress: Progress,
 ) -> Iterator[bytes]:
-    """The bytes of a bundle of these copies. Raises `DamagedCopy` if one cannot be read."""
+    """The bytes of a bundle of these copies and mirrors.
+
+    Raises `DamagedCopy` or `GitFailed` if one of them cannot be read.
+    """
+    records = chain(_records(folder, holdings, query, progress), _mirrored(mirrors, progress))
     checksum = sha256()
-    for chunk in _packed(_records(folder, holdings, query, progress)):
+    for chunk in _packed(records):
         checksum.update(chunk)
         yield chunk
     yield CHECKSUM_FRAME + checksum.digest()
@@ -62,6 +74,14 @@ def _records(
             yield _line(CopyRecord(copy.form, len(copy.data), holding.origins, crawled))
             yield copy.data
             yield b"\n"
+
+
+def _mirrored(mirrors: Sequence[Mirror], progress: Progress) -> Iterator[bytes]:
+    for mirror in mirrors:
+        progress(f"Exporting the mirror of {mirror.repo}", 0, None)
+        for piece in pack_mirror(mirror):
+            yield _line(MirrorRecord(mirror.repo, mirror.default_branch, len(piece)))
+            yield piece + b"\n"
 
 
 def _line(record: Record) -> bytes:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from indexer.code.damage import mirror_faults
+from indexer.code.mirror import mirrors
 from indexer.errors import BadInput
 from indexer.export.bundle import bundle
 from indexer.export.mbox import mbox_entry
@@ -32,22 +34,28 @@ class Stream(Struct, frozen=True):
     left_out: int = 0  # copies that an mbox cannot hold, because they are not raw mail
     without_mail: int = 0  # results that are not in an mbox at all, having no sound raw mail
     damaged: list[int] = []  # copies left out as unreadable
+    unsound_mirrors: list[str] = []  # why each was left out
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nothing was left out as unreadable."""
+        return not (self.damaged or self.unsound_mirrors)
 
     def notes(self) -> list[str]:
         """What the format could not hold, as sentences."""
-        notes = []
+        notes = list(self.unsound_mirrors)
         if self.without_mail:
             notes.append(f"The mbox lacks {counted(self.without_mail, 'result')} with no raw mail.")
         if self.left_out:
             notes.append(
                 f"Left out {counted(self.left_out, 'stored item')} that an mbox cannot hold"
-                " (archive pages, masked mail, what `fill` added). A bundle holds them."
+                " (archive pages, masked mail, what came from git). A bundle holds them."
             )
         return notes
 
 
 def backup_stream(folder: DataFolder, progress: Progress = no_progress) -> Stream:
-    """A bundle of the whole store, whatever the state of the index.
+    """A bundle of the whole store and the mirrors, whatever the state of the index.
 
     Raises `StoreError` if there is no store, and `BadInput` if it is empty.
     """
@@ -84,7 +92,12 @@ def _bundle_stream(
     progress: Progress,
 ) -> Stream:
     sound, damaged = _sound_and_damaged(folder, holdings, progress)
-    return Stream(bundle(folder, sound, query, progress), results, len(sound), damaged=damaged)
+    carried = {} if query else mirrors(folder)
+    faults = mirror_faults(carried.values(), progress)
+    chunks = bundle(
+        folder, sound, [m for r, m in carried.items() if r not in faults], query, progress
+    )
+    return Stream(chunks, results, len(sound), damaged=damaged, unsound_mirrors=[*faults.values()])
 
 
 def _mbox_stream(selection: Selection, progress: Progress) -> Stream:

@@ -1,9 +1,12 @@
 """The bundle format, and its import. docs/offline.md describes the format."""
 
 import re
+import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from hashlib import sha256
 from io import BufferedReader, RawIOBase
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Annotated, cast
 
@@ -11,7 +14,11 @@ import msgspec
 import zstandard
 from msgspec import Meta, Struct
 
-from indexer.errors import BadInput, OverLimit
+from indexer.code.git import GitFailed, GitUnusable
+from indexer.code.mirror import mirror_path
+from indexer.code.transfer import unpacking_mirror
+from indexer.errors import BadInput, OverLimit, StoreError
+from indexer.folder import DataFolder
 from indexer.limits import MAX_GIT_COMMIT_BYTES, MAX_MAIL_BYTES, MEGABYTE
 from indexer.progress import Progress
 from indexer.sources.batch import Arrival, store_all
@@ -23,7 +30,7 @@ from indexer.store.coverage import MonthState, merge_months
 from indexer.store.store import Store
 
 MAGIC = b"Patchtrail bundle "
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Opens a frame that zstd skips, so that the checksum does not get in the way of `zstd -d`.
 CHECKSUM_FRAME = b"\x50\x2a\x4d\x18\x20\x00\x00\x00"
 WINDOW_LOG = 27
@@ -33,6 +40,9 @@ MAX_BUNDLE_RATIO = 1000
 MAX_RECORD_BYTES = MEGABYTE
 MAX_CRAWL_STATE_BYTES = 8 * MEGABYTE
 MAX_ORIGINS = 1000
+MAX_MIRRORS = 1000
+# Git's data is packed already, and unlike copies it goes to the disk as it is.
+MAX_MIRROR_RATIO = 20
 
 CLONE_FORMS = (Form.GIT, Form.RELEASE)
 
@@ -59,7 +69,15 @@ class MonthRecord(Struct, frozen=True, tag="month"):
     state: MonthState
 
 
-Record = Contents | CopyRecord | MonthRecord
+class MirrorRecord(Struct, frozen=True, tag="mirror"):
+    """A piece of a repository's git bundle and a newline follow it. The pieces come in order."""
+
+    repo: str
+    default_branch: str
+    size: Annotated[int, Meta(ge=0, le=MAX_MAIL_BYTES)]
+
+
+Record = Contents | CopyRecord | MonthRecord | MirrorRecord
 _decode = msgspec.json.Decoder(Record).decode
 
 
@@ -77,12 +95,20 @@ class BundleImport:
         self.read = self.new = self.from_clones = 0
 
     def take(self, source: Readable) -> None:
+        """Raises `BadInput` and stores nothing if the bundle is damaged. Without a usable git it
+        stores the mail, and then raises.
+        """
+        folder = DataFolder(self._store.path.parent)
         # It is read twice. A copy of our own allows that for a pipe, and cannot change between.
-        with TemporaryFile(dir=self._store.path.parent) as body:
+        with TemporaryFile(dir=folder.root) as body, ExitStack() as unpacking:
             _copy_checked(source, body)
-            months = _months(self._records(body, "Checking the bundle"))
+            packs = _MirrorFiles(folder, unpacking, MEGABYTE + MAX_MIRROR_RATIO * body.tell())
+            months = _months(packs.collected(self._records(body, "Checking the bundle")))
+            left_out = packs.unpack(self._progress)
             self.new += store_all(self._store, self._arrivals(body), uncounted=CLONE_FORMS)[1]
         merge_months(self._store, months)
+        if left_out:
+            raise BadInput(f"its mail is stored, but not its git mirrors: {left_out}")
 
     def _arrivals(self, body: IO[bytes]) -> Iterator[Arrival]:
         for record, data in self._records(body, "Importing the bundle"):
@@ -105,6 +131,55 @@ class BundleImport:
                 yield record, data
         if copies != contents.copies:
             raise Damaged(f"it holds {copies} copies and should hold {contents.copies}")
+
+
+class _MirrorFiles:
+    """The git bundles inside a bundle. They become mirrors when `unpacking` closes well."""
+
+    def __init__(self, folder: DataFolder, unpacking: ExitStack, room: int) -> None:
+        self._folder = folder
+        self._unpacking = unpacking
+        self._room = room
+        self._scratch = folder.root / "incoming.tmp"
+        self._branches: dict[str, str] = {}
+
+    def collected(self, records: Iterator[tuple[Record, bytes]]) -> Iterator[tuple[Record, bytes]]:
+        """Pass the records on, and write the mirrors' pieces to files."""
+        for record, data in records:
+            if isinstance(record, MirrorRecord):
+                self._add(record, data)
+            yield record, data
+
+    def _add(self, record: MirrorRecord, data: bytes) -> None:
+        if not self._branches:
+            self._unpacking.enter_context(self._folder.lock("fetch", wait=True))
+            shutil.rmtree(self._scratch, ignore_errors=True)  # a killed import's
+            self._scratch.mkdir()
+            self._unpacking.callback(shutil.rmtree, self._scratch, ignore_errors=True)
+        self._branches[record.repo] = record.default_branch
+        self._room -= len(data)
+        if self._room < 0 or len(self._branches) > MAX_MIRRORS:
+            raise OverLimit(
+                f"its mirrors are over {MAX_MIRROR_RATIO} times its size, or over {MAX_MIRRORS}"
+            )
+        with self._file(record.repo).open("ab") as file:
+            file.write(data)
+
+    def _file(self, repo: str) -> Path:
+        return self._scratch / mirror_path(self._folder, repo).name
+
+    def unpack(self, progress: Progress) -> str | None:
+        """Check them all. Returns why this machine cannot take some, if it cannot."""
+        cause = None
+        for repo, branch in self._branches.items():
+            mirror = unpacking_mirror(self._folder, repo, branch, self._file(repo), progress)
+            try:
+                self._unpacking.enter_context(mirror)
+            except GitFailed as error:
+                raise BadInput(f"git cannot unpack its mirror of {repo}: {error}") from error
+            except (GitUnusable, StoreError) as error:
+                cause = str(error).rstrip(".")
+        return cause
 
 
 def _months(records: Iterator[tuple[Record, bytes]]) -> list[MonthState]:
@@ -156,14 +231,14 @@ def _unpacked(body: IO[bytes]) -> Iterator[tuple[Record, bytes]]:
                 if not line.endswith(b"\n"):
                     raise Damaged(f"a record is cut, or over {MAX_RECORD_BYTES // MEGABYTE} MB")
                 record = _checked(_decode(line))
-                size = record.size if isinstance(record, CopyRecord) else 0
+                size = record.size if isinstance(record, CopyRecord | MirrorRecord) else 0
                 room -= len(line) + size
                 if room < 0:
                     raise OverLimit(
                         f"it unpacks to more than the limit of {MAX_BUNDLE_RATIO} times its size"
                     )
                 data = stream.read(size)
-                if isinstance(record, CopyRecord) and stream.read(1) != b"\n":
+                if isinstance(record, CopyRecord | MirrorRecord) and stream.read(1) != b"\n":
                     raise Damaged("a copy is not of the size stated")
                 yield record, data
     except (zstandard.ZstdError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

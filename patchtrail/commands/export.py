@@ -100,7 +100,7 @@ def _export_stream(
             stream = backup_stream(folder, shown)
         else:
             stream = export_stream(snapshot, format, query, shown)
-        if out and out.is_file() and format == "bundle" and (partial or stream.damaged):
+        if out and out.is_file() and format == "bundle" and (partial or not stream.is_whole):
             # The earlier bundle may hold the last good copy of what this one lacks.
             kept, out = out, out.with_stem(f"{out.stem}.incomplete")
             tell(f"This bundle is not whole, so it goes to {out}, and {kept} is kept.")
@@ -113,7 +113,7 @@ def _export_stream(
         tell(line)
     if snapshot is None:  # else `open_index` sees to it
         _tell_backup_shortfall(folder, stream.damaged)
-    return not (partial or stream.damaged)
+    return stream.is_whole and not partial
 
 
 def _tell_backup_shortfall(folder: DataFolder, damaged: list[int]) -> None:

@@ -45,6 +45,11 @@ def crawl_options(command: Command) -> Command:
         click.option(
             "--every", metavar="TIME", callback=_seconds, help="How often crawls run: 30m, 1h, 1d."
         ),
+        click.option(
+            "--git", metavar="URL", help="Where to fetch mirrors from, with {repo} in it."
+        ),
+        click.option("--repo", "repos", multiple=True, metavar="NAME", help="One to mirror."),
+        click.option("--no-git", is_flag=True, help="Fetch no mirror."),
     ]
     for option in reversed(options):
         command = option(command)
@@ -59,8 +64,14 @@ def chosen_settings(
 
     if since and until and since > until:
         raise click.UsageError(f"--since {since} is later than --until {until}.")
+    if options.pop("no_git"):
+        if options["git"] or options["repos"]:
+            raise click.UsageError("--no-git goes with neither --git nor --repo.")
+        options["git"] = ""
     try:
         settings = load_settings(folder, **options)
+        if not settings.mirror_urls() and options["repos"]:
+            raise BadInput("Mirrors were turned off by --no-git. Give --git URL to turn them on.")
         lasting = load_settings(folder, **options | {"via": None})
     except BadInput as error:
         raise click.UsageError(str(error)) from error
@@ -75,9 +86,9 @@ def chosen_settings(
 def crawl(
     folder: DataFolder, /, since: str | None, until: str | None, recheck: bool, **options: Any
 ) -> None:
-    """Fetch what is new in the archive, once, and index it.
+    """Fetch what is new in the archive and in git, once, and index it.
 
-    The lists, archive, delay and interval are remembered in the data folder.
+    The lists, archive, delay, interval and repositories are remembered in the data folder.
     """
     from crawler.run import crawl
 
@@ -86,7 +97,10 @@ def crawl(
         report = crawl(
             folder, settings, since=since, until=until, recheck=recheck, progress=progress
         )
-    _index_and_finish(folder, report.summary, report.errors, index=not report.interrupted)
+    if report.interrupted:
+        _finish(report.summary, report.errors)
+    else:
+        _index_and_finish(folder, report.summary, report.errors, settings.mirror_urls())
 
 
 @click.command("import")
@@ -117,22 +131,31 @@ def fill(folder: DataFolder, git_dir: Path, repo: str | None) -> None:
 
     with progress_bars() as progress:
         report = fill_from_clone(folder, git_dir, repo, progress)
-    _index_and_finish(folder, report.summary, report.problems)
+    _finish(report.summary, report.problems)
 
 
 def _index_and_finish(
-    folder: DataFolder, summary: str, problems: Sequence[str], *, index: bool = True
+    folder: DataFolder, summary: str, problems: Sequence[str], urls: dict[str, str] | None = None
 ) -> None:
+    """The exit status is the mail's: trouble with git is only told."""
     from indexer.index.update import update_index
+    from indexer.mirroring import update_mirrors
 
     try:
-        if index:
-            with progress_bars() as progress:
-                update_index(folder, progress)
+        with progress_bars() as progress:
+            update_index(folder, progress)
+            reports = update_mirrors(folder, urls, progress)
     except BaseException:
         for problem in problems:  # what was left out is told even if indexing fails
             tell(problem)
         raise
+    for report in reports:
+        for line in report.news:
+            tell(line)
+    _finish(summary, problems)
+
+
+def _finish(summary: str, problems: Sequence[str]) -> None:
     for problem in problems:
         if problem not in summary:
             tell(problem)

@@ -56,12 +56,16 @@ def _status_rows(found: "Status") -> Iterator[tuple[str, str]]:
             yield "Stale", f"the last good crawl ended {crawl.last_success or 'never'}"
     if found.next_crawl:
         yield "Next crawl", found.next_crawl
+    for mirror in found.mirrors:
+        fetched = f"fetched {mirror.last_success or 'never'} from {mirror.url}"
+        yield "Mirror", f"{mirror.repo}, {fetched if mirror.url else 'from a clone or a bundle'}"
+        yield from (("", line) for line in [mirror.step, mirror.error, *mirror.problems] if line)
 
 
 @click.command()
 @click.pass_obj
 def verify(folder: DataFolder) -> None:
-    """Check the store's checksums, and that the index agrees with it."""
+    """Check the checksums of the store and the mirrors, and that the index agrees."""
     from indexer.verify import index_problems, store_problems
     from patchtrail.opening import open_index
 
@@ -86,8 +90,10 @@ def verify(folder: DataFolder) -> None:
 @click.pass_obj
 def reindex(folder: DataFolder) -> None:
     """Build the index again from the store. Searches use the old one until it is done."""
+    from indexer.code.update import update_symbols
     from indexer.index.update import rebuild_index
 
     with progress_bars() as progress:
         rebuild_index(folder, progress)
+        update_symbols(folder, progress, afresh=True)
     tell("The index is rebuilt.")

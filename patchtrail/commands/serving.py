@@ -48,7 +48,7 @@ def up(
     recheck: bool,
     **options: Any,
 ) -> None:
-    """Serve at once, crawl newest month first, and crawl again every hour."""
+    """Serve at once, fetch the mail and the git mirrors, and fetch again every hour."""
     from patchtrail.running.jobs import CrawlOrder
     from patchtrail.running.service import run_service
 

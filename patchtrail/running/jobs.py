@@ -1,4 +1,4 @@
-"""One crawl or one index update, in a process of its own.
+"""One crawl, one fetch of the mirrors or one index update, in a process of its own.
 
 Scrapy can run only once in a process, and indexing would hold up the server's threads.
 """
@@ -20,17 +20,24 @@ from patchtrail.terminal import tell
 STOP_SECONDS = 5
 
 
-class CrawlOrder(msgspec.Struct, frozen=True):
+class CrawlOrder(msgspec.Struct, frozen=True, tag=True):
     settings: Settings
     since: str | None = None
     until: str | None = None
     recheck: bool = False
 
 
-class Job:
-    """Crawls if given an order, and otherwise indexes. It ends with us, even if we are killed."""
+class FetchOrder(msgspec.Struct, frozen=True, tag=True):
+    urls: dict[str, str] | None  # None only fills from the mirrors as they are
 
-    def __init__(self, folder: DataFolder, order: CrawlOrder | None = None) -> None:
+
+Order = CrawlOrder | FetchOrder | None
+
+
+class Job:
+    """Carries out an order, or without one indexes. It ends with us, even if we are killed."""
+
+    def __init__(self, folder: DataFolder, order: Order = None) -> None:
         self._process = subprocess.Popen(
             [
                 sys.executable,
@@ -86,16 +93,32 @@ def _crawl(folder: DataFolder, order: CrawlOrder) -> None:
         raise SystemExit(FAILED)
 
 
+def _fetch(folder: DataFolder, order: FetchOrder) -> None:
+    from indexer.mirroring import update_mirrors
+
+    # Unwinding ends git too.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(FAILED))
+    reports = update_mirrors(folder, order.urls)
+    for report in reports:
+        for line in report.news:
+            tell(line)
+    if not all(report.fetched for report in reports):
+        raise SystemExit(FAILED)
+
+
 def _work(root: str, encoded_order: str) -> None:
     from indexer.index.update import update_index
 
     _stop_with_parent()
     folder = DataFolder(Path(root))
     with reported_failures():
-        if order := msgspec.json.decode(encoded_order, type=CrawlOrder | None):
-            _crawl(folder, order)
-        else:
-            update_index(folder)
+        match msgspec.json.decode(encoded_order, type=Order):
+            case CrawlOrder() as crawl:
+                _crawl(folder, crawl)
+            case FetchOrder() as fetch:
+                _fetch(folder, fetch)
+            case None:
+                update_index(folder)
 
 
 if __name__ == "__main__":

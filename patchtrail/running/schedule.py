@@ -1,19 +1,22 @@
-"""When the next crawl and the next index update are due."""
+"""When the next crawl, fetch and index update are due."""
 
 import sqlite3
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
 
+from indexer.code.mirror import mirrors
 from indexer.folder import DataFolder
 from indexer.index.update import backlog
 from indexer.store import coverage
+from indexer.store.fetches import keep_fetch_states
 from indexer.store.store import Store
 from indexer.times import iso_time
 from patchtrail.failures import machine_fault
-from patchtrail.running.jobs import CrawlOrder, Job
+from patchtrail.running.jobs import CrawlOrder, FetchOrder, Job
 from patchtrail.terminal import tell
 
 LONGEST_BACKOFF = 24 * 3600
@@ -74,9 +77,38 @@ class Indexing(Schedule):
         return min(backed_off(INDEX_RETRY_SECONDS, self.failures), 600) if self.failures else 0
 
 
-class Crawling(Schedule):
-    def __init__(self, folder: DataFolder, order: CrawlOrder) -> None:
+class Mirroring(Schedule):
+    """Runs at the start, beside the first crawl, then when woken, and again after a failure."""
+
+    def __init__(self, folder: DataFolder, order: FetchOrder) -> None:
         super().__init__(folder)
+        self._order = order
+        self._is_wanted = True
+
+    def wake(self) -> None:
+        self._is_wanted, self._due = True, 0
+
+    def start(self) -> Job | None:
+        if not (self._is_wanted or self.failures):
+            return None
+        self._is_wanted = False
+        if self._order.urls is not None:
+            with Store(self.folder) as store:
+                keep_fetch_states(store, self._order.urls)
+        return Job(self.folder, self._order) if self._order.urls or mirrors(self.folder) else None
+
+    def pause(self) -> float:
+        if self._is_wanted or not self.failures:
+            return 0
+        return backed_off(CRAWL_RETRY_SECONDS, self.failures - 1)
+
+
+class Crawling(Schedule):
+    def __init__(
+        self, folder: DataFolder, order: CrawlOrder, then: Callable[[], None] = lambda: None
+    ) -> None:
+        super().__init__(folder)
+        self._then = then
         self.order = order
         self._has_succeeded = False
 
@@ -101,6 +133,7 @@ class Crawling(Schedule):
         return backed_off(first, self.failures - 1)
 
     def ended(self, next_due: float) -> None:
+        self._then()
         if not self.failures:
             self.order = replace(self.order, recheck=False)
         with Store(self.folder) as store:

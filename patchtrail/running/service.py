@@ -1,4 +1,4 @@
-"""Serve the web app, and keep the index and the mail current, until told to stop."""
+"""Serve the web app, and keep the index, the mail and the mirrors current, until told to stop."""
 
 import signal
 import time
@@ -8,8 +8,8 @@ from indexer.folder import DataFolder
 from indexer.index.update import ensure_index
 from indexer.settings import load_settings
 from indexer.store.store import Store
-from patchtrail.running.jobs import CrawlOrder
-from patchtrail.running.schedule import Crawling, Indexing, Schedule
+from patchtrail.running.jobs import CrawlOrder, FetchOrder
+from patchtrail.running.schedule import Crawling, Indexing, Mirroring, Schedule
 from patchtrail.terminal import tell
 from webapp.server import serving
 
@@ -34,7 +34,10 @@ def run_service(
     Store(folder).close()
     load_settings(folder)
     ensure_index(folder)
-    schedules: list[Schedule] = [Indexing(folder), *([Crawling(folder, order)] if order else [])]
+    mirroring = Mirroring(folder, FetchOrder(order.settings.mirror_urls() if order else None))
+    schedules: list[Schedule] = [Indexing(folder), mirroring]
+    if order:
+        schedules.append(Crawling(folder, order, then=mirroring.wake))
     with ExitStack() as running:
         server = running.enter_context(
             serving(folder, host, port, public_url, demo=demo, workers=workers)

@@ -41,9 +41,9 @@ class Server:
         self.closing = threading.Event()
         self._staged = []
         self._http = (
-            _IPv6Server(("::1", port), _Handler)
+            _IPv6Server(("::1", port), Handler)
             if ipv6
-            else ThreadingHTTPServer(("127.0.0.1", port), _Handler)
+            else ThreadingHTTPServer(("127.0.0.1", port), Handler)
         )
         self._http.stand_in = self
         self.url = f"http://{'[::1]' if ipv6 else '127.0.0.1'}:{self._http.server_port}"
@@ -91,7 +91,7 @@ class _IPv6Server(ThreadingHTTPServer):
     address_family = socket.AF_INET6
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -100,14 +100,15 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
-        stand_in = self.server.stand_in
-        reply = stand_in.respond(self.path, dict(self.headers))
+        self.deliver(self.server.stand_in.respond(self.path, dict(self.headers)))
+
+    def deliver(self, reply):
         if reply.wire is None:
             self._send(reply)
         else:
             self.wfile.write(reply.wire)
         if reply.ending == "stall":
-            stand_in.closing.wait()
+            self.server.stand_in.closing.wait()
         self.close_connection |= reply.ending != "clean"
 
     def _send(self, reply):

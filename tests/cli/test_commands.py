@@ -59,7 +59,7 @@ def test_show_gives_every_file_the_diff_and_what_belongs_with_it(sample):
         (["import", "no-such-file"], 1, "no-such-file"),
         (["crawl", "--since", "2026"], 2, "not a month"),
         (["crawl", "--archive", "https://lists.apache.org", "--delay", "1"], 2, "at least 5"),
-        (["fill", "."], 1, "No commit is indexed yet"),
+        (["crawl", "--repo", "demo"], 2, "Say where demo is fetched from"),
         (["up", "--every", "often"], 2, "not a time"),
     ],
 )
@@ -83,12 +83,12 @@ def test_fill_tells_the_repository_by_its_commits(folder, tmp_path):
     assert (
         "holds none of the indexed commits" in run(folder, "fill", stranger.path, status=1).stderr
     )
-    assert "commits of: demo" in run(folder, "fill", repo.path, "--repo", "x", status=1).stderr
-    assert "demo: completed 1 commit" in run(folder, "fill", repo.path).stderr
+    assert "commits of demo" in run(folder, "fill", repo.path, "--repo", "x", status=1).stderr
+    assert "demo: read 1 commit" in run(folder, "fill", repo.path).stderr
     assert run_json(folder, "search", "added:end")["total"] == 1
     run(folder, "export", tmp_path / "filled.bundle")
     assert run(DataFolder(tmp_path / "other"), "import", tmp_path / "filled.bundle").stderr == (
-        "Read 1 mail, 1 new, and 1 record of git commits and releases.\n"
+        "Read 1 mail, 1 new, and 2 records of git commits and releases.\n"
     )
 
 

@@ -1,10 +1,11 @@
-"""kill -9 at random moments of import, crawl, fill, merge and reindex loses and doubles nothing.
+"""kill -9 at any moment of import, crawl, fill, fetch, merge or reindex loses and doubles nothing.
 
 Set PATCHTRAIL_KILLS=200 for the long run.
 """
 
 import os
 import random
+import shutil
 import time
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from patchtrail.cli import main
 from tests.archive import LIST, Mail, StandIn
 from tests.commands import eventually, run, run_json
 from tests.crawler.harness import PROCESSES
+from tests.gitserver import GitServer
 from tests.repos import Repo, mbox, notice
 
 KILLS = int(os.environ.get("PATCHTRAIL_KILLS", "8"))
@@ -57,7 +59,7 @@ def outcome(folder):
 @pytest.fixture(scope="module")
 def steps(tmp_path_factory):
     root = tmp_path_factory.mktemp("source")
-    repo, mails = Repo(root / "repo"), []
+    repo, mails = Repo(root / "demo.git"), []
     for n in range(36):
         date = f"2024-{n // 9 + 1:02}-{n % 9 + 1:02}"
         files = {f"src/{n % 5}.py": f"shared value = {n}\n" * n + f"last {n}\n"}
@@ -65,10 +67,13 @@ def steps(tmp_path_factory):
         mails += repo.mail(sha, max_lines=50), notice(n % 7 + 1, "Talk", f"shared {n}", date=date)
         if n == 20:
             repo.tag("v1.0.0", sha)
+            shutil.copytree(repo.path, root / "old")
     (root / "some.mbox").write_bytes(mbox(mails[::3]))
-    with StandIn(map(Mail, mails)) as archive:
+    with StandIn(map(Mail, mails)) as archive, GitServer(root) as git:
         crawl = ["crawl", "--archive", archive.url, "--list", LIST, "--delay", "0"]
-        yield [["import", root / "some.mbox"], crawl, ["fill", repo.path], ["reindex"]]
+        mirror = [*crawl, "--git", git.template, "--repo", "demo"]
+        fill = ["fill", root / "old"]
+        yield [["import", root / "some.mbox"], crawl, fill, mirror, ["reindex"]]
 
 
 def test_random_kills_end_in_the_results_of_a_clean_run(steps, tmp_path):

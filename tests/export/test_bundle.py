@@ -124,7 +124,7 @@ def test_a_key_in_a_bundle_is_not_believed(folder, saving):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (made(*copy(), version=2), "has format 2"),
+        (made(*copy(), version=3), "has format 3"),
         (made(*copy()).replace(b"\n", b"\r\n"), "names no format"),
         (made(*copy())[:-1], "cut short"),
         (made(*copy()) + b"\n", "added to its end"),
