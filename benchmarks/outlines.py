@@ -67,10 +67,11 @@ def by_ast(data: bytes) -> Names | None:
             bind(target.value, prefix, owner)
         elif isinstance(target, ast.Name) and not owner and prefix + target.id != "__all__":
             names.add((prefix + target.id, target.lineno))
-        elif isinstance(target, ast.Attribute) and ast.unparse(target.value) == owner:
-            if target.attr not in attributes:
-                attributes.add(target.attr)
-                names.add((prefix + target.attr, target.lineno))
+        elif isinstance(target, ast.Attribute) and target.attr not in attributes:
+            if ast.unparse(target.value) != owner:
+                return
+            attributes.add(target.attr)
+            names.add((prefix + target.attr, target.lineno))
 
     def visit(node: ast.AST, prefix: str, owner: str = "") -> None:
         children = list(ast.iter_child_nodes(node))

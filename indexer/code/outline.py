@@ -31,7 +31,8 @@ class Definition(Struct, frozen=True, array_like=True, gc=False):
     """With its scopes: `Pool.take`, `demo::Pool::Take`, `org.example.Pool.take`.
 
     A Python name leaves out its module, which depends on where the file is.
-    A registered function's name is its string.
+    A registered function's name is its string, and a macro has no scope. A name repeats for
+    overloads, for a declaration and its definition, and for the branches of a condition.
     """
     kind: SymbolKind
     line: int
@@ -70,6 +71,7 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     | `from a import *` | `*` | `a` | |
     | `using a::b;` in namespace `n` | `n::b` | `a` | `b` |
     | `using namespace a;` in namespace `n` | `n::*` | `a` | |
+    | `enum E { ... }` or `inline namespace E` in namespace `n` | `n::*` | `n::E` | |
     | `import a.b.C;` | `C` | `a.b` | `C` |
     """
 

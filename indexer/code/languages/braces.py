@@ -17,6 +17,7 @@ from indexer.code.languages.braces_source import (
     Marks,
     Unclosed,
     group_end,
+    one_line,
     plain,
     without_comments,
 )
@@ -35,16 +36,18 @@ _TRAILER = re.compile(rb"[ \t;]*+(?:%s)?" % COMMENT)
 _BLANK_LINE = re.compile(rb"[ \t]*\n[ \t]*\n")
 _HEAD = Marks(b"([{};<>=:")
 _STATEMENT = Marks(b"([{};,")
-_OPERATOR = re.compile(rb"\boperator\s*[^\w\s(]*$")
-_AFTER_PARAMETERS = re.compile(rb"(?:\)|\bnoexcept)\s*$")
+_OPERATOR = re.compile(rb"operator(?<!\woperator)\s*[^\w\s(]*$")
 _NEXT_VARIABLE = re.compile(rb"(?:\s|%s)*+[*&]*\s*(\w+)\s*(?:\[\w*\]\s*)*([=;,{])" % COMMENT)
 _ENUM_VALUE = re.compile(rb"(?:@[\w.]++\s*+(?:\([^()]*\))?\s*+)*+([\w$\x80-\xff]++)")
+
+
+FrameKind = Literal["file", "namespace", "class", "interface", "enum"]
 
 
 class Frame(NamedTuple):
     """An open namespace, class or list of enum values."""
 
-    kind: Literal["namespace", "class", "interface", "enum"]
+    kind: FrameKind
     prefix: str
     """What the names of its members start with."""
     name: str = ""
@@ -53,9 +56,13 @@ class Frame(NamedTuple):
     private: bool = False
     """Whether the members from here on are private."""
 
+    @property
+    def is_type(self) -> bool:
+        return self.kind not in ("file", "namespace")
+
 
 Scope = tuple[Frame, ...]
-_FILE = Frame("namespace", "")
+_FILE = Frame("file", "")
 
 
 class Head(NamedTuple):
@@ -74,6 +81,10 @@ class Head(NamedTuple):
 
 def node_text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def _follows_parameters(before: bytes) -> bool:
+    return without_comments(before).rstrip().endswith((b")", b"noexcept"))
 
 
 class Reader(ABC):
@@ -157,7 +168,7 @@ class Reader(ABC):
             return comment.end()
         try:
             if data[at] == 0:
-                if any(frame.kind != "namespace" or frame.name for frame in self.scope):
+                if self.frame.kind != "file":
                     self.items.append(WHOLE_FILE)
                 end = len(data)
             elif data[at] == ord("}"):
@@ -186,7 +197,7 @@ class Reader(ABC):
 
     def fill(self, start: int, end: int) -> int:
         """Count a stretch towards the body of the open class, and return its end."""
-        if self.frame.kind != "namespace":
+        if self.frame.is_type:
             self.items.append(Filler(plain(self.data[start:end])))
         return end
 
@@ -203,7 +214,7 @@ class Reader(ABC):
     def definition(
         self, head: Head, start: int, end: int, body: bytes, after: bytes = b""
     ) -> Definition:
-        """Return the definition from `start` to `end`, documented by the comments above and `after`."""
+        """Return a definition that the comments above it and the one `after` it document."""
         doc = text.prose(b"\n".join([*(self.data[a:b] for a, b in self.comments), after]))
         note = text.deprecation(doc)
         deprecated = note if head.deprecated is None else head.deprecated or note or ""
@@ -226,6 +237,7 @@ class Reader(ABC):
         )
 
     def _name_offset(self, head: Head, start: int, end: int) -> int:
+        """Return an offset on the line that holds the name."""
         if self.data.find(b"\n", start, end) < 0:
             return start
         name = head.name.rpartition(self.separator)[2].partition(" ")[0].encode()
@@ -263,10 +275,10 @@ class Reader(ABC):
 
     def close(self, at: int) -> int:
         """Leave the scope that the brace at `at` closes."""
-        if not self.scope or (self.frame.kind == "namespace" and not self.frame.name):
+        if self.frame.kind == "file":
             self.items.append(WHOLE_FILE)
             return at + 1
-        if self.frame.kind != "namespace" and self.frame.name:
+        if self.frame.is_type and self.frame.name:
             self.items.append(Close(self.line(at)))
         self.scope = self.scope[:-1]
         return self.trailer(at + 1)
@@ -283,13 +295,9 @@ class Reader(ABC):
             elif mark == b":":
                 if data[at] == ord(":"):
                     at += 1
-                elif not angles and _AFTER_PARAMETERS.search(
-                    without_comments(data[max(start, at - 200) : at - 1])
-                ):
+                elif not angles and _follows_parameters(data[max(start, at - 200) : at - 1]):
                     return mark, at - 1
-            elif data.find(b"operator", max(start, at - 14), at) >= 0 and _OPERATOR.search(
-                data[max(start, at - 15) : at]
-            ):
+            elif _OPERATOR.search(data, max(start, at - 15), at):
                 continue
             elif mark == b"<":
                 angles += 1
@@ -330,12 +338,9 @@ class Reader(ABC):
             end = stop + (data[stop] == ord(";"))
             body = plain(data[at:stop])
             if heads and is_function:
-                heads = (
-                    heads[0]._replace(
-                        signature=f"{heads[0].signature} = {body[1:].decode(errors='replace')}"
-                    ),
-                )
-                body = b""
+                # What follows is `= 0`, `= default` or `= delete`.
+                signature = f"{heads[0].signature} = {one_line(data[at + 1 : stop])}"
+                heads, body = (heads[0]._replace(signature=signature),), b""
             elif heads and commas:
                 heads += self._further_variables(heads[-1], at, commas)
         return self.broken(start, end) if heads is None else self.define(heads, start, end, body)
@@ -360,9 +365,9 @@ class Reader(ABC):
                 return brace
             before = without_comments(self.data[at:brace]).rstrip()
             at = group_end(self.data, brace)
-            if not re.search(rb"[\w>]$", before[-1:]) or before.rpartition(b"\n")[
-                2
-            ].lstrip().startswith(b"#"):
+            last_line = before.rpartition(b"\n")[2].strip()
+            # A brace after a name starts the value of a member, and not yet the body.
+            if not re.match(rb"[\w>]", last_line[-1:]) or last_line.startswith(b"#"):
                 return at
 
     def enum_value(self, start: int) -> int:
@@ -378,10 +383,7 @@ class Reader(ABC):
         rest = value[found.end() - start :]
         if self.separator == "::" and rest.lstrip().startswith(b"("):
             return self.fill(start, end)  # A macro that lists the values.
-        deprecated = (
-            ""
-            if b"deprecated" in (value[: found.start(1) - start] + rest.partition(b"=")[0]).lower()
-            else None
-        )
+        attributes = value[: found.start(1) - start] + rest.partition(b"=")[0]
+        deprecated = "" if b"deprecated" in attributes.lower() else None
         head = Head(name, SymbolKind.CONSTANT, name, deprecated=deprecated)
         return self.define((head,), start, end, plain(rest))

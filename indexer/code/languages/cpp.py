@@ -23,9 +23,13 @@ _INCLUDE = re.compile(rb'#[ \t]*(?:include|import)[ \t]*[<"]([^>"\n]+)')
 _DEFINE = re.compile(rb"#[ \t]*define[ \t]+(\w+)(\([^()]*\))?")
 _UNDEF = re.compile(rb"#[ \t]*undef[ \t]+(\w+)")
 _GUARD = re.compile(
-    rb"#[ \t]*if(?:ndef[ \t]+|[ \t]+![ \t]*defined[ \t(]+)(\w+).*\s+#[ \t]*define[ \t]+\1(?:[ \t]+1)?[ \t]*(?://.*)?(?=\n)"
+    rb"#[ \t]*if(?:ndef[ \t]+|[ \t]+![ \t]*defined[ \t(]+)(\w+).*\s+"
+    rb"#[ \t]*define[ \t]+\1(?:[ \t]+1)?[ \t]*(?://.*)?(?=\n)"
 )
 _BRANCH_END = re.compile(rb"#[ \t]*(?:el|endif)")
+_OBJECTIVE = re.compile(
+    rb"@(?:interface|implementation|protocol(?!.*;))\b(?s:.*?)@end|@(?:class|import|protocol)\b.*;"
+)
 _ACCESS = re.compile(rb"(public|protected|private)(?:[ \t]+\w+)?\s*:(?!:)")
 _MACRO = re.compile(
     rb"(?:static\s+)?(_*[A-Z][A-Z0-9_]{2,}|static_assert|_Pragma|__pragma)\b[ \t]*(\(?)"
@@ -36,7 +40,7 @@ _STARTS_ANEW = re.compile(
 _NAMESPACE = re.compile(
     r'(inline )?namespace\b ?(?:\[\[.*\]\] ?)?((?:\w|::(?:inline )?)*)(?: .*)?|extern ?"C(?:\+\+)?"'
 )
-_USING = re.compile(r"using (namespace |enum |typename )?([^=]+)")
+_USING = re.compile(r"using (namespace |enum |typename )?(.+)")
 _NAMESPACE_ALIAS = re.compile(r"namespace (\w+) ?= ?([\w:]+)")
 _KEYWORD = re.compile(rb"\b(?:namespace|extern|class|struct|union|enum|using)\b")
 _DECLARATOR = re.compile(rb"\s*(\w+)\s*[;,\[=]")
@@ -74,14 +78,10 @@ class _Reader(Reader):
         if data[at] == ord(";"):
             return at + 1
         if data[at] == ord("@"):
-            end = (
-                data.find(b"@end", at) + 4
-                if data.startswith((b"@interface", b"@implementation", b"@protocol"), at)
-                else data.find(b"\n", at)
-            )
-            if end < at:
-                raise Unclosed
-            return end
+            # Objective-C has no names that we read.
+            if objective := _OBJECTIVE.match(data, at):
+                return objective.end()
+            raise Unclosed
         if self.frame.kind == "enum":
             return self.enum_value(at)
         if access := _ACCESS.match(data, at):
@@ -98,10 +98,10 @@ class _Reader(Reader):
 
     def _directive(self, at: int) -> int:
         data = self.data
-        if guard := _GUARD.match(data, at):
-            # A default for a switch looks the same, but its condition ends at once.
-            if not _BRANCH_END.match(data, self.next_code(guard.end())):
-                return guard.end()
+        # The default of a switch looks like an include guard, but its condition ends at once.
+        guard = _GUARD.match(data, at)
+        if guard and not _BRANCH_END.match(data, self.next_code(guard.end())):
+            return guard.end()
         end = directive_end(data, at)
         if data.startswith((b"if", b"el"), self.skip_space(at + 1)):
             after = self.next_code(end)
@@ -161,8 +161,8 @@ class _Reader(Reader):
         ):
             end = self.statement_end(at)
             if alias := _NAMESPACE_ALIAS.fullmatch(one_line(data[start:end])):
-                head_ = Head(alias[1], SymbolKind.ALIAS, alias[0], target=alias[2])
-                return self.define((head_,), start, end + 1)
+                heads = (Head(alias[1], SymbolKind.ALIAS, alias[0], target=alias[2]),)
+                return self.define(heads, start, end + 1)
             return self.member(start, data[end : end + 1], end)
         return self.member(start, mark, at)
 
@@ -173,7 +173,7 @@ class _Reader(Reader):
         if name and (found[1] or "inline " in found[2]):
             self._spill(prefix, start)
         hidden = self.frame.hidden or found[2] == ""
-        return self.open(Frame("namespace", prefix, name or "{", hidden), None, start, brace)
+        return self.open(Frame("namespace", prefix, name, hidden), None, start, brace)
 
     def _spill(self, prefix: str, at: int) -> None:
         """Make the names in a scope reachable from the scope around it."""
@@ -218,7 +218,7 @@ class _Reader(Reader):
         return end
 
     def close(self, at: int) -> int:
-        is_type = self.frame.kind != "namespace"
+        is_type = self.frame.is_type
         end = super().close(at)
         if is_type and b";" not in self.data[at:end]:
             # What follows the brace of a class are variables of it, or the names of a typedef.
@@ -236,13 +236,14 @@ class _Reader(Reader):
             name = "".join(found[1].decode(errors="replace").split('"')[::2])
             before = max(0, found.start() - 80)
             callee = _CALLEE.search(code, before, found.start())
-            if not callee or not text.registers(callee[1].decode(), name):
+            if not callee or not (text.registers(callee[1].decode()) and text.is_name(name)):
                 continue
             try:
                 stop = group_end(code, found.start())
-                while (link := _LINK.match(code, stop)) and not text.registers(
-                    link[1].decode(), "a"
-                ):
+                # Where the name stands alone, the calls that follow say what is registered.
+                while found[0].endswith(b")") and (link := _LINK.match(code, stop)):
+                    if text.registers(link[1].decode()):
+                        break
                     stop = group_end(code, link.end() - 1)
             except Unclosed:
                 return

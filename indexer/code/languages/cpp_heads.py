@@ -193,7 +193,7 @@ def _parse(code: str, owner: str | None) -> list[Head]:
         if node.type == "type_definition":
             kind = SymbolKind.ALIAS
         elif parameters:
-            if not (written_type or operator or last.lstrip("~") == (scopes or [owner])[-1]):
+            if not (written_type or operator or last.lstrip("~") == [owner, *scopes][-1]):
                 return []
             # Only the file that declares a scope tells a class from a namespace. Its case hints.
             is_member = owner is not None or (scopes and not scopes[-1].islower())

@@ -7,7 +7,7 @@ import tree_sitter_java
 from tree_sitter import Language, Node, Parser
 
 from indexer.code.languages.blocks import Block
-from indexer.code.languages.braces import MAX_HEAD, Frame, Head, Reader, Scope, node_text
+from indexer.code.languages.braces import MAX_HEAD, Frame, FrameKind, Head, Reader, Scope, node_text
 from indexer.code.languages.braces_source import group_end, one_line
 from indexer.code.outline import Import, SymbolKind
 
@@ -15,7 +15,7 @@ _GRAMMAR = Language(tree_sitter_java.language())
 
 _PACKAGE = re.compile(r"(?:@.*[ )])?package ([\w$. ]+)")
 _IMPORT = re.compile(r"import (?:static )?([\w$. ]+)\. ?([\w$]+|\*) ?")
-_TYPES = {
+_TYPES: dict[str, FrameKind] = {
     "class_declaration": "class",
     "record_declaration": "class",
     "enum_declaration": "enum",
@@ -47,7 +47,7 @@ class _Reader(Reader):
         mark, end = self.head_end(at)
         if end - at > MAX_HEAD:
             return self.member(at, mark, end)
-        if mark == b";" and frame.kind == "namespace":
+        if mark == b";" and frame.kind == "file":
             return self._preamble(at, end)
         if mark == b"{":
             if one_line(data[at:end]) in ("", "static"):
@@ -59,16 +59,14 @@ class _Reader(Reader):
 
     def trailer(self, at: int) -> int:
         # The semicolon after the last value of an enum is no spare one.
-        return (
-            at
-            if self.frame.kind == "enum" and self.data[self.skip_space(at)] == ord(";")
-            else super().trailer(at)
-        )
+        if self.frame.kind == "enum" and self.data[self.next_code(at)] == ord(";"):
+            return at
+        return super().trailer(at)
 
     def _preamble(self, start: int, end: int) -> int:
         code = one_line(self.data[start:end])
         if package := _PACKAGE.fullmatch(code):
-            self.scope = (Frame("namespace", package[1].replace(" ", "") + "."),)
+            self.scope = (Frame("file", package[1].replace(" ", "") + "."),)
         elif found := _IMPORT.fullmatch(code):
             source, name = found[1].replace(" ", ""), found[2]
             self.items.append(Import(name, source, "" if name == "*" else name, self.line(start)))
@@ -76,31 +74,26 @@ class _Reader(Reader):
             self.broken(start, end)
         return end + 1
 
-    def _type(self, kind: str, heads: tuple[Head, ...], start: int, brace: int) -> int:
+    def _type(self, kind: FrameKind, heads: tuple[Head, ...], start: int, brace: int) -> int:
         head, *components = heads
         hidden = self.frame.hidden or head.private
         outer = self.scope
-        end = self.open(
-            Frame(kind, f"{self.qualified(head.name)}.", head.name, hidden), head, start, brace
-        )  # type: ignore[arg-type]
+        frame = Frame(kind, f"{self.qualified(head.name)}.", head.name, hidden)
+        end = self.open(frame, head, start, brace)
         if self.scope != outer:
             self.items += [self.definition(each, start, brace, b"") for each in components]
         return end
 
 
 @lru_cache(maxsize=10_000)
-def _parse(head: bytes, in_interface: bool, owner: str) -> tuple[str, tuple[Head, ...]] | None:
+def _parse(
+    head: bytes, in_interface: bool, owner: str
+) -> tuple[FrameKind | None, tuple[Head, ...]] | None:
     """Return the kind of type that a head opens, if any, and what it declares."""
     code = one_line(head)
     # A method of an annotation reads as any other without its default.
     bare = re.sub(r"(?<=\(\)) default\b.*", "", code)
-    endings = (
-        (" {}", ";")
-        if bare.endswith((")", owner))
-        or re.search(r"\b(?:class|interface|enum|record|throws) ", bare)
-        else (";", " {}")
-    )
-    for ending in endings:
+    for ending in " {}", ";":
         root = Parser(_GRAMMAR).parse(f"class _ {{{bare}{ending}}}".encode()).root_node
         body = None if root.has_error else root.children[0].child_by_field_name("body")
         if body and body.named_child_count == 1:
@@ -109,7 +102,7 @@ def _parse(head: bytes, in_interface: bool, owner: str) -> tuple[str, tuple[Head
                 node.type != "compact_constructor_declaration"
                 or node_text(node.child_by_field_name("name")) == owner
             ):
-                return _TYPES.get(node.type, ""), _heads(node, code, in_interface)
+                return _TYPES.get(node.type), _heads(node, code, in_interface)
     return None
 
 

@@ -204,10 +204,16 @@ class _Reader(Source):
                 name = self.literal(arguments[0])
                 operator = "+" if callee.endswith("append") else "-"
                 self.items.append(Export(operator, None if name is None else (name,)))
-            elif callee in ("exec", "locals().update", "vars().update") or any(
-                self.text(each) in ("__name__", "globals()", "locals()") for each in arguments
-            ):
+            elif callee in ("exec", "locals().update") or self._is_handed_module(callee, arguments):
                 self.items.append(Dynamic())
+
+    def _is_handed_module(self, callee: str, arguments: list[Node]) -> bool:
+        if any(self.text(each) in ("__name__", "globals()", "locals()") for each in arguments):
+            return True
+        # A module may also spell its own name out, as in `fill_module("demo.pool")`.
+        strings = [self.literal(each) or "" for each in arguments]
+        spelled = bool(strings) and all("." in each and text.is_name(each) for each in strings)
+        return spelled and not re.search("register|import|print", callee, re.I)
 
     def _strings(self, node: Node | None) -> tuple[str, ...] | None:
         """Return the strings of a list, a tuple or a sum of them, or None if it is computed."""
@@ -423,7 +429,7 @@ class _Reader(Source):
                 continue
             arguments = _arguments(call)
             name = self.literal(arguments[0]) if arguments else None
-            if name is None or not text.registers(callee, name):
+            if name is None or not (text.registers(callee) and text.is_name(name)):
                 continue
             whole, parent = call, call.parent
             if parent and parent.type == "decorator" and parent.parent:

@@ -17,6 +17,7 @@ GRAMMAR = Language(tree_sitter_python.language())
 Scope = tuple[tuple[str, int], ...]
 """The open classes: the prefix of their members' names, and how far those are indented."""
 
+_ANY_INDENT = 1000
 _STRING = rb"""
     \"\"\"(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\")? | '''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?
   | "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'?
@@ -53,7 +54,7 @@ def cut(data: bytes, start: int, scope: Scope) -> Piece:
     while True:
         definition = _DEFINITION.match(data, at)
         if definition and definition[1] and not opens and len(scope) < MAX_DEPTH:
-            body, deeper = _next_code(data, _statement_end(data, at, 10_000))
+            body, deeper = _next_code(data, _statement_end(data, at, _ANY_INDENT))
             if deeper > indent:
                 opens = (scope[-1][0] if scope else "") + definition[1].decode() + ".", deeper
                 at, indent = body, deeper
@@ -82,16 +83,14 @@ def _next_code(data: bytes, start: int) -> tuple[int, int]:
 @cache
 def _tokens(indent: int) -> re.Pattern[bytes]:
     """Return a pattern for brackets, and for line ends that no deeper line follows."""
-    return re.compile(
-        rb"""(?:[^"'\#()\[\]{}\\\n]++ | %s | \#[^\n]*+ | \\. | \n++[ \t]{%d}(?=[ \t]*+[^\n]))*+ (.?)"""
-        % (_STRING, indent + 1),
-        re.X | re.S,
-    )
+    deeper = rb"\n++[ \t]{%d}(?=[ \t]*+[^\n])" % (indent + 1)
+    skipped = rb"""[^"'\#()\[\]{}\\\n]++ | %s | \#[^\n]*+ | \\. | %s""" % (_STRING, deeper)
+    return re.compile(rb"(?:%s)*+ (.?)" % skipped, re.X | re.S)
 
 
 def _statement_end(data: bytes, start: int, indent: int) -> int:
     """Return the end of the line at `start`, with its continuations and all deeper lines."""
-    match = _tokens(min(indent, 10_000)).match
+    match = _tokens(min(indent, _ANY_INDENT)).match
     depth, at = 0, start
     while (token := match(data, at)) and token[1]:
         at = token.end()

@@ -72,8 +72,12 @@ def deprecation(doc: bytes) -> str | None:
     return None
 
 
-def registers(callee: str, name: str) -> bool:
-    """Return whether `callee("name", ...)` has the shape of registering a function."""
+def registers(callee: str) -> bool:
+    """Return whether a function or macro, by its name, registers something under a string."""
     words = {word.lower() for word in _WORD.findall(callee)}
-    says_so = callee in _DEFINERS or ("register" in words and not words & _NOT_REGISTERING)
-    return says_so and _REGISTERED_NAME.fullmatch(name) is not None
+    return callee in _DEFINERS or ("register" in words and not words & _NOT_REGISTERING)
+
+
+def is_name(string: str) -> bool:
+    """Return whether a string reads as a name, such as `demo.pool.Take`."""
+    return _REGISTERED_NAME.fullmatch(string) is not None
