@@ -2,6 +2,7 @@
 
 import re
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -22,14 +23,26 @@ expect.set_options(timeout=15_000)
 PHONE = {"viewport": {"width": 360, "height": 740}}
 
 
+@pytest.fixture(scope="module")
+def served():
+    """Gives the URL of a folder. Servers are slow to start, so the tests share them."""
+    with ExitStack() as running:
+
+        @cache
+        def served(root, public_url):
+            return running.enter_context(serving(DataFolder(root), public_url=public_url)).url
+
+        yield served
+
+
 @pytest.fixture
-def visit(browser):  # noqa: F811
+def visit(browser, served):  # noqa: F811
     """Serve a folder and open one of its pages."""
     faults = []
     with ExitStack() as running:
 
         def visit(folder, path="", public_url=None, **options):
-            home = running.enter_context(serving(folder, public_url=public_url)).url
+            home = served(folder.root, public_url)
             context = running.enter_context(browser.new_context(base_url=home, **options))
             context.set_default_timeout(15_000)
             page = context.new_page()
