@@ -99,6 +99,8 @@ def test_the_fields_of_a_cpp_definition():
     [
         ('extern "C" {\nint f(int);\n}\nextern "C" int g();', ["function f(int)", "function g()"]),
         ("namespace a { A::A(B b) {} void a::f() {} }", ["method a::A::A(B)", "function a::f()"]),
+        ("A::A() MY_NOEXCEPT : b{1} {}", ["method A::A()"]),
+        ("#if A\nint\n#endif\nf(\n#if A\nint a\n#else\nB b\n#endif\n) __wur;", ["function f(int)"]),
         ("inline A::operator b::C<int>() const {}", ["method A::operator b::C<int>()"]),
         ("struct A { F JIT(int a) final {} };", ["class A", "method A::JIT(int)"]),
         ("MY_INT f(MY_INT a); API MY_INT g();", ["function f(MY_INT)", "function g()"]),

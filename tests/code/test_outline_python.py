@@ -142,6 +142,7 @@ def test_imports():
         ('__all__ = ["a"]\n__all__ += other.__all__\n__all__.append("b")', None, True),
         ("__all__ = [name for name in dir()]", None, True),
         ("def __getattr__(name): pass", None, True),
+        ("if not t.TYPE_CHECKING:\n    def __getattr__(name): pass", None, True),
         ("class A:\n    def __getattr__(self, name): pass", None, False),
         ("def add(name):\n    globals()[name] = 1", None, True),
         ("def get(name):\n    return globals()[name]  # globals()[name] = 1", None, False),

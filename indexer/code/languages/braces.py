@@ -37,6 +37,7 @@ _BLANK_LINE = re.compile(rb"[ \t]*\n[ \t]*\n")
 _HEAD = Marks(b"([{};<>=:")
 _STATEMENT = Marks(b"([{};,")
 _OPERATOR = re.compile(rb"operator(?<!\woperator)\s*[^\w\s(]*$")
+_AFTER_PARAMETERS = re.compile(rb"\)(?:\s*+(?:noexcept|[A-Z0-9]*+_[A-Z0-9_]++))*+\s*+$")
 _NEXT_VARIABLE = re.compile(rb"(?:\s|%s)*+[*&]*\s*(\w+)\s*(?:\[\w*\]\s*)*([=;,{])" % COMMENT)
 _ENUM_VALUE = re.compile(rb"(?:@[\w.]++\s*+(?:\([^()]*\))?\s*+)*+([\w$\x80-\xff]++)")
 
@@ -84,7 +85,7 @@ def node_text(node: Node | None) -> str:
 
 
 def _follows_parameters(before: bytes) -> bool:
-    return without_comments(before).rstrip().endswith((b")", b"noexcept"))
+    return _AFTER_PARAMETERS.search(without_comments(before)) is not None
 
 
 class Reader(ABC):

@@ -16,6 +16,7 @@ _RAW = re.compile(_RAW_STRING, re.S)
 _TEXT = re.compile(rb"(%s|%s|%s)" % (COMMENT, _STRING, _RAW_STRING), re.X | re.S)
 _DIRECTIVE = re.compile(DIRECTIVE, re.S)
 _DIRECTIVES = re.compile(rb"^[ \t]*" + DIRECTIVE, re.S | re.M)
+_LATER_BRANCHES = re.compile(rb"^[ \t]*#[ \t]*el(?:.*+\n)*?(?=[ \t]*#[ \t]*endif)", re.M)
 _CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif).*", re.M)
 _DISABLED = re.compile(rb"#[ \t]*if[ \t]+0[ \t]*(?:/[/*]|\n)")
 ELSE = re.compile(rb"#[ \t]*el")
@@ -128,7 +129,7 @@ def one_line(head: bytes, pointers: bool = False) -> str:
     """
     head = without_comments(head)
     if b"#" in head:
-        head = _DIRECTIVES.sub(b"", head)
+        head = _DIRECTIVES.sub(b"", _LATER_BRANCHES.sub(b"", head))
     stretches, strings = _split(head) if b'"' in head or b"'" in head else ([head], [])
     code = text.one_line(b"\0".join(stretches))
     if pointers:

@@ -19,7 +19,7 @@ _CAPITALS = rf"_*+[A-Z][A-Z0-9_]{{2,}}+(?:{_ARGUMENTS})?"
 _ATTRIBUTE = re.compile(
     rf"""\[\[.*?\]\]\ ?
        | \b(?: (?:__attribute__|__declspec|alignas|__launch_bounds__|__align__)\ ?{_ARGUMENTS}\ ?
-             | (?=[A-Z_]*DEPRECATED)[A-Z_]++(?:{_ARGUMENTS}\ ?|\ (?=\w))
+             | (?=[A-Z0-9_]*DEPRECATED)[A-Z0-9_]++(?:{_ARGUMENTS}\ ?|\ (?=\w))
              | __(?:[a-z]+__|forceinline|inline|restrict|cdecl|stdcall)\b\ ?
              | extern\ "C"\ )""",
     re.X,
@@ -27,7 +27,8 @@ _ATTRIBUTE = re.compile(
 _MAY_HAVE_ATTRIBUTE = re.compile(r'\[\[|__|alignas|DEPRECATED|"C"')
 _MACRO = re.compile(rf"(?<![\w:]){_CAPITALS} (?=[\w~]|::)")
 _LAST_MACROS = re.compile(
-    rf"(\)(?: (?:const|noexcept|override|final))*+)(?: {_CAPITALS})++((?: \w+)*+)$"
+    rf"(\)(?: (?:const|noexcept|override|final))*+)"
+    rf"(?: {_CAPITALS}| __\w++(?:{_ARGUMENTS})?)++((?: \w+)*+)$"
 )
 _CLASS_MACROS = re.compile(rf"\b(class|struct|union) (?:{_CAPITALS} (?!final\b)(?=\w))+")
 _NESTING = re.compile(r"->|operator ?[<>=]+|[<>()]")

@@ -31,8 +31,8 @@ _COMPOUND = {
 _SEQUENCES = {"pattern_list", "tuple_pattern", "list_pattern", "expression_list", "tuple", "list"}
 _WRAPPERS = {"list_splat_pattern", "list_splat", "parenthesized_expression", "as_pattern_target"}
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
-_NEVER_ON_IMPORT = re.compile(r'(?:\w+\.)?TYPE_CHECKING|__name__=="__main__"|"__main__"==__name__')
-_ALWAYS_ON_IMPORT = re.compile(r'not(?:\w+\.)?TYPE_CHECKING|__name__!="__main__"')
+_NEVER_ON_IMPORT = re.compile(r'(?:\w+\.)?TYPE_CHECKING|__name__ ?== ?"__main__"')
+_ALWAYS_ON_IMPORT = re.compile(r'not (?:\w+\.)?TYPE_CHECKING|__name__ ?!= ?"__main__"')
 _PROPERTY = re.compile(r"(?i)property$|\.(?:setter|getter|deleter)$")
 _WRITES_MODULE = re.compile(
     rb"""globals\(\)(?:\[[^\n]*?\]\ *=(?!=)|\.(?:update|setdefault)\() | \w\ =\ globals\(\)\ *\n
@@ -144,7 +144,7 @@ class _Reader(Source):
             return
         optional = optional or node.type != "with_statement"
         condition = node.child_by_field_name("condition")
-        test = self.plain(*condition.byte_range).decode() if condition else ""
+        test = self.line(condition).strip("()")
         if node.type == "for_statement":
             for target in _targets(node.child_by_field_name("left")):
                 self._variable(target, target, None, [], None, prefix)
