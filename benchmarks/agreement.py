@@ -1,4 +1,4 @@
-"""Check a filled index against git itself: every commit's files, and searches for random names."""
+"""Check an index against git itself: each commit's files and release, and random names."""
 
 import random
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from indexer.code.versions import in_version_order, is_release
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
 from indexer.search.search import search
@@ -35,13 +36,25 @@ def main(data: Path, git_dir: str, repo: str) -> None:
         f"Files: {len(theirs) - len(wrong):,} of {len(theirs):,} commits equal git's.", *wrong[:5]
     )
 
+    releases = _first_releases(git_dir)
+    told = {result.id: result.release for result in results}
+    off = [sha for sha in theirs if told.get(sha) != releases.get(sha)]
+    backported = sum(result.backport is not None for result in results)
+    print(
+        f"Releases: {len(theirs) - len(off):,} of {len(theirs):,} commits have git's first release,"
+        f" {backported} of them by a backport."
+    )
+    for sha in off:
+        print(f"Differs: {sha} has {told.get(sha)}, and git says {releases.get(sha)}")
+    wrong += off
+
     commits = _commits_by_name(git_dir)
     names = random.sample(sorted({name for _, name in commits if name.isidentifier()}), NAMES)
     for name in names:
         added, removed = commits["+", name], commits["-", name]
         for term, expected in [("added", added), ("removed", removed), ("symbol", added | removed)]:
             query = f"{term}:{name} repo:{repo} is:commit"
-            if {r.id for r in search(snapshot, query, limit=0).results} != expected:
+            if {r.id for r in search(snapshot, query, limit=0).results} & set(theirs) != expected:
                 wrong.append(query)
                 print(f"Differs: {query}")
     if wrong:
@@ -50,7 +63,30 @@ def main(data: Path, git_dir: str, repo: str) -> None:
 
 
 def _log(git_dir: str, *options: str) -> list[str]:
-    return ["git", "-C", git_dir, "log", "--no-merges", "-C", *options]
+    return ["git", "-C", git_dir, "log", "--diff-merges=first-parent", "-C", *options]
+
+
+def _first_releases(git_dir: str) -> dict[str, str]:
+    """A release has a commit if git finds it or its patch there, or a copy's subject quotes it."""
+
+    def git(*arguments: str) -> list[str]:
+        output = subprocess.check_output(["git", "-C", git_dir, *arguments])
+        return output.decode(errors="replace").split("\n")[:-1]
+
+    tags = in_version_order(list(filter(is_release, git("tag"))))
+    first: dict[str, str] = {}
+    for tag in sorted(
+        tags, key=lambda tag: int(git("log", "-1", "--format=%ct", f"tags/{tag}")[0])
+    ):
+        held = git("rev-list", f"tags/{tag}")
+        if copies := "\n".join(git("log", "--format=%s", f"HEAD..tags/{tag}")):
+            later = ["--no-merges", "--cherry-mark", "--left-only", f"HEAD...tags/{tag}"]
+            for line in git("log", "--format=%m %H %s", *later):
+                mark, sha, subject = line.split(" ", 2)
+                if mark == "=" or (re.search(r"\(#\d+\)$", subject) and subject in copies):
+                    held.append(sha)
+        first = dict.fromkeys(held, tag) | first
+    return first
 
 
 def _files(git_dir: str) -> Iterator[tuple[str, list[File]]]:
