@@ -17,8 +17,7 @@ from benchmarks.measuring import MB, Client, measured, patchtrail, patchtrail_se
 from benchmarks.queries import Sample
 from indexer.folder import DataFolder
 from indexer.index.update import update_index
-from indexer.sources.mail import raw_mail
-from indexer.sources.mbox import split_mbox
+from indexer.sources.mail import raw_mail, split_mbox
 from indexer.store.store import Store
 
 CLIENTS, SECONDS, UPDATES = 16, 120, 2000

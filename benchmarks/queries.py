@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from indexer.parse.copy import parse_copy
 from indexer.parse.hunks import changed_text
-from indexer.sources.mail import raw_mail
-from indexer.sources.mbox import split_mbox
+from indexer.sources.mail import raw_mail, split_mbox
 
 _NAME = re.compile(r"\b[A-Za-z]\w{3,40}\b", re.ASCII)
 _DOTTED = re.compile(r"\b[A-Za-z]\w+(?:\.[A-Za-z]\w+){1,3}\b", re.ASCII)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from benchmarks.measuring import Client, Usage, free_port, measured, server
-from indexer.sources.mbox import split_mbox
+from indexer.sources.mail import split_mbox
 
 # One importer for the whole run, with a large batch, no fsync and a shard for each core.
 _IMPORT = """

@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from benchmarks.queries import Sample
-from indexer.sources.mbox import split_mbox
+from indexer.sources.mail import split_mbox
 
 DEPLOYMENTS, THREADS = 2200, 13_000
 START, DAYS = datetime(2019, 11, 1, tzinfo=UTC), 2550

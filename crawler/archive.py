@@ -9,9 +9,9 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from crawler import replies
-from crawler.faults import BrokenReply, CrawlStopped, NoSuchRequest, RequestFailed
+from crawler.errors import BrokenReply, CrawlStopped, NoSuchRequest, RequestFailed
 from crawler.periods import Days, Month
-from crawler.replies import Entry
+from crawler.replies import ListedMail
 
 
 class Archive:
@@ -26,7 +26,7 @@ class Archive:
         reply = await self._get("stats.lua", _of(address, "1970-01") | {"quick": "1"})
         return replies.read_counts(_body(reply))
 
-    async def manifest(self, address: str, period: Month | Days) -> list[Entry]:
+    async def manifest(self, address: str, period: Month | Days) -> list[ListedMail]:
         # A month that is too slow to list can be listed by days instead.
         meta: dict[str, int] = {"has_smaller_parts": isinstance(period, Month)}
         reply = await self._get("stats.lua", _of(address, period.query) | {"emailsOnly": "1"}, meta)
@@ -60,7 +60,7 @@ class Archive:
     async def month_links(self, address: str) -> list[str]:
         return replies.read_month_links(_body(await self._get("plain", {"list": address})))
 
-    async def thread_links(self, month: Month) -> list[Entry]:
+    async def thread_links(self, month: Month) -> list[ListedMail]:
         reply = await self._get("plain", {"list": month.list, "date": month.name})
         return replies.read_thread_links(_body(reply))
 

@@ -21,7 +21,7 @@ from scrapy.exceptions import (
 from scrapy.http import Headers, Response
 from twisted.internet.error import ConnectError
 
-from crawler.faults import BrokenReply, ReplyTooLarge, ReplyTooSlow, RequestFailed
+from crawler.errors import BrokenReply, ReplyTooLarge, ReplyTooSlow, RequestFailed
 from indexer.limits import MEGABYTE
 
 

@@ -5,9 +5,9 @@ import time
 
 from msgspec import Struct
 
-from crawler.faults import AskedToWait, CrawlStopped, Unreachable
+from crawler.errors import AskedToWait, CrawlStopped, Unreachable
 from crawler.periods import Month
-from indexer.plurals import counted
+from indexer.formatting import counted
 from indexer.progress import Progress
 from indexer.store import coverage
 from indexer.store.coverage import CrawlState, MonthState

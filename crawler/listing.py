@@ -1,9 +1,9 @@
 """List a month's ids, past the archive's silent cap on the length of a list."""
 
 from crawler.archive import Archive
-from crawler.faults import NoSuchRequest, RequestFailed
+from crawler.errors import NoSuchRequest, RequestFailed
 from crawler.periods import Days, Month
-from crawler.replies import Entry
+from crawler.replies import ListedMail
 
 
 class Listing:
@@ -17,14 +17,14 @@ class Listing:
         self.fault: RequestFailed | None = None  # what ended the listing early
         self._archive = archive
         self._month = month
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, ListedMail] = {}
         self._longest = 0
         self._hidden = 0
         self._pending = Days.around([month.epochs[0], month.epochs[-1]]).split()
         self._lengths: dict[Days, int] = {}
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListedMail]:
         return list(self._entries.values())
 
     @property

@@ -11,7 +11,7 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
 from scrapy.robotstxt import RobotParser
 
-from crawler.faults import (
+from crawler.errors import (
     AskedToWait,
     BrokenReply,
     CrawlStopped,
@@ -22,7 +22,7 @@ from crawler.faults import (
 )
 from crawler.replies import is_html
 from indexer.limits import MEGABYTE
-from indexer.parse.headers import mail_time
+from indexer.parse.mail import mail_time
 
 SLOW_DOWN = {429, 503}
 

@@ -11,9 +11,9 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from crawler.faults import RequestFailed
-from indexer.parse.headers import split_mail
-from indexer.sources.mbox import split_mbox
+from crawler.errors import RequestFailed
+from indexer.parse.mail import split_mail
+from indexer.sources.mail import split_mbox
 from indexer.store.coverage import MONTH_PATTERN
 
 Shape = TypeVar("Shape")
@@ -28,7 +28,7 @@ _THREAD_FACTS = re.compile(
 )
 
 
-class Entry(Struct, frozen=True):
+class ListedMail(Struct, frozen=True):
     """One mail that the archive lists."""
 
     id: Annotated[str, Meta(pattern=r"^[ -~]{1,999}\Z")]  # its permalink
@@ -44,7 +44,7 @@ class _Counts(Struct):
 
 class _Manifest(Struct):
     hits: int
-    emails: list[Entry]
+    emails: list[ListedMail]
     active_months: object = None
 
 
@@ -75,7 +75,7 @@ def read_counts(body: bytes) -> dict[str, int]:
     return _decode(body, _Counts, "the month counts").active_months
 
 
-def read_manifest(body: bytes, epochs: range) -> list[Entry]:
+def read_manifest(body: bytes, epochs: range) -> list[ListedMail]:
     manifest = _decode(body, _Manifest, "a list of ids")
     if manifest.hits != len(manifest.emails):
         raise RequestFailed(f"the list of ids holds {len(manifest.emails)} of {manifest.hits}")
@@ -120,7 +120,7 @@ def read_month_links(body: bytes) -> list[str]:
     return [month for month in months if re.match(MONTH_PATTERN, month)]
 
 
-def read_thread_links(body: bytes) -> list[Entry]:
+def read_thread_links(body: bytes) -> list[ListedMail]:
     """Subjects are not escaped, so an HTML parser would lose every line after a `<!--`."""
     if body.startswith(_NO_DATA):
         return []
@@ -131,7 +131,7 @@ def read_thread_links(body: bytes) -> list[Entry]:
                 raise RequestFailed("a line of the month's page has no date")
             *moment, replies = map(int, facts.groups())
             epoch = calendar.timegm((max(moment[0], 1), *moment[1:]))
-            entries.append(Entry(html.unescape(link[1]), epoch, replies=replies))
+            entries.append(ListedMail(html.unescape(link[1]), epoch, replies=replies))
     return entries
 
 

@@ -15,10 +15,10 @@ from crawler.journal import CrawlReport, Journal
 from crawler.plan import Scope
 from crawler.spiders.base import ArchiveSpider
 from indexer.folder import DataFolder
+from indexer.formatting import iso_time
 from indexer.progress import Progress, no_progress
 from indexer.settings import Settings
 from indexer.store.store import Store
-from indexer.times import iso_time
 
 __all__ = ["CrawlReport", "crawl", "crawl_in"]
 

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Awaitable, Callable, Iterable
 
-from crawler.faults import ReplyTooLarge, RequestFailed
+from crawler.errors import ReplyTooLarge, RequestFailed
 from crawler.journal import Journal
 from crawler.listing import Listing
 from crawler.periods import Month
-from crawler.replies import Entry
+from crawler.replies import ListedMail
 from indexer.errors import OverLimit
-from indexer.plurals import counted
+from indexer.formatting import counted
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.coverage import MonthState, Via, count_stored, damaged_by_month
 
@@ -46,7 +46,7 @@ class Visit:
         is_confirmed = self.before.sightings >= SIGHTINGS_NEEDED
         return is_confirmed and self.before.via == self.via and not self.recheck
 
-    def held(self, entry: Entry, *forms: Form) -> list[int]:
+    def held(self, entry: ListedMail, *forms: Form) -> list[int]:
         """The numbers of the sound copies of a mail that the store has for this list."""
         numbers = [
             number
@@ -68,7 +68,7 @@ class Visit:
     def _damaged(self) -> set[int]:
         return damaged_by_month(self._store).get((self.month.list, self.month.name), set())
 
-    def unsettled(self, entries: Iterable[Entry]) -> list[Entry]:
+    def unsettled(self, entries: Iterable[ListedMail]) -> list[ListedMail]:
         """Leave out what this visit has tried, or an earlier one gave up on for good."""
         settled = {} if self.recheck or self.before.via != self.via else self.before.skipped
         wanted = []
@@ -94,7 +94,7 @@ class Visit:
         return new
 
     async def one_by_one(
-        self, entries: Iterable[Entry], fetch: Callable[["Visit", Entry], Awaitable[bool]]
+        self, entries: Iterable[ListedMail], fetch: Callable[["Visit", ListedMail], Awaitable[bool]]
     ) -> None:
         """Fetch unsettled mails by id. `fetch` returns False for one that is withdrawn."""
         # Ids that failed last time go last, so that a few broken ones cannot starve the rest.

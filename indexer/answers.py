@@ -9,26 +9,26 @@ from indexer.folder import DataFolder
 from indexer.history.history import answer, history, subject_of
 from indexer.history.related import related
 from indexer.history.views import History
-from indexer.index.rows import FileRow, MailRow, Result, Source
+from indexer.index.rows import CopyRef, FileRow, MailRow, Result
 from indexer.index.snapshot import LatestSnapshot, Snapshot
-from indexer.search.complete import complete_authors, complete_paths, complete_symbols
 from indexer.search.lookup import files_of, find_commit, find_result, find_thread, with_id
-from indexer.search.present import archive_url, mail_body, result_view, whole_view
-from indexer.search.query import parse_query
+from indexer.search.present.results import archive_url, mail_body, result_view, whole_view
+from indexer.search.query.parser import parse_query
 from indexer.search.search import count_candidates, matching_files
 from indexer.search.search import search as search_page
-from indexer.search.views import Response
+from indexer.search.suggest import complete_authors, complete_paths, complete_symbols
+from indexer.search.views import SearchResponse
 
 __all__ = ["LatestSnapshot", "Snapshot", "open_snapshot"]
 __all__ += ["count_candidates", "matching_files", "search"]
 __all__ += ["complete_authors", "complete_paths", "complete_symbols"]
-__all__ += ["FileRow", "MailRow", "Result", "Source", "files_of", "show"]
+__all__ += ["CopyRef", "FileRow", "MailRow", "Result", "files_of", "show"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
 __all__ += ["answer", "history", "related", "subject_of"]
 
 
-class AnsweredResponse(Response, kw_only=True):
+class AnsweredResponse(SearchResponse, kw_only=True):
     answer: History | None  # what became of the query's symbol, path or pull request
 
 

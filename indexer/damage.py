@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from indexer.errors import DamagedCopy, IndexUnusable
 from indexer.folder import DataFolder
-from indexer.index.rows import MailRow, Source
+from indexer.formatting import iso_time
+from indexer.index.rows import CopyRef, MailRow
 from indexer.index.snapshot import Snapshot
 from indexer.parse.copy import parse_copy
 from indexer.store.store import Store
-from indexer.times import iso_time
 
 _AT_ONCE = 500
 
@@ -26,11 +26,11 @@ def describe_damaged(folder: DataFolder, numbers: Sequence[int]) -> list[str]:
         return [_describe(store, number, indexed.get(number)) for number in numbers]
 
 
-def _indexed_sources(snapshot: Snapshot) -> Iterator[tuple[Source, str]]:
+def _indexed_sources(snapshot: Snapshot) -> Iterator[tuple[CopyRef, str]]:
     """Every copy that a result was made from, with a title for it."""
-    ranks = range(len(snapshot.layout))
-    for start in ranks[::_AT_ONCE]:
-        for result in snapshot.results(ranks[start : start + _AT_ONCE]):
+    ordinals = range(len(snapshot.layout))
+    for start in ordinals[::_AT_ONCE]:
+        for result in snapshot.results(ordinals[start : start + _AT_ONCE]):
             if result.is_commit:
                 title = f'commit {result.id[:10]} of {result.repo}, "{result.subject}"'
                 yield from ((source, title) for source in result.sources)
@@ -39,7 +39,7 @@ def _indexed_sources(snapshot: Snapshot) -> Iterator[tuple[Source, str]]:
                 yield from ((mail.source, f'"{mail.subject}"') for mail in mails)
 
 
-def _name(source: Source, title: str) -> str:
+def _name(source: CopyRef, title: str) -> str:
     return f"{title}, Message-ID {source.message_id}" if source.message_id else title
 
 

@@ -15,20 +15,19 @@ from indexer.code.mirror import Mirror, check_repo_name, mirrors
 from indexer.code.update import update_symbols
 from indexer.errors import BadInput, StoreError
 from indexer.folder import DataFolder
+from indexer.formatting import counted
 from indexer.index.snapshot import Snapshot
 from indexer.index.update import update_index
 from indexer.parse.forms.clone import encode_placement
 from indexer.parse.names import repo_from
 from indexer.parse.records import Placement
-from indexer.plurals import counted
 from indexer.progress import Progress, no_progress
-from indexer.sources.batch import store_all
 from indexer.sources.clone import Clone, open_clone
 from indexer.sources.git import read_commits
 from indexer.sources.releases import store_places, tips
 from indexer.store.copies import Copy, Form
 from indexer.store.fetches import FetchState, fetch_states, keep_fetch_states, set_fetch_state
-from indexer.store.store import Store
+from indexer.store.store import Store, store_all
 from indexer.terms.names import fold
 
 _SAMPLE = 200
@@ -233,29 +232,29 @@ def _fill(
 
 def _commits(snapshot: Snapshot, repo: str) -> tuple[set[str], set[str]]:
     """The ids of the commits that git has told of, and of the others whose diffs fall short."""
-    ranks = _commit_ranks(snapshot, repo)
+    ordinals = _commit_ordinals(snapshot, repo)
     short = snapshot.layout.touched(snapshot.flagged("partial") | snapshot.flagged("lossy"))
     with snapshot.store() as store:
         damaged = set(store.damaged())
     from_git, lacking = set(), set()
-    for rank, commit in zip(ranks, snapshot.results(ranks), strict=True):
+    for ordinal, commit in zip(ordinals, snapshot.results(ordinals), strict=True):
         copies = {source.copy for source in commit.sources if source.form is Form.GIT}
         if copies and copies.isdisjoint(damaged):
             from_git.add(commit.id)
-        elif copies or short[rank]:
+        elif copies or short[ordinal]:
             lacking.add(commit.id)
     return from_git, lacking
 
 
-def _commit_ranks(snapshot: Snapshot, repo: str) -> list[int]:
+def _commit_ordinals(snapshot: Snapshot, repo: str) -> list[int]:
     heads = snapshot.postings.rows("repo", fold(repo)) & snapshot.flagged("commit")
-    return list(snapshot.layout.ranks(heads).tolist())
+    return list(snapshot.layout.ordinals(heads).tolist())
 
 
 def _choose_repo(snapshot: Snapshot, clone: Clone, asked: str | None) -> str:
     """A clone can have any name, so the repository is the one whose commits it holds."""
-    ranks = [_commit_ranks(snapshot, repo) for repo in snapshot.postings.terms("repo")]
-    samples = [snapshot.results([*r[:: len(r) // _SAMPLE + 1], r[-1]]) for r in ranks if r]
+    ordinals = [_commit_ordinals(snapshot, repo) for repo in snapshot.postings.terms("repo")]
+    samples = [snapshot.results([*r[:: len(r) // _SAMPLE + 1], r[-1]]) for r in ordinals if r]
     ids = {sample[0].repo or "": [result.id for result in sample] for sample in samples}
     present = [repo for repo, some in ids.items() if clone.resolve(some)]
     name = repo_from(asked) if asked else clone.repo

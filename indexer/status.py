@@ -9,14 +9,13 @@ from msgspec import Struct
 
 from indexer.code.mirror import mirrors
 from indexer.folder import DataFolder
+from indexer.formatting import counted, iso_time
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
-from indexer.plurals import counted
 from indexer.settings import Settings, load_settings
 from indexer.store import coverage
 from indexer.store.fetches import FetchState, fetch_states
 from indexer.store.store import Store
-from indexer.times import iso_time
 
 # Data is stale once this many scheduled crawls have passed without a good one.
 MISSED_CRAWLS = 3
@@ -25,7 +24,7 @@ INDEXING_GRACE = 600
 RUNS_NAMED = 6
 
 
-class Month(Struct):
+class MonthStatus(Struct):
     month: str
     commits: int  # in the index
     complete: bool | None  # None if it was imported and never crawled
@@ -39,7 +38,7 @@ class Month(Struct):
         return any(s.checked is not None and (s.shortfall or not s.complete) for s in self.crawled)
 
 
-class Crawl(Struct):
+class CrawlStatus(Struct):
     started: str
     finished: str | None
     running: bool
@@ -63,7 +62,7 @@ class MirrorStatus(Struct):
     last_success: str | None = None
 
 
-class Status(Struct):
+class FolderStatus(Struct):
     mails: int
     unreadable: int  # mails kept and searched as text, because they could not be parsed
     commits: int
@@ -73,13 +72,13 @@ class Status(Struct):
     newest: str | None  # the latest commit's push
     unindexed: int  # stored, and not yet searchable
     stale: bool
-    last_crawl: Crawl | None
+    last_crawl: CrawlStatus | None
     next_crawl: str | None
-    months: list[Month]
+    months: list[MonthStatus]
     mirrors: list[MirrorStatus]
 
 
-def read_status(snapshot: Snapshot, settings: Settings | None = None) -> Status:
+def read_status(snapshot: Snapshot, settings: Settings | None = None) -> FolderStatus:
     """Without `settings` it reads the folder's own, and raises `BadInput` if they are bad."""
     settings = settings or load_settings(snapshot.folder)
     layout = snapshot.layout
@@ -90,7 +89,7 @@ def read_status(snapshot: Snapshot, settings: Settings | None = None) -> Status:
         next_crawl = coverage.next_crawl(store)
         fetches = fetch_states(store)
     mails, unreadable = snapshot.mail_counts
-    return Status(
+    return FolderStatus(
         mails,
         unreadable,
         commits=int(np.count_nonzero(is_commit)),
@@ -107,7 +106,7 @@ def read_status(snapshot: Snapshot, settings: Settings | None = None) -> Status:
     )
 
 
-def read_months(snapshot: Snapshot) -> list[Month]:
+def read_months(snapshot: Snapshot) -> list[MonthStatus]:
     """Every month that has a commit or that a crawl has met, oldest first."""
     layout = snapshot.layout
     with snapshot.store() as store:
@@ -115,7 +114,7 @@ def read_months(snapshot: Snapshot) -> list[Month]:
     return _months(layout.months(np.flatnonzero(layout.category != Category.DISCUSSION)), states)
 
 
-def coverage_notes(months: list[Month]) -> list[str]:
+def coverage_notes(months: list[MonthStatus]) -> list[str]:
     """Sentences that name the months that are absent, short of mail or not yet fetched.
 
     They are plain text, for any place that hands out results. Whole data gives an empty list.
@@ -123,7 +122,7 @@ def coverage_notes(months: list[Month]) -> list[str]:
     numbers = [coverage.month_number(month.month) for month in months]
     absent = [n for before, after in pairwise(numbers) for n in range(before + 1, after)]
 
-    def named(is_meant: Callable[[Month], bool]) -> str:
+    def named(is_meant: Callable[[MonthStatus], bool]) -> str:
         return _named([n for n, month in zip(numbers, months, strict=True) if is_meant(month)])
 
     notes = []
@@ -174,8 +173,8 @@ def _is_stuck(snapshot: Snapshot, crawl: coverage.CrawlState | None) -> bool:
     return time.time() - max(crawl.finished, snapshot.postings.committed) > INDEXING_GRACE
 
 
-def _crawl(state: coverage.CrawlState, running: bool) -> Crawl:
-    return Crawl(
+def _crawl(state: coverage.CrawlState, running: bool) -> CrawlStatus:
+    return CrawlStatus(
         iso_time(state.started),
         iso_time(state.finished),
         running,
@@ -204,10 +203,10 @@ def _mirrors(folder: DataFolder, fetches: dict[str, FetchState]) -> list[MirrorS
     return [found[repo] for repo in sorted(found)]
 
 
-def _months(commits: dict[str, int], states: list[coverage.MonthState]) -> list[Month]:
-    months = {month: Month(month, count, None, []) for month, count in commits.items()}
+def _months(commits: dict[str, int], states: list[coverage.MonthState]) -> list[MonthStatus]:
+    months = {month: MonthStatus(month, count, None, []) for month, count in commits.items()}
     for state in states:
-        month = months.setdefault(state.month, Month(state.month, 0, None, []))
+        month = months.setdefault(state.month, MonthStatus(state.month, 0, None, []))
         month.crawled.append(state)
         month.complete = all(each.complete for each in month.crawled)
         if state.checked is None:
@@ -215,3 +214,30 @@ def _months(commits: dict[str, int], states: list[coverage.MonthState]) -> list[
         else:
             month.shortfall += state.shortfall
     return [months[month] for month in sorted(months)]
+
+
+class Shortfall(Struct, frozen=True):
+    unindexed: int  # stored copies that the index has yet to read
+    damaged: int  # stored copies that are known to be unreadable
+    months: list[str]  # sentences on the months that are absent or short of mail
+
+    def notes(self) -> list[str]:
+        """One sentence for each thing that is lacking; none if nothing is."""
+        notes = []
+        if self.unindexed:
+            notes.append(
+                f"The index is behind: {counted(self.unindexed, 'mail')} not yet searched."
+            )
+        if self.damaged:
+            notes.append(
+                f"The store has {counted(self.damaged, 'damaged mail')}, whose text is left out."
+                " `patchtrail verify` says which."
+            )
+        return notes + self.months
+
+
+def shortfall(snapshot: Snapshot) -> Shortfall:
+    """What a snapshot lacks now. Ask after a search, which may itself come upon damage."""
+    with snapshot.store() as store:
+        damaged = store.damaged()
+    return Shortfall(snapshot.backlog(), len(damaged), coverage_notes(read_months(snapshot)))

@@ -50,10 +50,10 @@ def _disagreements(snapshot: Snapshot, progress: Progress) -> Iterator[str]:
     used: set[int] = set()
     for start in range(0, len(layout), _AT_ONCE):
         progress("Checking the index", start, len(layout))
-        ranks = range(start, min(start + _AT_ONCE, len(layout)))
-        for rank, result in zip(ranks, snapshot.results(ranks), strict=True):
-            if not isinstance(result, Result) or result.rows != layout.rows(rank):
-                yield f"the catalog and Whoosh disagree on row {layout.head[rank]}"
+        ordinals = range(start, min(start + _AT_ONCE, len(layout)))
+        for ordinal, result in zip(ordinals, snapshot.results(ordinals), strict=True):
+            if not isinstance(result, Result) or result.rows != layout.rows(ordinal):
+                yield f"the catalog and Whoosh disagree on row {layout.cover[ordinal]}"
                 continue
             used.update(source.copy for source in result.sources)
             used.update(r.source.copy for r in snapshot.rows(result.rows) if isinstance(r, MailRow))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from indexer.errors import Busy, IndexUnusable, PatchtrailError
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
-from indexer.shortfall import shortfall
+from indexer.status import shortfall
 from indexer.store.store import Store
 from patchtrail.failures import FAILED, machine_fault
 from patchtrail.terminal import progress_bars, tell

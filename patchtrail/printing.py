@@ -6,14 +6,14 @@ from itertools import pairwise
 from click import style
 
 from indexer.history.views import Link, Related
-from indexer.search.views import Facets, FileView, LineView, MailView, Response, ResultView
+from indexer.search.views import Facets, FileView, LineView, MailView, ResultView, SearchResponse
 from patchtrail.terminal import counted, plain
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "message": ("|", None)}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def summary(response: Response) -> str:
+def summary(response: SearchResponse) -> str:
     total = ("" if response.total_exact else "At least ") + counted(response.total, "result")
     shown = f", {len(response.results):,} shown" if len(response.results) < response.total else ""
     lines = [f"{total} for {response.query.text or 'everything'}{shown}", *response.query.dates]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import click
 import msgspec
 
-from indexer.plurals import counted as counted
+from indexer.formatting import counted as counted
 from indexer.progress import Progress, no_progress
 
 # Mail is written by strangers, and these would let it drive the terminal.

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from indexer.search.query.parser import ALIASES, QUALIFIERS
 from indexer.search.search import search
-from indexer.search.tokens import ALIASES, QUALIFIERS
 from patchtrail.cli import main
 from tests.make_reference import ROW, TEMPLATE, TERMS, reference_template
 

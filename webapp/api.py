@@ -6,12 +6,20 @@ import msgspec
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.answers import count_candidates, find_commit, find_thread, search, show
-from indexer.history.history import history
-from indexer.history.views import Kind
-from indexer.index.snapshot import Snapshot
+from indexer.answers import (
+    Snapshot,
+    complete_authors,
+    complete_paths,
+    complete_symbols,
+    count_candidates,
+    find_commit,
+    find_thread,
+    history,
+    search,
+    show,
+)
+from indexer.history.views import HistoryKind
 from indexer.limits import MAX_CHECKED_TEXT
-from indexer.search.complete import complete_authors, complete_paths, complete_symbols
 from webapp.context import context, flag_argument, name_argument, number_argument
 
 MAX_LIMIT = 1000
@@ -71,9 +79,9 @@ def thread() -> Response:
 
 @api.get("/api/history")
 def name_history() -> Response:
-    kind = _choice("kind", get_args(Kind)) if request.args.get("kind") else None
+    kind = _choice("kind", get_args(HistoryKind)) if request.args.get("kind") else None
     snapshot = context().latest.get()
-    found = history(snapshot, name_argument("name"), cast(Kind | None, kind))
+    found = history(snapshot, name_argument("name"), cast(HistoryKind | None, kind))
     return as_json(msgspec.to_builtins(found) | {"notes": context().notes(snapshot)})
 
 

@@ -1,24 +1,27 @@
-"""Put the Flask app together."""
+"""Put the Flask app together, and turn errors into pages or JSON."""
 
 from threading import Event
 
 from flask import Flask, Response, request, send_from_directory
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from indexer.errors import BadInput, PatchtrailError
+from indexer.errors import BadInput, IndexUnusable, NotFound, PatchtrailError, QueryError
 from indexer.folder import DataFolder
-from webapp.api import api
-from webapp.context import Context
+from webapp.api import api, as_json
+from webapp.context import Context, context, render
 from webapp.downloads import downloads
-from webapp.failures import explain_failure, explain_refusal
 from webapp.feeds import feeds
-from webapp.gateway import DEPARTED
-from webapp.hosting import Address, Gate
 from webapp.pages import commit, history, overview, results, thread
+from webapp.serving.gateway import DEPARTED
+from webapp.serving.hosting import Address, Gate
+from webapp.serving.turns import Turns
 from webapp.templating import STATIC
-from webapp.turns import Turns
 
 YEAR = 365 * 24 * 3600
+
+RETRY_SECONDS = 5
+
+_HEADINGS = {404: "Not found", 500: "Something broke", 503: "Try again shortly"}
 
 
 class App(Flask):
@@ -69,3 +72,37 @@ def _check_prefix(app: Flask, prefix: str) -> None:
         f"{rule.rule}/".startswith(f"{prefix}/") for rule in app.url_map.iter_rules()
     ):
         raise BadInput(f"--public-url cannot end in {prefix}: Patchtrail has a page of that name.")
+
+
+def explain_failure(error: PatchtrailError) -> Response:
+    if isinstance(error, NotFound):
+        return _failure(404, str(error))
+    if isinstance(error, QueryError | BadInput):
+        return _failure(400, str(error))
+    message = str(error)
+    if isinstance(error, IndexUnusable):
+        message = (
+            f"The index is not ready: {message.rstrip('.')}. No stored mail is lost: a running"
+            " Patchtrail rebuilds the index by itself, and so does “patchtrail reindex”."
+        )
+    return _failure(503, message, "The index cannot be read")
+
+
+def explain_refusal(error: HTTPException) -> Response:
+    """Flask also sends a programming error here, once it has logged it."""
+    response = _failure(error.code or 500, error.description or error.name)
+    if isinstance(error, MethodNotAllowed):
+        response.headers["Allow"] = "GET, HEAD"
+    return response
+
+
+def _failure(code: int, message: str, heading: str | None = None) -> Response:
+    message = context().without_data_path(message)
+    if request.path.startswith(("/api/", "/healthz")):
+        response = as_json({"error": message, "status": code}, code)
+    else:
+        heading = heading or _HEADINGS.get(code, "That cannot be done")
+        response = render("failure.html", code, heading=heading, message=message)
+    if code in (429, 503):
+        response.headers["Retry-After"] = str(RETRY_SECONDS)
+    return response

@@ -10,16 +10,14 @@ from weakref import WeakKeyDictionary
 from flask import Response, current_app, request
 from werkzeug.exceptions import BadRequest
 
+from indexer.answers import LatestSnapshot, Snapshot
 from indexer.folder import DataFolder
-from indexer.index.snapshot import LatestSnapshot, Snapshot
 from indexer.limits import MAX_QUERY_LENGTH
+from indexer.search.examples import find_examples
 from indexer.settings import LatestSettings
-from indexer.shortfall import shortfall
-from indexer.status import Status, read_status
-from webapp.examples import find_examples
-from webapp.hosting import Address
-from webapp.links import Links, web_url
-from webapp.prose import linked_prose, linked_summary
+from indexer.status import FolderStatus, read_status, shortfall
+from webapp.links import Links, linked_prose, linked_summary, web_url
+from webapp.serving.hosting import Address
 from webapp.templating import create_templates, static_version
 
 LAST_PAGE = 10**9
@@ -63,7 +61,7 @@ class Context:
         for name in self.templates.list_templates():
             self.templates.get_template(name)
 
-    def status(self, snapshot: Snapshot) -> Status:
+    def status(self, snapshot: Snapshot) -> FolderStatus:
         """The status as visitors may see it."""
         status = read_status(snapshot, self.settings.get())
         if crawl := status.last_crawl:

@@ -7,17 +7,14 @@ from itertools import chain
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import ServiceUnavailable
 
-from indexer.answers import files_of, find_commit, find_thread
+from indexer.answers import CopyRef, MailRow, Snapshot, files_of, find_commit, find_thread
 from indexer.errors import NotFound
-from indexer.export.mbox import mbox_entry
-from indexer.export.streams import MEDIA_TYPES, export_stream
-from indexer.index.rows import MailRow, Source
-from indexer.index.snapshot import Snapshot
-from indexer.interrupts import checkpoint
-from indexer.plurals import counted
+from indexer.export.formats import MEDIA_TYPES, export_stream, mbox_entry
+from indexer.export.patch import patch_text, why_no_patch
+from indexer.formatting import counted
+from indexer.progress import checkpoint
 from indexer.store.copies import Form
 from webapp.context import context, flag_argument, number_argument
-from webapp.patch import patch_text, why_no_patch
 
 downloads = Blueprint("downloads", __name__)
 
@@ -90,7 +87,7 @@ def raw_mail() -> Response:
     raise NotFound(f"The thread has no mail {place}.")
 
 
-def _stored_copy(snapshot: Snapshot, source: Source, name: str) -> Response:
+def _stored_copy(snapshot: Snapshot, source: CopyRef, name: str) -> Response:
     # A saved page gets no .html ending: opened from disk, it would run its scripts.
     ending = {Form.MAIL: "eml", Form.JSON: "json"}.get(source.form, "txt")
     content_type = "message/rfc822" if source.form is Form.MAIL else "application/octet-stream"

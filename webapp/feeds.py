@@ -6,12 +6,12 @@ from urllib.parse import quote
 from flask import Blueprint, request
 from werkzeug import Response
 
-from indexer.search.search import search
+from indexer.answers import search
+from indexer.formatting import iso_time
 from indexer.search.views import ResultView
 from indexer.terms.mentions import COMMIT_ID, MIN_ID_LENGTH
-from indexer.times import iso_time
 from webapp.context import context
-from webapp.form import Form
+from webapp.pages.form import SearchForm
 
 ENTRIES = 30
 
@@ -25,7 +25,7 @@ feeds = Blueprint("feeds", __name__)
 @feeds.get("/feed.atom")
 def feed() -> Response:
     shared = context()
-    query = Form.read(request.args).query
+    query = SearchForm.read(request.args).query
     snapshot = shared.latest.get()
     found = search(snapshot, f"{query} sort:newest", limit=ENTRIES)
     updated = max((each.date for each in found.results if each.date), default=iso_time(0))

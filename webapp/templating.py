@@ -8,8 +8,8 @@ from zlib import crc32
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from indexer.formatting import counted
 from indexer.parse.records import Span
-from indexer.plurals import counted
 from webapp.diffs.render import marked_code
 
 STATIC = Path(__file__).parent / "static"

@@ -11,7 +11,7 @@ from scrapy import Spider
 from scrapy.exceptions import CloseSpider
 
 from crawler.archive import Archive
-from crawler.faults import CrawlStopped, RequestFailed
+from crawler.errors import CrawlStopped, RequestFailed
 from crawler.journal import Journal
 from crawler.periods import Month
 from crawler.plan import RECHECK_PAUSE, Known, Scope, due_months, stale_months

@@ -7,14 +7,14 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from crawler.faults import ReplyTooLarge, RequestFailed
+from crawler.errors import ReplyTooLarge, RequestFailed
 from crawler.listing import Listing
 from crawler.periods import DAY, Days, Month
-from crawler.replies import Entry, whole_mails
+from crawler.replies import ListedMail, whole_mails
 from crawler.spiders.base import ArchiveSpider
 from crawler.visit import Visit
 from indexer.errors import OverLimit
-from indexer.parse.headers import header_text, mail_time, split_mail
+from indexer.parse.mail import header_text, mail_time, split_mail
 from indexer.sources.mail import RawMail, raw_mail
 from indexer.store.copies import Copy, Form, Origin
 
@@ -53,7 +53,7 @@ class MboxSpider(ArchiveSpider):
         whole = absent is not None and not any(visit.held(entry, Form.MAIL) for entry in absent)
         visit.account_for(listing, saw_all=whole)
 
-    async def fetch_in_bulk(self, visit: Visit, listing: Listing) -> list[Entry] | None:
+    async def fetch_in_bulk(self, visit: Visit, listing: Listing) -> list[ListedMail] | None:
         """Get what the store lacks from exports, unless it is little.
 
         Return the listed mail that the month's mbox lacked, or None without an unbroken one.
@@ -68,8 +68,8 @@ class MboxSpider(ArchiveSpider):
         return None
 
     async def fetch_exports(
-        self, visit: Visit, listed: list[Entry], wanted: list[Entry], first: Month | Days
-    ) -> list[Entry] | None:
+        self, visit: Visit, listed: list[ListedMail], wanted: list[ListedMail], first: Month | Days
+    ) -> list[ListedMail] | None:
         """Get one mbox, and then what it lacked in shorter ranges of days.
 
         Return the listed mail that the first mbox lacked, or None if it was broken.
@@ -88,7 +88,7 @@ class MboxSpider(ArchiveSpider):
         return absent
 
     async def fetch_export(
-        self, visit: Visit, listed: list[Entry], period: Month | Days
+        self, visit: Visit, listed: list[ListedMail], period: Month | Days
     ) -> tuple[set[Mark], RequestFailed | None]:
         """Store every whole mail of one mbox, listed or not, and return their marks."""
         mbox, fault = await self.archive.mbox(visit.month.list, period)
@@ -107,7 +107,7 @@ class MboxSpider(ArchiveSpider):
         )
         return set(in_mbox), fault
 
-    async def fetch_by_id(self, visit: Visit, entry: Entry) -> bool:
+    async def fetch_by_id(self, visit: Visit, entry: ListedMail) -> bool:
         copies, mail = [], None
         if source := await self.archive.source(entry.id):
             mail = _exported(source)
@@ -118,18 +118,18 @@ class MboxSpider(ArchiveSpider):
         return bool(copies)
 
 
-def _lacking(visit: Visit, entries: list[Entry]) -> list[Entry]:
+def _lacking(visit: Visit, entries: list[ListedMail]) -> list[ListedMail]:
     # A passing fault can withhold a mail's source, so a recheck asks for it again.
     enough = [Form.MAIL] if visit.recheck else [Form.MAIL, Form.JSON]
     damaged = visit.links_to_mend()
     return [entry for entry in entries if entry.id in damaged or not visit.held(entry, *enough)]
 
 
-def _days_of(entries: list[Entry]) -> Days:
+def _days_of(entries: list[ListedMail]) -> Days:
     return Days.around([entry.epoch for entry in entries])
 
 
-def _peel(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+def _peel(entries: list[ListedMail]) -> tuple[list[ListedMail], list[ListedMail]]:
     """The later days and the first. An mbox runs oldest first, so what broke it is in that day."""
     first_day = min((entry.epoch // DAY for entry in entries), default=0)
     return (
@@ -138,11 +138,11 @@ def _peel(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
     )
 
 
-def _mark(entry: Entry) -> Mark:
+def _mark(entry: ListedMail) -> Mark:
     return " ".join((entry.message_id or "").split()), entry.epoch
 
 
-def _is_among(entry: Entry, marks: set[Mark]) -> bool:
+def _is_among(entry: ListedMail, marks: set[Mark]) -> bool:
     message_id, _ = mark = _mark(entry)
     return mark in marks or (message_id, None) in marks
 

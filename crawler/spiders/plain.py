@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from crawler.faults import RequestFailed
+from crawler.errors import RequestFailed
 from crawler.listing import Listing
-from crawler.replies import Entry, count_replies
+from crawler.replies import ListedMail, count_replies
 from crawler.spiders.base import ArchiveSpider
 from crawler.visit import Visit
-from indexer.sources.page import page_copy
+from indexer.sources.mail import page_copy
 from indexer.store.copies import Copy, Form
 
 
@@ -36,7 +36,7 @@ class PlainSpider(ArchiveSpider):
         elif len(threads) < visit.month.count:
             await self.fetch_unlinked(visit, threads)
 
-    async def fetch_unlinked(self, visit: Visit, threads: list[Entry]) -> None:
+    async def fetch_unlinked(self, visit: Visit, threads: list[ListedMail]) -> None:
         """Account for the mails that head no linked page: as replies, or by pages of their own."""
         listing = Listing(self.archive, visit.month)
         await listing.read(visit.known_hidden)
@@ -54,17 +54,17 @@ class PlainSpider(ArchiveSpider):
         await self.fetch_threads(visit, unshown)
         visit.account_for(listing)
 
-    async def fetch_threads(self, visit: Visit, threads: Iterable[Entry]) -> None:
+    async def fetch_threads(self, visit: Visit, threads: Iterable[ListedMail]) -> None:
         await visit.one_by_one((t for t in threads if self.has_news(visit, t)), self.fetch_thread)
 
-    def has_news(self, visit: Visit, thread: Entry) -> bool:
+    def has_news(self, visit: Visit, thread: ListedMail) -> bool:
         return not visit.held(thread, *Form) or self.replies_held(visit, thread) < thread.replies
 
-    def replies_held(self, visit: Visit, thread: Entry) -> int:
+    def replies_held(self, visit: Visit, thread: ListedMail) -> int:
         pages = (self.journal.store.read(number).data for number in visit.held(thread, Form.PAGE))
         return max(map(count_replies, pages), default=0)
 
-    async def fetch_thread(self, visit: Visit, thread: Entry) -> bool:
+    async def fetch_thread(self, visit: Visit, thread: ListedMail) -> bool:
         page = await self.archive.thread_page(thread.id)
         if page:
             copy = Copy(Form.PAGE, page_copy(page)[0].key, page)
@@ -72,10 +72,10 @@ class PlainSpider(ArchiveSpider):
         return page is not None
 
 
-def _heads(entries: list[Entry]) -> dict[Entry, list[Entry]]:
+def _heads(entries: list[ListedMail]) -> dict[ListedMail, list[ListedMail]]:
     """Each mail that answers no earlier one of these, with the replies that its page shows."""
-    threads: list[list[Entry]] = []
-    thread_of: dict[str, list[Entry]] = {}
+    threads: list[list[ListedMail]] = []
+    thread_of: dict[str, list[ListedMail]] = {}
     for entry in sorted(entries, key=lambda entry: entry.epoch):
         thread = thread_of.get(entry.in_reply_to or "")
         if thread is None:

@@ -17,11 +17,11 @@ from indexer.sources.bundle import (
     FORMAT_VERSION,
     MAGIC,
     WINDOW_LOG,
+    BundleRecord,
     Contents,
     CopyRecord,
     MirrorRecord,
     MonthRecord,
-    Record,
 )
 from indexer.store.copies import Copy, Form
 from indexer.store.coverage import months
@@ -84,5 +84,5 @@ def _mirrored(mirrors: Sequence[Mirror], progress: Progress) -> Iterator[bytes]:
             yield piece + b"\n"
 
 
-def _line(record: Record) -> bytes:
+def _line(record: BundleRecord) -> bytes:
     return msgspec.json.encode(record) + b"\n"

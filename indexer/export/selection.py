@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from indexer.index.readings import commit_key
+from indexer.index.parsed_copies import commit_key
 from indexer.index.snapshot import Snapshot
-from indexer.search.matches import Matches
-from indexer.search.query import parse_query
+from indexer.search.query.parser import parse_query
+from indexer.search.run.matches import Matches
 from indexer.search.search import ordered
 from indexer.store.copies import Form, Origin
 from indexer.store.store import Store
@@ -28,7 +28,7 @@ class Selection:
         self.snapshot = snapshot
         self.query = query.strip()
         self.matches = Matches(snapshot, parse_query(self.query))
-        self.ranks = ordered(self.matches, self.matches.candidates, 0, None)
+        self.ordinals = ordered(self.matches, self.matches.candidates, 0, None)
 
     def holdings(self) -> list[Holding]:
         """In order of arrival, and none that arrived after the snapshot."""
@@ -49,7 +49,7 @@ class Selection:
         return sum(numbers.isdisjoint(self.snapshot.linked_copies(key)) for key in self._keys())
 
     def _keys(self) -> Iterator[str]:
-        for result in map(self.snapshot.result, self.ranks):
+        for result in map(self.snapshot.result, self.ordinals):
             if result.is_commit:
                 yield commit_key(result.repo or "", result.id)
             else:

@@ -6,13 +6,13 @@ from posixpath import basename, commonpath, dirname
 
 from pyroaring import BitMap
 
+from indexer.formatting import counted
 from indexer.history.trunk import Files, Trunk, is_merge
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.index.rows import FileRow, Result
 from indexer.limits import MAX_HISTORY_FILES
 from indexer.parse.hunks import changed_text, read_hunks
-from indexer.plurals import counted
-from indexer.search.paths import path_rows
+from indexer.search.plan.paths import path_rows
 from indexer.terms.names import fold, parts
 
 # A directory has gone if a commit leaves at most this share of the files that it takes.
@@ -46,29 +46,35 @@ class PathLife:
         self.trunk = trunk
         self.path = path
         self.rows = rows_at(trunk, path)
-        self.ranks: list[int] = trunk.snapshot.layout.ranks(self.rows)[::-1].tolist()
-        self.events: dict[int, Event] = {}  # by rank, oldest first
-        self.sources: dict[int, str] = {}  # where its files came from, by the rank of their arrival
-        self.end: int | None = None  # the rank of the move or removal that still stands
+        self.ordinals: list[int] = trunk.snapshot.layout.ordinals(self.rows)[::-1].tolist()
+        self.events: dict[int, Event] = {}  # by ordinal, oldest first
+        self.sources: dict[
+            int, str
+        ] = {}  # where its files came from, by the ordinal of their arrival
+        self.end: int | None = None  # the ordinal of the move or removal that still stands
         self._is_directory = False
         # A diffstat writes a copy as it does a rename, and a deletion as it does an edit.
         self._met_diffstat = False
         self._files: dict[str, bool] = {}  # each with whether a diffstat was the last to name it
         # Where the index starts late, edits are all that shows which files there are.
         reads_edits = not trunk.is_whole and len(self.rows) <= MAX_HISTORY_FILES
-        by_rank = trunk.files(
+        by_ordinal = trunk.files(
             self.rows if reads_edits else self.rows - trunk.with_status("modified")
         )
-        for rank, commit in zip(by_rank, trunk.snapshot.results(list(by_rank)), strict=True):
+        for ordinal, commit in zip(
+            by_ordinal, trunk.snapshot.results(list(by_ordinal)), strict=True
+        ):
             if not is_merge(commit):
-                files = [(index, trunk.completed(file, commit)) for index, file in by_rank[rank]]
-                if event := self._replay(rank, commit, files):
-                    self.events[rank] = event
+                files = [
+                    (index, trunk.completed(file, commit)) for index, file in by_ordinal[ordinal]
+                ]
+                if event := self._replay(ordinal, commit, files):
+                    self.events[ordinal] = event
 
     def _holds(self, path: str | None) -> bool:
         return is_under(path, self.path)
 
-    def _replay(self, rank: int, commit: Result, files: Files) -> Event | None:
+    def _replay(self, ordinal: int, commit: Result, files: Files) -> Event | None:
         vacating = [(i, f) for i, f in files if self._holds(_vacated(f))]
         arriving = [(i, f) for i, f in files if self._holds(_filled(f))]
         leaving = [(i, f) for i, f in vacating if f.status == "deleted" or not self._holds(f.path)]
@@ -79,18 +85,18 @@ class PathLife:
                 self._files[file.path] = file.status is None and file.old_path is None
         self._met_diffstat |= any(file.status is None for _, file in files)
         self._is_directory |= any(self.path not in f.paths for _, f in vacating + arriving)
-        is_first = not self.events and (self.trunk.is_whole or rank == self.ranks[0])
+        is_first = not self.events and (self.trunk.is_whole or ordinal == self.ordinals[0])
         if arriving and not vacating and (is_first or self.end is not None):
             self.end = None
-            return self._arrival(rank, commit, arriving)
+            return self._arrival(ordinal, commit, arriving)
         if self.end is not None:
             return None
         if not leaving:
-            return None if self._is_directory else self._left_as_stub(rank, commit, files)
+            return None if self._is_directory else self._left_as_stub(ordinal, commit, files)
         is_sure = self._is_sure(leaving)
-        if self._is_emptied(leaving, is_sure) and (is_sure or not self._lives_on(rank)):
-            self.end = rank
-            event = self._departure(rank, commit, leaving)
+        if self._is_emptied(leaving, is_sure) and (is_sure or not self._lives_on(ordinal)):
+            self.end = ordinal
+            event = self._departure(ordinal, commit, leaving)
             event.likely |= not is_sure
             return event
         return self._part_moved(commit, leaving)
@@ -107,9 +113,9 @@ class PathLife:
         is_package = any(_vacated(file) == f"{self.path}/__init__.py" for _, file in leaving)
         return is_sure or is_package or not self._is_directory or len(leaving) >= LEAST_PART
 
-    def _lives_on(self, rank: int) -> bool:
+    def _lives_on(self, ordinal: int) -> bool:
         """Whether the next commit to touch it finds something there."""
-        later = next((each for each in self.ranks if each < rank), None)
+        later = next((each for each in self.ordinals if each < ordinal), None)
         files = [] if later is None else self.trunk.files_in(later, self.rows)
         return any(
             self._holds(file.old_path or file.path) and file.status != "added" for _, file in files
@@ -121,17 +127,17 @@ class PathLife:
         event.evidence = Evidence(files[0][1].path, files[0][0])
         return event
 
-    def _arrival(self, rank: int, commit: Result, files: Files) -> Event:
+    def _arrival(self, ordinal: int, commit: Result, files: Files) -> Event:
         event = self._event("added", commit, files)
         moves = [(f.path, f.old_path) for _, f in files if f.old_path and self._is_kin(f)]
         source, count = _commonest(moved_root(new, old, self.path) for new, old in moves)
         if source and 2 * count >= len(files):
-            self.sources[rank], event.note = source, f"from {source}"
+            self.sources[ordinal], event.note = source, f"from {source}"
         if self._is_directory and not self.trunk.is_whole and not self.events and not source:
             event.event, event.note = "changed", "first seen, gaining files"
         return event
 
-    def _departure(self, rank: int, commit: Result, files: Files) -> Event:
+    def _departure(self, ordinal: int, commit: Result, files: Files) -> Event:
         moves = [(i, file) for i, file in files if file.old_path and self._is_kin(file)]
         roots = [moved_root(file.old_path or "", file.path, self.path) for _, file in moves]
         target, count = _commonest(roots)
@@ -142,12 +148,12 @@ class PathLife:
             event = self._event("renamed" if is_renamed else "moved", commit, along, target)
             if others := len(files) - count:
                 event.note = f"{counted(others, 'other file')} deleted or moved elsewhere"
-        elif not self._is_directory and (twin := self._rewritten(rank, files[0][1])):
+        elif not self._is_directory and (twin := self._rewritten(ordinal, files[0][1])):
             event = self._event("moved", commit, [twin], twin[1].path)
             event.note, event.likely = "largely rewritten", True
         else:
             event = self._event("removed", commit, files)
-            if submodule := self.trunk.new_submodule(rank, [file for _, file in files]):
+            if submodule := self.trunk.new_submodule(ordinal, [file for _, file in files]):
                 event.note = f"the new submodule {submodule} may have it"
             elif moves:
                 event.note = f"{counted(len(moves), 'file')} moved, one to {moves[0][1].path}"
@@ -162,10 +168,10 @@ class PathLife:
         event.note = f"some of its files moved to {target or 'several directories'}"
         return event
 
-    def _left_as_stub(self, rank: int, commit: Result, files: Files) -> Event | None:
+    def _left_as_stub(self, ordinal: int, commit: Result, files: Files) -> Event | None:
         """Git sees a copy where a move leaves a forwarding stub behind."""
         copies = [(index, file) for index, file in files if file.old_path == self.path]
-        for _, file in self.trunk.files_in(rank, self.rows) if len(copies) == 1 else []:
+        for _, file in self.trunk.files_in(ordinal, self.rows) if len(copies) == 1 else []:
             removed, edited = file.removed or 0, copies[0][1].removed or 0
             if file.path == self.path and removed >= STUB_RATIO * max(file.added or 1, edited / 5):
                 event = self._event("changed", commit, copies, copies[0][1].path)
@@ -173,11 +179,11 @@ class PathLife:
                 return event
         return None
 
-    def _rewritten(self, rank: int, deleted: FileRow) -> tuple[int, FileRow] | None:
+    def _rewritten(self, ordinal: int, deleted: FileRow) -> tuple[int, FileRow] | None:
         """A new file of the same name that changed too much for git to call it a rename."""
         rows = self.trunk.snapshot.postings.rows("path", fold(basename(deleted.path)))
         old = self._lines(deleted)
-        added = self.trunk.files_in(rank, rows & self.trunk.with_status("added"))
+        added = self.trunk.files_in(ordinal, rows & self.trunk.with_status("added"))
         best = max(added, key=lambda each: len(old & self._lines(each[1])), default=None)
         return best if best and len(old & self._lines(best[1])) >= max(3, len(old) / 4) else None
 
@@ -193,11 +199,11 @@ class PathLife:
         before, after = (_telling(x.text for x in lines if x.sign != sign) for sign in "+-")
         return not before or not before.isdisjoint(after)
 
-    def edit(self, rank: int) -> Event | None:
+    def edit(self, ordinal: int) -> Event | None:
         """A commit that is no event of its own, unless it only copies from here or merges."""
-        commit = self.trunk.snapshot.result(rank)
+        commit = self.trunk.snapshot.result(ordinal)
         files = [
-            (i, self.trunk.completed(f, commit)) for i, f in self.trunk.files_in(rank, self.rows)
+            (i, self.trunk.completed(f, commit)) for i, f in self.trunk.files_in(ordinal, self.rows)
         ]
         files = [(i, f) for i, f in files if self._holds(f.path) or self._holds(_vacated(f))]
         return self._event("changed", commit, files) if files and not is_merge(commit) else None
@@ -205,11 +211,11 @@ class PathLife:
     @property
     def may_have_gone(self) -> bool:
         """Whether its last commit came with a diffstat, which does not tell what was deleted."""
-        if self.end is not None or not self.ranks:
+        if self.end is not None or not self.ordinals:
             return False
         return all(
             not (file.status or file.old_path)
-            for _, file in self.trunk.files_in(self.ranks[-1], self.rows)
+            for _, file in self.trunk.files_in(self.ordinals[-1], self.rows)
         )
 
 

@@ -12,24 +12,23 @@ from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES, MAX_QUERY_LENGTH
 from indexer.search.lookup import with_id
-from indexer.search.pasted import pasted_term
-from indexer.search.query import Query
-from indexer.search.tokens import Term
+from indexer.search.query.parser import Query, Term
+from indexer.search.query.pasted import pasted_term
 from indexer.terms.mentions import COMMIT_ID
 
 if TYPE_CHECKING:
-    from indexer.history.views import Event, History, Kind
+    from indexer.history.views import Event, History, HistoryKind
 
 ANSWER_EVENTS = 5
 
 _NAMING = ("symbol", "added", "removed", "def")
-_KINDS: dict[str | None, Kind] = {"symbol": "symbol", "path": "path", "pr": "pr"}
+_KINDS: dict[str | None, HistoryKind] = {"symbol": "symbol", "path": "path", "pr": "pr"}
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
 _DECLARED = re.compile(r"(?:class|struct|enum|def|fn|namespace|#\s*define)\s+")
 
 
-def history(snapshot: Snapshot, name: str, kind: Kind | None = None) -> History:
+def history(snapshot: Snapshot, name: str, kind: HistoryKind | None = None) -> History:
     """Without a `kind`, the name's form and the index decide."""
     if len(name) > MAX_QUERY_LENGTH:
         raise QueryError(f"The name is longer than the limit of {MAX_QUERY_LENGTH} characters.")
@@ -65,7 +64,7 @@ def _weight(event: Event) -> int:
     return 1 if event.event == "added" else 3
 
 
-def subject_of(terms: list[Term]) -> tuple[str, Kind | None] | None:
+def subject_of(terms: list[Term]) -> tuple[str, HistoryKind | None] | None:
     if not any(t.qualifier in _NAMING for t in terms) and (pasted := pasted_term(terms)):
         terms = [pasted]
     numbers = [t.value for t in terms if t.qualifier == "pr" or _is_number(t)]
@@ -110,7 +109,7 @@ def _symbol(text: str) -> str | None:
     return found[1] if found else None
 
 
-def _history(snapshot: Snapshot, name: str, kind: Kind | None, changes: int) -> History:
+def _history(snapshot: Snapshot, name: str, kind: HistoryKind | None, changes: int) -> History:
     number, symbol = _NUMBER.fullmatch(name), _symbol(name)
     if kind == "pr" or (number and kind is None):
         if not number:

@@ -21,7 +21,7 @@ Tallied = tuple[int, FileRow, Tally]  # the file's place in its commit comes fir
 class Step(Struct):
     """What a commit did to the name. Counts are lines of code."""
 
-    rank: int
+    ordinal: int
     commit: Result
     files: list[Tallied]
     removed: int = 0
@@ -70,11 +70,15 @@ class Ledger:
         self._held: dict[str, _Held] = {}
         self._uses = self._doubtful = self._defining = 0
         self._tests_define = not any(map(_defines_in_source, touches))
-        by_rank = defaultdict(list)
-        for touch in sorted(touches, key=lambda touch: (-touch.rank, touch.index)):
-            by_rank[touch.rank].append(touch)
-        commits = zip(by_rank, trunk.snapshot.results(list(by_rank)), strict=True)
-        steps = (self._replay(rank, c, by_rank[rank]) for rank, c in commits if not is_merge(c))
+        by_ordinal = defaultdict(list)
+        for touch in sorted(touches, key=lambda touch: (-touch.ordinal, touch.index)):
+            by_ordinal[touch.ordinal].append(touch)
+        commits = zip(by_ordinal, trunk.snapshot.results(list(by_ordinal)), strict=True)
+        steps = (
+            self._replay(ordinal, c, by_ordinal[ordinal])
+            for ordinal, c in commits
+            if not is_merge(c)
+        )
         self.steps = [step for step in steps if step.files]
 
     def in_language(self, language: str) -> "Ledger":
@@ -93,8 +97,8 @@ class Ledger:
     def uses(self) -> int:
         return self._uses
 
-    def _replay(self, rank: int, commit: Result, touches: list[Touch]) -> Step:
-        step = Step(rank, commit, [])
+    def _replay(self, ordinal: int, commit: Result, touches: list[Touch]) -> Step:
+        step = Step(ordinal, commit, [])
         located = [(touch, *self._paths(touch.file)) for touch in touches]
         # Read every source first: a commit may copy a file that it also changes.
         sources = [self._held.get(old, _NOTHING) for _, old, _ in located]
@@ -111,7 +115,7 @@ class Ledger:
                 held = _Held(held.uses, held.definitions, is_doubtful=True)
                 step.hidden += held.uses
                 step.defining_hidden += held.definitions > 0
-                self.gaps.add(rank)
+                self.gaps.add(ordinal)
             self._hold(path, held)
         step.after, step.doubtful, step.defining = self._uses, self._doubtful, self._defining
         return step

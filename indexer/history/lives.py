@@ -147,7 +147,7 @@ class Life:
         step = self.steps[place]
         left, later = step.after - step.doubtful, self._later_uses(place)
         new = Election(self.ledger, step).winner()
-        submodule = self.ledger.trunk.new_submodule(step.rank, [f for _, f, _ in step.files])
+        submodule = self.ledger.trunk.new_submodule(step.ordinal, [f for _, f, _ in step.files])
         strays = 0 if submodule else min(STRAY_SHARE * self._peak, max(MANY_LINES, step.lost))
         if new and new.by_definition:
             has_ended = left <= max(2, 2 * new.lines) and later <= max(2, self._peak)
@@ -239,7 +239,7 @@ def _undefines(ledger: Ledger, step: Step) -> bool:
     trunk, last = ledger.trunk, Name(ledger.name.pieces[-1])
     rows = last.rows(trunk.snapshot) - trunk.snapshot.flagged("test")
     dropped = 0
-    for _, file in trunk.files_in(step.rank, rows):
+    for _, file in trunk.files_in(step.ordinal, rows):
         if file.status != "copied":
             found = tally(last, file.path, trunk.diff(file))
             dropped += len(found.removed.definitions) - len(found.added.definitions)

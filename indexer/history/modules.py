@@ -19,7 +19,7 @@ def module_history(snapshot: Snapshot, dotted: str, changes: int) -> History | N
         return None
     trunk, path = located
     found = whole_path_history(trunk, path, changes)
-    if found.has_ended and _is_called(trunk, dotted, _last_rank(trunk, path)):
+    if found.has_ended and _is_called(trunk, dotted, _last_ordinal(trunk, path)):
         return None
     found.name = dotted
     found.summary = f"{dotted} is {path}. {found.summary}"
@@ -42,7 +42,7 @@ def _locate(snapshot: Snapshot, dotted: str) -> tuple[Trunk, str] | None:
     if not found:
         return _package(snapshot, stem)
     # A module that grew into a package, or shrank from one, is the one that changed last.
-    return min(found, key=lambda each: _last_rank(*each))
+    return min(found, key=lambda each: _last_ordinal(*each))
 
 
 def _package(snapshot: Snapshot, stem: str) -> tuple[Trunk, str] | None:
@@ -53,16 +53,16 @@ def _package(snapshot: Snapshot, stem: str) -> tuple[Trunk, str] | None:
     return (ends[0], ends[1][0]) if ends and ends[1][0].endswith(stem) else None
 
 
-def _last_rank(trunk: Trunk, path: str) -> int:
+def _last_ordinal(trunk: Trunk, path: str) -> int:
     layout = trunk.snapshot.layout
     rows = rows_at(trunk, path) - trunk.with_status("deleted", "renamed")
-    return int(layout.ranks(rows).min(initial=len(layout)))
+    return int(layout.ordinals(rows).min(initial=len(layout)))
 
 
 def _is_called(trunk: Trunk, dotted: str, since: int) -> bool:
     """Whether code calls the name after a commit. Nobody calls a module."""
     rows = trunk.within(Name(dotted).rows(trunk.snapshot, "added"))
-    by_rank = trunk.files(rows[:: len(rows) // CALL_SAMPLE + 1])
-    later = (file for rank, files in by_rank.items() if rank < since for _, file in files)
+    by_ordinal = trunk.files(rows[:: len(rows) // CALL_SAMPLE + 1])
+    later = (file for ordinal, files in by_ordinal.items() if ordinal < since for _, file in files)
     call = Name(dotted + "(", whole=False)
     return any(call.balance(trunk.diff(file)) > 0 for file in later)

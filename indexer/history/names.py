@@ -5,7 +5,7 @@ from indexer.history.paths import path_history
 from indexer.history.symbols import symbol_history
 from indexer.history.tally import Name
 from indexer.history.touches import Budget
-from indexer.history.views import History, Kind
+from indexer.history.views import History, HistoryKind
 from indexer.index.snapshot import Snapshot
 from indexer.terms.names import fold
 
@@ -15,7 +15,7 @@ DEEPEST_MODULE = 8
 DISTINCTIVE_FILES = 1500
 
 
-def name_history(snapshot: Snapshot, name: str, kind: Kind | None, changes: int) -> History:
+def name_history(snapshot: Snapshot, name: str, kind: HistoryKind | None, changes: int) -> History:
     is_path = bool(snapshot.postings.rows("path", fold(name)) - snapshot.flagged("generated"))
     is_dotted = "." in name and "/" not in name
     if is_dotted and not is_path and (module := module_history(snapshot, name, changes)):

@@ -5,28 +5,28 @@ from itertools import islice
 
 from msgspec import Struct
 
+from indexer.formatting import counted
 from indexer.history.files import PathLife
 from indexer.history.trunk import Trunk, trunks
 from indexer.history.views import Event, History
 from indexer.history.wording import by, coverage, day_of, gap_caution
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHAIN
-from indexer.plurals import counted
-from indexer.search.paths import clean_path, path_rows
+from indexer.search.plan.paths import clean_path, path_rows
 from indexer.terms.names import fold
 
 RESOLVING_SAMPLE = 300
 
 
 class Stretch(Struct):
-    """The part of a path's life that belongs to a story, in ranks."""
+    """The part of a path's life that belongs to a story, in ordinals."""
 
     life: PathLife
     since: int  # it begins just after this commit
     until: int | None  # the move or removal that ends it
 
-    def holds(self, rank: int) -> bool:
-        return (self.until or 0) <= rank < self.since
+    def holds(self, ordinal: int) -> bool:
+        return (self.until or 0) <= ordinal < self.since
 
 
 def resolve(snapshot: Snapshot, typed: str) -> tuple[Trunk, list[str]] | None:
@@ -40,8 +40,8 @@ def resolve(snapshot: Snapshot, typed: str) -> tuple[Trunk, list[str]] | None:
         return None
     trunk, rows = lines[0], lines[0].within(rows)
     found: Counter[str] = Counter()
-    by_rank = trunk.files(rows[:: len(rows) // RESOLVING_SAMPLE + 1])
-    for files, commit in zip(by_rank.values(), snapshot.results(list(by_rank)), strict=True):
+    by_ordinal = trunk.files(rows[:: len(rows) // RESOLVING_SAMPLE + 1])
+    for files, commit in zip(by_ordinal.values(), snapshot.results(list(by_ordinal)), strict=True):
         for path in (path for _, file in files for path in trunk.completed(file, commit).paths):
             at = f"/{fold(path)}/".find(f"/{fold(run)}/")
             if at >= 0:
@@ -70,9 +70,11 @@ def whole_path_history(trunk: Trunk, path: str, changes: int) -> History:
     stretches = [*_earlier(life), *onward]
     # A move is an event of both its paths, and is told as the old one's.
     events = {r: e for s in reversed(stretches) for r, e in s.life.events.items() if s.holds(r)}
-    edits = [(s.life, r) for s in stretches for r in s.life.ranks if s.holds(r) and r not in events]
-    latest = ((rank, each.edit(rank)) for each, rank in reversed(edits))
-    listed = dict(islice(((rank, event) for rank, event in latest if event), changes))
+    edits = [
+        (s.life, r) for s in stretches for r in s.life.ordinals if s.holds(r) and r not in events
+    ]
+    latest = ((ordinal, each.edit(ordinal)) for each, ordinal in reversed(edits))
+    listed = dict(islice(((ordinal, event) for ordinal, event in latest if event), changes))
     fates = [each.life.events[each.until] for each in onward if each.until is not None]
     ordered = [event for _, event in sorted((events | listed).items(), reverse=True)]
     return History(

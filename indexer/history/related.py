@@ -11,7 +11,7 @@ from indexer.index.rows import Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_RELATED
 from indexer.parse.hunks import changed_text
-from indexer.search.plan import id_rows
+from indexer.search.plan.planner import id_rows
 from indexer.terms.mentions import MIN_ID_LENGTH
 
 _TAGS = r"(?:\[[^\]\n]*\]\s*|\w+:\s*)*"
@@ -42,7 +42,7 @@ def related(snapshot: Snapshot, result: Result) -> Related:
 
 def _oldest(snapshot: Snapshot, rows: BitMap) -> list[Result]:
     """The results of some rows, oldest first; of very many, the newest."""
-    return snapshot.results(snapshot.layout.ranks(rows)[:MAX_RELATED][::-1].tolist())
+    return snapshot.results(snapshot.layout.ordinals(rows)[:MAX_RELATED][::-1].tolist())
 
 
 def _naming(snapshot: Snapshot, field: str, commit: Result) -> BitMap:
@@ -56,8 +56,8 @@ def _with_id(snapshot: Snapshot, commit_id: str) -> list[Result]:
 
 def numbered(snapshot: Snapshot, number: int | None) -> list[Result]:
     """The threads and then the commits that bear a number, in any repository."""
-    ranks = snapshot.layout.ranks(snapshot.postings.rows("number", str(number)))
-    return snapshot.results(ranks[::-1].tolist())
+    ordinals = snapshot.layout.ordinals(snapshot.postings.rows("number", str(number)))
+    return snapshot.results(ordinals[::-1].tolist())
 
 
 def discussion(snapshot: Snapshot, commit: Result) -> Result | None:

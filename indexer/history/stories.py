@@ -11,7 +11,7 @@ from indexer.history.lives import Life, Turn
 from indexer.history.tally import Name
 from indexer.history.touches import Budget, main_language, read_touches
 from indexer.history.trunk import Trunk, trunks
-from indexer.index.postings.bitmaps import Numbers, to_array
+from indexer.index.bitmaps import Numbers, to_array
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHAIN
 
@@ -35,28 +35,28 @@ class Story:
 
     def _tell(self, life: Life) -> Life | None:
         """Add a life to the story, and give the one that follows it."""
-        since = self.fates[-1].step.rank if self.fates else len(self._snapshot.layout)
+        since = self.fates[-1].step.ordinal if self.fates else len(self._snapshot.layout)
         end = _next_end(life, since) if self.fates else life.end
-        if end and end.step.rank == since and self.fates[-1].kind == "removed":
+        if end and end.step.ordinal == since and self.fates[-1].kind == "removed":
             # What callers once turned to went in the same commit.
             self.current = self.fates[-1].successor = None
             return None
         for turn in life.turns:
             # Of a later name, only what bears on what to write now.
-            is_told = (end.step.rank if end else 0) <= turn.step.rank < since
+            is_told = (end.step.ordinal if end else 0) <= turn.step.ordinal < since
             if not self.lives or (is_told and turn.kind != "changed"):
                 self.turns.append((life, turn))
         self.lives.append(life)
         if other := self._elsewhere(life, since):
             return other
-        if end is None or end.step.rank >= since:
+        if end is None or end.step.ordinal >= since:
             return None
         self.fates.append(end)
         self.current = end.successor.name if end.successor else None
         if self.current is None:
             return None
         trunk, name = life.ledger.trunk, Name(self.current)
-        return self._life(trunk, name) if _may_end(trunk, name, end.step.rank) else None
+        return self._life(trunk, name) if _may_end(trunk, name, end.step.ordinal) else None
 
     def _life(self, trunk: Trunk, name: Name) -> Life:
         touches, cut_short = read_touches(trunk, name, name.rows(self._snapshot), self._budget)
@@ -76,7 +76,7 @@ class Story:
     def _elsewhere(self, life: Life, since: int) -> Life | None:
         """Its life in another repository, if the very definition that went is to be found there."""
         last = life.end if life.end and not life.end.successor else life.departure
-        if last is None or last.step.rank >= since:
+        if last is None or last.step.ordinal >= since:
             return None
         name = life.ledger.name
         for trunk in trunks(self._snapshot, name.rows(self._snapshot)):
@@ -84,7 +84,7 @@ class Story:
                 continue
             other = self._life(trunk, name)
             lines = {line for step in other.steps for line in step.definitions_added}
-            is_there = not other.end or other.end.step.rank < last.step.rank
+            is_there = not other.end or other.end.step.ordinal < last.step.ordinal
             if is_there and not lines.isdisjoint(last.step.definitions_removed):
                 last.kind, last.note = "moved", f"to the repository {trunk.repo}"
                 self.fates.append(last)
@@ -96,7 +96,7 @@ class Story:
 
 def _next_end(life: Life, since: int) -> Turn | None:
     """Something else may have taken a later name, so its first end counts if it has one now."""
-    turns = [turn for turn in life.turns if turn.kind != "changed" and turn.step.rank <= since]
+    turns = [turn for turn in life.turns if turn.kind != "changed" and turn.step.ordinal <= since]
     for turn, following in pairwise(turns) if life.end else ():
         if turn.kind in ("renamed", "removed") and following.kind != "reverted":
             return turn
@@ -112,7 +112,7 @@ def _in_main_language(life: Life) -> Life | None:
     if narrow.end is None or not narrow.end.step.definitions_removed:
         return None
     # Code that is ported from one language to another has not gone.
-    whole = next(step for step in life.steps if step.rank == narrow.end.step.rank)
+    whole = next(step for step in life.steps if step.ordinal == narrow.end.step.ordinal)
     if whole.definitions_gained > narrow.end.step.definitions_gained:
         return None
     narrow.end.scope = f"in {language}"
@@ -128,11 +128,11 @@ def _may_end(trunk: Trunk, name: Name, since: int) -> bool:
     if removed.union_cardinality(added) <= CHEAP_FILES:
         return True
 
-    def by_rank(rows: BitMap) -> Numbers:
-        ranks = snapshot.layout.rank_of[to_array(trunk.within(rows))]
-        return np.bincount(ranks, minlength=len(snapshot.layout))
+    def by_ordinal(rows: BitMap) -> Numbers:
+        ordinals = snapshot.layout.ordinal_of[to_array(trunk.within(rows))]
+        return np.bincount(ordinals, minlength=len(snapshot.layout))
 
-    losing, gaining = by_rank(removed - added), np.cumsum(by_rank(added))
+    losing, gaining = by_ordinal(removed - added), np.cumsum(by_ordinal(added))
     return bool((losing[:since] > gaining[:since] + 2).any())
 
 

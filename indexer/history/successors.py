@@ -11,7 +11,7 @@ from msgspec import Struct
 from indexer.history.evidence import shown
 from indexer.history.ledger import Ledger, Step, Tallied
 from indexer.history.pairing import Pair, pairs, resemblance
-from indexer.history.tally import Name, Side, Tally, is_type
+from indexer.history.tally import Name, SideCounts, Tally, is_type
 from indexer.history.views import Evidence
 from indexer.terms.definitions import is_comment
 from indexer.terms.names import word_key
@@ -84,7 +84,7 @@ class Election:
         evidence = self._evidence(new, votes)
         return Successor(new.text, lines, evidence, is_rename, by_definition, _qualified(votes))
 
-    def _own(self, found: Tally) -> Side:
+    def _own(self, found: Tally) -> SideCounts:
         return found.added if self._backward else found.removed
 
     def _lost(self, found: Tally) -> int:
@@ -115,8 +115,10 @@ class Election:
     def _is_fresh(self, new: Name) -> bool:
         """Whether no earlier diff has the name; looking backward, no later one."""
         trunk = self._ledger.trunk
-        ranks = trunk.snapshot.layout.ranks(trunk.within(new.rows(trunk.snapshot, "added")))
-        return not (ranks < self._step.rank if self._backward else ranks > self._step.rank).any()
+        ordinals = trunk.snapshot.layout.ordinals(trunk.within(new.rows(trunk.snapshot, "added")))
+        return not (
+            ordinals < self._step.ordinal if self._backward else ordinals > self._step.ordinal
+        ).any()
 
     def _renames_definition(self, new: Name, vote: _Vote, votes: list[_Vote]) -> bool:
         """A diff also lines up a deleted function with an unrelated new one, so more must agree."""

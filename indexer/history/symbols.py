@@ -1,5 +1,6 @@
 """A symbol's story as events and a summary."""
 
+from indexer.formatting import counted
 from indexer.history.lives import BECAME_ALIAS, Life, Turn
 from indexer.history.stories import Story, commonest_spelling
 from indexer.history.tally import Name
@@ -7,7 +8,6 @@ from indexer.history.touches import Budget
 from indexer.history.views import History
 from indexer.history.wording import by, coverage, day_of, gap_caution
 from indexer.index.snapshot import Snapshot
-from indexer.plurals import counted
 
 
 def symbol_history(snapshot: Snapshot, text: str, changes: int, budget: Budget) -> History:
@@ -28,7 +28,7 @@ def symbol_history(snapshot: Snapshot, text: str, changes: int, budget: Budget) 
         return found
     plain = [turn for life, turn in story.turns if _is_plain(life, turn)]
     omitted = set(plain[: max(0, len(plain) - changes)])
-    turns = sorted(story.turns, key=lambda each: -each[1].step.rank)
+    turns = sorted(story.turns, key=lambda each: -each[1].step.ordinal)
     found.events = [life.event(turn) for life, turn in turns if turn not in omitted]
     found.summary = _fates(story) if story.fates else _survival(story.lives[0])
     found.current, found.caution, found.omitted = story.current, _caution(story), len(omitted)
@@ -55,7 +55,7 @@ def _fates(story: Story) -> str:
 
 def _earlier_absence(life: Life, end: Turn) -> list[str]:
     """Whoever has a release from before a name came back meets the same error."""
-    turns = [t for t in life.turns if t.kind != "changed" and t.step.rank > end.step.rank]
+    turns = [t for t in life.turns if t.kind != "changed" and t.step.ordinal > end.step.ordinal]
     if len(turns) < 2 or turns[-2].kind not in ("removed", "renamed"):
         return []
     gone, back = (turn.step.commit for turn in turns[-2:])
@@ -133,5 +133,9 @@ def _caution(story: Story) -> str | None:
     last = story.fates[-1].step
     if story.current is None:
         return gap_caution(last.commit.partial, "that removed it")
-    gaps = [rank for rank in ledger.gaps if rank < last.rank and ledger.name.text == story.current]
+    gaps = [
+        ordinal
+        for ordinal in ledger.gaps
+        if ordinal < last.ordinal and ledger.name.text == story.current
+    ]
     return gap_caution(len(gaps), f"that changed files with {story.current}")

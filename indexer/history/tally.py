@@ -52,7 +52,7 @@ class Name:
         return any(defines(line, *found.span()) for found in self.pattern.finditer(line))
 
 
-class Side(Struct, gc=False):
+class SideCounts(Struct, gc=False):
     """The lines of one sign that have the name."""
 
     lines: int = 0
@@ -61,9 +61,9 @@ class Side(Struct, gc=False):
 
 
 class Tally(Struct, gc=False):
-    removed: Side
-    added: Side
-    kept: Side
+    removed: SideCounts
+    added: SideCounts
+    kept: SideCounts
 
 
 def is_type(definition: str) -> bool:
@@ -75,7 +75,7 @@ def _is_prose(path: str) -> bool:
 
 
 def tally(name: Name, path: str, diff: str) -> Tally:
-    found = Tally(Side(), Side(), Side())
+    found = Tally(SideCounts(), SideCounts(), SideCounts())
     sides = {"-": found.removed, "+": found.added, " ": found.kept}
     prose = _is_prose(path)
     for sign, line, start, end in _lines(name, diff):

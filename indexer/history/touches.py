@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from indexer.history.tally import Name, Tally, tally
 from indexer.history.trunk import Trunk
-from indexer.index.postings.bitmaps import to_array, to_bitmap
+from indexer.index.bitmaps import to_array, to_bitmap
 from indexer.index.rows import FileRow
 from indexer.limits import MAX_HISTORY_FILES, MAX_HISTORY_LINES
 from indexer.parse.records import SHORTENED
@@ -41,7 +41,7 @@ class Budget:
 class Touch(Struct, gc=False):
     """A file of a commit. Without a tally, it is there for being moved or for lacking its diff."""
 
-    rank: int
+    ordinal: int
     index: int
     file: FileRow
     tally: Tally | None = None
@@ -70,11 +70,11 @@ def read_touches(
     cut_short = len(rows) > budget.files
     if cut_short:
         numbers = to_array(rows)
-        ranks = snapshot.layout.rank_of[numbers]
-        rows = to_bitmap(numbers[ranks < np.partition(ranks, budget.files)[budget.files]])
+        ordinals = snapshot.layout.ordinal_of[numbers]
+        rows = to_bitmap(numbers[ordinals < np.partition(ordinals, budget.files)[budget.files]])
     budget.files -= len(rows)
     touches = []
-    for rank, files in reversed(trunk.files(rows).items()):
+    for ordinal, files in reversed(trunk.files(rows).items()):
         if budget.lines < 0:
             cut_short = True
             break
@@ -85,7 +85,7 @@ def read_touches(
                 found = tally(name, file.path, diff)
                 budget.lines -= found.removed.lines + found.added.lines + found.kept.lines
                 if found.removed.lines or found.added.lines:
-                    touches.append(Touch(rank, index, file, found))
+                    touches.append(Touch(ordinal, index, file, found))
     budget.exhausted |= cut_short
     return [*touches, *_silent(trunk, touches)], cut_short
 
@@ -94,10 +94,10 @@ def _silent(trunk: Trunk, touches: list[Touch]) -> Iterator[Touch]:
     """The rows that move, copy or change those files without showing the name."""
     snapshot = trunk.snapshot
     unseen = trunk.with_status("renamed", "copied") | snapshot.flagged("partial")
-    unseen = trunk.within(unseen - snapshot.layout.heads)
-    unseen -= BitMap(snapshot.layout.first.item(touch.rank) + touch.index for touch in touches)
+    unseen = trunk.within(unseen - snapshot.layout.covers)
+    unseen -= BitMap(snapshot.layout.first.item(touch.ordinal) + touch.index for touch in touches)
     paths = {path for touch in touches for path in touch.file.paths}
-    oldest = max((touch.rank for touch in touches), default=-1)
+    oldest = max((touch.ordinal for touch in touches), default=-1)
     sought: set[str] = set()
     found: list[Touch] = []
     # By file name, which survives a diffstat's shortening; a rename may bring a new one.
@@ -105,9 +105,9 @@ def _silent(trunk: Trunk, touches: list[Touch]) -> Iterator[Touch]:
         sought |= filenames
         rows = unseen & BitMap.union(*(snapshot.postings.rows("path", each) for each in filenames))
         unseen -= rows
-        for rank, files in trunk.files(rows).items():
-            found += [Touch(rank, index, file) for index, file in files if rank <= oldest]
-        for touch in sorted(found, key=lambda each: -each.rank):
+        for ordinal, files in trunk.files(rows).items():
+            found += [Touch(ordinal, index, file) for index, file in files if ordinal <= oldest]
+        for touch in sorted(found, key=lambda each: -each.ordinal):
             if touch.file.old_path in paths:
                 paths.add(touch.file.path)
     return (t for t in found if t.file.path in paths or t.file.path.startswith(SHORTENED))

@@ -4,11 +4,11 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from indexer.formatting import iso_time
 from indexer.index.rows import Result
 from indexer.terms.mentions import mask_addresses
-from indexer.times import iso_time
 
-Kind = Literal["symbol", "path", "pr"]
+HistoryKind = Literal["symbol", "path", "pr"]
 State = Literal["present", "renamed", "removed", "unknown"]  # a move counts as a rename
 EventKind = Literal[
     "added", "changed", "renamed", "moved", "removed", "landed", "cherry-picked", "reverted"
@@ -72,7 +72,7 @@ class Contributor(Struct, frozen=True):
 
 class History(Struct, kw_only=True):
     name: str
-    kind: Kind
+    kind: HistoryKind
     summary: str  # includes `caution`
     events: list[Event]  # oldest first
     current: str | None = None  # where a chain of renames or moves ends, if that still exists

@@ -1,10 +1,9 @@
 """Phrases that the summaries share."""
 
+from indexer.formatting import counted, iso_time
 from indexer.history.views import Event
 from indexer.index.rows import NO_TIME, Result
 from indexer.index.snapshot import Snapshot
-from indexer.plurals import counted
-from indexer.times import iso_time
 
 
 def day(date: str | None) -> str:

@@ -14,19 +14,19 @@ from indexer.index.rows import FileRow, MailRow, Result
 from indexer.store.database import connect, is_damage
 
 # Raise this whenever the same store would give other rows or terms: indexes then rebuild.
-PARSER_VERSION = 8
+PARSER_VERSION = 9
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE records (row INTEGER PRIMARY KEY, record BLOB NOT NULL);
-CREATE TABLE heads (key TEXT, row INTEGER, PRIMARY KEY (key, row)) WITHOUT ROWID;
+CREATE TABLE covers (key TEXT, row INTEGER, PRIMARY KEY (key, row)) WITHOUT ROWID;
 CREATE TABLE links (key TEXT, copy INTEGER, PRIMARY KEY (key, copy)) WITHOUT ROWID;
 CREATE TABLE paths (id INTEGER PRIMARY KEY, repo TEXT, path TEXT, UNIQUE (repo, path));
-CREATE TABLE mails (copy INTEGER, gist INTEGER, raw INTEGER, unreadable INTEGER);
+CREATE TABLE mails (copy INTEGER, fingerprint INTEGER, raw INTEGER, unreadable INTEGER);
 CREATE INDEX mails_by_copy ON mails (copy);
-CREATE INDEX mails_by_gist ON mails (gist, raw);
-CREATE TABLE reach (generation INTEGER PRIMARY KEY, position INTEGER, key BLOB);
-INSERT INTO reach VALUES (0, 0, NULL);
+CREATE INDEX mails_by_fingerprint ON mails (fingerprint, raw);
+CREATE TABLE checkpoint (generation INTEGER PRIMARY KEY, position INTEGER, key BLOB);
+INSERT INTO checkpoint VALUES (0, 0, NULL);
 PRAGMA user_version = {PARSER_VERSION};
 """
 
@@ -36,7 +36,7 @@ AnyRecord = Result | FileRow | MailRow
 _decode = msgspec.msgpack.Decoder(AnyRecord).decode
 
 
-class Reach(Struct, frozen=True):
+class Checkpoint(Struct, frozen=True):
     """How far into the store a generation of the index goes, and the copy found there."""
 
     position: int
@@ -92,12 +92,12 @@ class Catalog:
     def next_row(self) -> int:
         return int(self._select("SELECT max(row) FROM records")[0][0] or 0) + 1
 
-    def heads(self, key: str) -> list[int]:
-        """Every head ever written for a key, dead ones included."""
-        return [row for (row,) in self._select("SELECT row FROM heads WHERE key = ?", key)]
+    def covers(self, key: str) -> list[int]:
+        """Every cover ever written for a key, dead ones included."""
+        return [row for (row,) in self._select("SELECT row FROM covers WHERE key = ?", key)]
 
-    def add_head(self, key: str, row: int) -> None:
-        self.db.execute("INSERT INTO heads VALUES (?, ?)", [key, row])
+    def add_cover(self, key: str, row: int) -> None:
+        self.db.execute("INSERT INTO covers VALUES (?, ?)", [key, row])
 
     def linked_copies(self, key: str) -> list[int]:
         return [copy for (copy,) in self._select("SELECT copy FROM links WHERE key = ?", key)]
@@ -115,14 +115,14 @@ class Catalog:
         return self._select("SELECT id, repo, path FROM paths")
 
     def set_mails(self, copy: int, mails: Iterable[tuple[int, bool, bool]]) -> None:
-        """Note each mail that a copy stands for: its gist, whether raw, whether unreadable."""
+        """Record a copy's mails, each as its fingerprint, whether raw, and whether unreadable."""
         self.db.execute("DELETE FROM mails WHERE copy = ?", [copy])
         self.db.executemany("INSERT INTO mails VALUES (?, ?, ?, ?)", [(copy, *m) for m in mails])
 
-    def copies_with_gist(self, gist: int, *, raw: bool) -> list[int]:
+    def copies_with_fingerprint(self, fingerprint: int, *, raw: bool) -> list[int]:
         """The copies that hold a mail: those that are the mail itself, or else the pages."""
-        query = "SELECT copy FROM mails WHERE gist = ? AND raw = ?"
-        return [copy for (copy,) in self._select(query, gist, raw)]
+        query = "SELECT copy FROM mails WHERE fingerprint = ? AND raw = ?"
+        return [copy for (copy,) in self._select(query, fingerprint, raw)]
 
     def count_mails(self) -> tuple[int, int]:
         """Distinct mails, and how many of them could not be parsed."""
@@ -130,21 +130,25 @@ class Catalog:
             """SELECT count(*), total(unreadable) FROM (
                 SELECT unreadable FROM mails WHERE raw UNION ALL
                 SELECT max(unreadable) FROM mails
-                WHERE NOT raw AND gist NOT IN (SELECT gist FROM mails WHERE raw) GROUP BY gist
+                WHERE NOT raw AND fingerprint NOT IN (SELECT fingerprint FROM mails WHERE raw)
+                GROUP BY fingerprint
             )"""
         )
         return mails, int(unreadable)
 
-    def reach(self, generation: int) -> Reach:
-        found = self._select("SELECT position, key FROM reach WHERE generation = ?", generation)
+    def checkpoint(self, generation: int) -> Checkpoint:
+        found = self._select(
+            "SELECT position, key FROM checkpoint WHERE generation = ?", generation
+        )
         if not found:
             raise IndexUnusable("the catalog is older than the index")
-        return Reach(*found[0])
+        return Checkpoint(*found[0])
 
     def problems(self) -> list[str]:
         return [found for (found,) in self._select("PRAGMA quick_check") if found != "ok"]
 
-    def set_reach(self, generation: int, reach: Reach) -> None:
+    def set_checkpoint(self, generation: int, checkpoint: Checkpoint) -> None:
         self.db.execute(
-            "INSERT OR REPLACE INTO reach VALUES (?, ?, ?)", [generation, reach.position, reach.key]
+            "INSERT OR REPLACE INTO checkpoint VALUES (?, ?, ?)",
+            [generation, checkpoint.position, checkpoint.key],
         )

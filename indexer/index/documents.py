@@ -4,16 +4,18 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from hashlib import blake2b
+from itertools import filterfalse
 
 from msgspec import Struct
 
 from indexer.index.postings.invert import Document
 from indexer.index.rows import NO_TIME, Category, FileRow, MailRow, Result, Row, TextRef
+from indexer.parse.hunks import headings_of, plain_hunks, sides_of
 from indexer.parse.records import SHORTENED
+from indexer.terms.generated import is_anchor_hash, is_layout, visible_text
 from indexer.terms.mentions import mentions
 from indexer.terms.names import names
 from indexer.terms.paths import is_test
-from indexer.terms.sides import diff_names
 
 Tokens = dict[str, Collection[str]]
 
@@ -24,10 +26,10 @@ def shape(rows: Sequence[Row]) -> str:
     return blake2b(repr(files).encode(), digest_size=6).hexdigest()
 
 
-class Entry(Struct, array_like=True):
-    """A new head, with its rows unless they stand in the index already."""
+class NewResult(Struct, array_like=True):
+    """A new cover, with its rows unless they stand in the index already."""
 
-    head: int
+    cover: int
     result: Result
     shape: str
     has_partial_file: bool
@@ -35,35 +37,33 @@ class Entry(Struct, array_like=True):
     paths: list[list[int]]  # for each row, the catalog's numbers for its paths
 
 
-def documents(entry: Entry, read: Callable[[TextRef], str]) -> Iterator[Document]:
-    yield _head_document(entry)
-    for row, (record, paths) in enumerate(
-        zip(entry.rows, entry.paths, strict=True), entry.head + 1
-    ):
-        yield _row_document(row, entry.result, record, read, paths)
+def documents(new: NewResult, read: Callable[[TextRef], str]) -> Iterator[Document]:
+    yield _cover_document(new)
+    for row, (record, paths) in enumerate(zip(new.rows, new.paths, strict=True), new.cover + 1):
+        yield _row_document(row, new.result, record, read, paths)
 
 
-def _head_document(entry: Entry) -> Document:
-    result = entry.result
+def _cover_document(new: NewResult) -> Document:
+    result = new.result
     flags = ["commit" if result.is_commit else "discussion"]
     if result.category is Category.DEPLOYMENT:
         flags.append("generated")
-    if result.partial and not entry.has_partial_file:
+    if result.partial and not new.has_partial_file:
         flags.append("partial")
     if result.unreleased:
         flags.append("unreleased")
     labels = {"id": result.id, "repo": result.repo, "release": result.release}
     labels |= {"deploys": result.deploys, "number": str(result.number or "")}
     if result.is_commit:
-        labels |= {"author": result.author, "byline": result.author, "shape": entry.shape}
+        labels |= {"author": result.author, "byline": result.author, "shape": new.shape}
     tokens = _prose_tokens(result.subject, result.text)
     tokens |= {field: [label] for field, label in labels.items() if label}
     tokens |= {"is": flags, "branch": result.branches}
     tokens["list"] = result.lists if result.is_commit else ()
-    return Document(entry.head, result.id, None, tokens, {"heads": [_head_columns(result)]})
+    return Document(new.cover, result.id, None, tokens, {"covers": [_cover_columns(result)]})
 
 
-def _head_columns(result: Result) -> tuple[int, ...]:
+def _cover_columns(result: Result) -> tuple[int, ...]:
     return (
         result.first_row,
         result.row_count,
@@ -128,3 +128,19 @@ def _code_tokens(file: FileRow, read: Callable[[TextRef], str]) -> dict[str, set
         found = diff_names(read(file.diff), markup=file.is_markup)
         tokens["removed"], tokens["added"], tokens["heading"] = found
     return tokens
+
+
+def diff_names(diff: str, *, markup: bool) -> tuple[set[str], set[str], set[str]]:
+    """On the removed lines, the added lines and the hunks' headings.
+
+    In generated markup they are those written and those seen, less coordinates and hashes.
+    """
+    hunks = plain_hunks(diff)
+    removed, added = map(_markup_names if markup else names, sides_of(hunks))
+    return removed, added, names(" ".join(headings_of(hunks)))
+
+
+def _markup_names(lines: str) -> set[str]:
+    found = set(filterfalse(is_layout, names(lines)))
+    found.update(filterfalse(is_anchor_hash, names(visible_text(lines))))
+    return found

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from pyroaring import BitMap
 
+from indexer.index.bitmaps import to_bitmap
 from indexer.index.layout import Layout, Mask
-from indexer.index.postings.bitmaps import to_bitmap
 from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
 from indexer.terms.paths import known_part

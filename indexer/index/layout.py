@@ -1,6 +1,6 @@
 """Which rows belong to which result, and the algebra of sets of rows.
 
-A set of rows is a bitmap in which a head stands for all the rows under it. So a commit term
+A set of rows is a bitmap in which a cover stands for all the rows under it. So a commit term
 needs no expanding, however many files the commit has.
 """
 
@@ -10,102 +10,102 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from indexer.index.postings.bitmaps import Numbers, ranges, to_array, to_bitmap
+from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
 from indexer.index.rows import NO_TIME, Category
 
 Mask = NDArray[np.bool_]
 
 
 class Layout:
-    """Results are numbered by *rank*: commits newest first, then threads newest first."""
+    """Results are numbered by *ordinal*: commits newest first, then threads newest first."""
 
-    def __init__(self, heads: np.ndarray) -> None:
-        keys = [heads[name] for name in ("repo", "id", "authored", "position", "time")]
-        table = heads[np.lexsort([*keys, heads["category"] != Category.DISCUSSION])[::-1]]
-        self.head: Numbers = table["row"].copy()
+    def __init__(self, covers: np.ndarray) -> None:
+        keys = [covers[name] for name in ("repo", "id", "authored", "position", "time")]
+        table = covers[np.lexsort([*keys, covers["category"] != Category.DISCUSSION])[::-1]]
+        self.cover: Numbers = table["row"].copy()
         self.first: Numbers = table["first"].copy()
         self.count: Numbers = table["count"].copy()
         self.category: Numbers = table["category"].copy()
         self.time: Numbers = table["time"].copy()
         self.authored: Numbers = table["authored"].copy()
-        self.heads = to_bitmap(self.head)
-        ranks = np.arange(len(table), dtype=np.int32)
-        last_row = max(self.head.max(initial=0), (self.first + self.count).max(initial=0))
+        self.covers = to_bitmap(self.cover)
+        ordinals = np.arange(len(table), dtype=np.int32)
+        last_row = max(self.cover.max(initial=0), (self.first + self.count).max(initial=0))
         # A step up where a result's rows start and down where they end, summed. Dead rows get -1.
         steps = np.zeros(last_row + 1, np.int32)
         steps[0] = -1
-        np.add.at(steps, self.first, ranks + 1)
-        np.subtract.at(steps, self.first + self.count, ranks + 1)
-        self.rank_of: Numbers = np.cumsum(steps, out=steps)
-        self.rank_of[self.head] = ranks
+        np.add.at(steps, self.first, ordinals + 1)
+        np.subtract.at(steps, self.first + self.count, ordinals + 1)
+        self.ordinal_of: Numbers = np.cumsum(steps, out=steps)
+        self.ordinal_of[self.cover] = ordinals
 
     def __len__(self) -> int:
-        return len(self.head)
+        return len(self.cover)
 
     @cached_property
     def _month(self) -> Numbers:
         return self.time.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
 
-    def months(self, ranks: Numbers) -> dict[str, int]:
+    def months(self, ordinals: Numbers) -> dict[str, int]:
         """How many of some results fall in each month, oldest first."""
-        dated = ranks[self.time[ranks] != NO_TIME]
+        dated = ordinals[self.time[ordinals] != NO_TIME]
         months, counts = np.unique(self._month[dated], return_counts=True)
         names = [f"{1970 + month // 12:04}-{month % 12 + 1:02}" for month in months.tolist()]
         return dict(zip(names, counts.tolist(), strict=True))
 
-    def rows(self, rank: int) -> range:
-        first = self.first.item(rank)
-        return range(first, first + self.count.item(rank))
+    def rows(self, ordinal: int) -> range:
+        first = self.first.item(ordinal)
+        return range(first, first + self.count.item(ordinal))
 
     def touched(self, rows: BitMap) -> Mask:
         """For each result, whether any of its rows is in the set."""
         mask = np.zeros(len(self), np.bool_)
-        mask[self.rank_of.take(to_array(rows))] = True
+        mask[self.ordinal_of.take(to_array(rows))] = True
         return mask
 
-    def ranks(self, rows: BitMap) -> Numbers:
+    def ordinals(self, rows: BitMap) -> Numbers:
         return np.flatnonzero(self.touched(rows))
 
     def between(self, times: Numbers, start: int | None, end: int | None) -> BitMap:
         """The results whose time is from `start` up to, but not at, `end`."""
         within = times >= (NO_TIME + 1 if start is None else start)
-        return to_bitmap(self.head[within if end is None else within & (times < end)])
+        return to_bitmap(self.cover[within if end is None else within & (times < end)])
 
     def expanded(self, rows: BitMap) -> BitMap:
-        """The same set with the rows under each head spelled out."""
-        ranks = self.rank_of.take(to_array(rows & self.heads))
-        return rows | to_bitmap(ranges(self.first[ranks], self.count[ranks]))
+        """The same set with the rows under each cover spelled out."""
+        ordinals = self.ordinal_of.take(to_array(rows & self.covers))
+        return rows | to_bitmap(ranges(self.first[ordinals], self.count[ordinals]))
 
     def both(self, left: BitMap, right: BitMap) -> BitMap:
         return (left & right) | self._under(left, right) | self._under(right, left)
 
     def _under(self, rows: BitMap, others: BitMap) -> BitMap:
-        """Those of `rows` whose head is among `others`."""
-        heads = others & self.heads
-        if not heads or not (loose := rows - self.heads):
+        """Those of `rows` whose cover is among `others`."""
+        covers = others & self.covers
+        if not covers or not (loose := rows - self.covers):
             return BitMap()
         numbers = to_array(loose)
-        return to_bitmap(numbers[self.touched(heads).take(self.rank_of.take(numbers))])
+        return to_bitmap(numbers[self.touched(covers).take(self.ordinal_of.take(numbers))])
 
     def without(self, rows: BitMap, unwanted: BitMap) -> BitMap:
         rows = rows - unwanted - self._under(rows, unwanted)
-        # A head stops standing for its rows once it has lost some of them.
-        broken = to_bitmap(self.head[self.touched(unwanted - self.heads)]) & rows
+        # A cover stops standing for its rows once it has lost some of them.
+        broken = to_bitmap(self.cover[self.touched(unwanted - self.covers)]) & rows
         return (rows | self.expanded(broken)) - broken - unwanted
 
 
 class Labels:
-    """Names, each with the results whose heads bear it, to be counted in one step."""
+    """Names, each with the results whose covers bear it, to be counted in one step."""
 
     def __init__(self, layout: Layout, rows: dict[str, BitMap]) -> None:
-        heads = [to_array(each & layout.heads) for each in rows.values()]
+        covers = [to_array(each & layout.covers) for each in rows.values()]
         self._names = list(rows)
-        self._places = np.repeat(np.arange(len(heads)), [len(each) for each in heads])
-        self._ranks = layout.rank_of[np.concatenate([np.empty(0, np.uint32), *heads])]
+        self._places = np.repeat(np.arange(len(covers)), [len(each) for each in covers])
+        self._ordinals = layout.ordinal_of[np.concatenate([np.empty(0, np.uint32), *covers])]
 
     def counts(self, among: Mask | None = None) -> list[tuple[str, int]]:
         """The commonest first."""
-        counts = np.bincount(self._places if among is None else self._places[among[self._ranks]])
+        counts = np.bincount(self._places if among is None else self._places[among[self._ordinals]])
         used = np.flatnonzero(counts)
         used = used[np.argsort(-counts[used], kind="stable")]
         return list(

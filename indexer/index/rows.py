@@ -1,16 +1,16 @@
 """What the catalog holds: results, and the rows that a query is tested on.
 
 Each of these has a *row number* that is never used again, and one Whoosh document. A result's
-own document is its *head*; its rows have consecutive numbers.
+own document is its *cover*; its rows have consecutive numbers.
 """
 
 from enum import IntEnum
 
 from msgspec import Struct
 
-from indexer.parse.records import Status
+from indexer.parse.records import FileStatus
 from indexer.store.copies import Form
-from indexer.terms.markup import is_markup
+from indexer.terms.generated import is_markup
 
 # Stands for an unknown time among numbers, and sorts before every real one.
 NO_TIME = -(2**62)
@@ -35,7 +35,7 @@ class TextRef(Record, frozen=True):
     end: int
 
 
-class Source(Record, frozen=True):
+class CopyRef(Record, frozen=True):
     """A stored copy that tells of a result."""
 
     copy: int
@@ -49,7 +49,7 @@ class Source(Record, frozen=True):
 class FileRow(Record, frozen=True, tag=1):
     path: str
     old_path: str | None
-    status: Status | None
+    status: FileStatus | None
     added: int | None
     removed: int | None
     diff: TextRef | None
@@ -85,7 +85,7 @@ class MailRow(Record, frozen=True, tag=2):
     body: TextRef
     files: tuple[FileRow, ...]  # the code that it comments on
     lists: tuple[str, ...]
-    source: Source
+    source: CopyRef
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -123,7 +123,7 @@ class Result(Record, frozen=True, tag=3):
     removed: int | None = None
     lines_suppressed: int = 0
     partial: bool = False  # some diff is cut or missing
-    sources: tuple[Source, ...] = ()  # the fullest first
+    sources: tuple[CopyRef, ...] = ()  # the fullest first
     first_row: int = 0
     row_count: int = 0
     digest: bytes = b""  # of its rows, to tell whether they need writing again

@@ -1,7 +1,7 @@
-"""One consistent state of the index, for reading. Any number of threads may share it."""
+"""One consistent state of the index, and the stored text that its rows point to."""
 
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from threading import Lock
@@ -10,40 +10,70 @@ from typing import cast
 from pyroaring import BitMap
 
 from indexer.errors import DamagedCopy, IndexUnusable
-from indexer.folder import DataFolder
+from indexer.folder import DataFolder, IndexFolder
 from indexer.index.catalog import Catalog
-from indexer.index.derived import Derived
 from indexer.index.known_paths import KnownPaths
 from indexer.index.layout import Labels, Layout
 from indexer.index.postings.reader import PostingsReader
 from indexer.index.rows import Result, Row, TextRef
-from indexer.index.stored_text import StoredText
-from indexer.interrupts import checkpoint
+from indexer.limits import MEGABYTE
+from indexer.progress import checkpoint
 from indexer.store.copies import Copy
 from indexer.store.store import Store
 from indexer.terms.names import name_key
 
+KEPT_TEXT = 16 * MEGABYTE
 
-def checked_reach(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
+
+class StoredText:
+    """Keeps the latest copies decoded, since a commit's files are read one after another."""
+
+    def __init__(self, read_copy: Callable[[int], Copy]) -> None:
+        self._read_copy = read_copy
+        self._texts: dict[int, str] = {}
+        self._kept = 0
+
+    def read(self, ref: TextRef) -> str:
+        checkpoint()
+        whole = self._texts.get(ref.copy)
+        if whole is None:
+            whole = _decoded(self._read_copy(ref.copy), ref.offset)
+            if self._kept > KEPT_TEXT:
+                self._texts, self._kept = {}, 0
+            self._texts[ref.copy] = whole
+            self._kept += len(whole)
+        return whole[ref.start : ref.end]
+
+
+def _decoded(copy: Copy, offset: int | None) -> str:
+    if offset is not None:
+        return str(memoryview(copy.data)[offset:], "utf-8")
+    # Imported late: most searches meet no encoded mail, and the parsers are slow to load.
+    from indexer.parse.copy import copy_text
+
+    return copy_text(copy.form, copy.data)
+
+
+def checked_checkpoint(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
     """The position in the store that the index has reached."""
-    reach = catalog.reach(postings.generation)
-    if store.key_at(reach.position) != reach.key:
+    checkpoint = catalog.checkpoint(postings.generation)
+    if store.key_at(checkpoint.position) != checkpoint.key:
         raise IndexUnusable("the index was made from another store")
-    return reach.position
+    return checkpoint.position
 
 
 class Snapshot:
     """Opens Whoosh first and then reads only the rows that it names, which never change."""
 
-    def __init__(self, folder: DataFolder, derived: Derived) -> None:
+    def __init__(self, folder: DataFolder, derived: IndexFolder) -> None:
         self.folder = folder
         self.derived = derived
         self._store = Store(folder, create=False)
         weakref.finalize(self, self._store.close)
         self.postings = PostingsReader(derived.whoosh)
         self._catalog = Catalog(derived.catalog)
-        self.position = checked_reach(self._catalog, self.postings, self._store)
-        self.layout = Layout(self.postings.column("heads"))
+        self.position = checked_checkpoint(self._catalog, self.postings, self._store)
+        self.layout = Layout(self.postings.column("covers"))
         self._lock = Lock()
         # Refers to the store and not to us, so that a snapshot is closed as soon as it is dropped.
         self.copy = partial(_read_copy, self._store, self._lock)
@@ -55,11 +85,13 @@ class Snapshot:
     @classmethod
     def open(cls, folder: DataFolder) -> "Snapshot":
         while True:
-            derived = Derived.current(folder)
+            derived = IndexFolder.current(folder)
             try:
                 return cls(folder, derived)
             except IndexUnusable:
-                if Derived.current(folder).root == derived.root:  # else a reindex just swapped it
+                if (
+                    IndexFolder.current(folder).root == derived.root
+                ):  # else a reindex just swapped it
                     raise
 
     def is_latest(self) -> bool:
@@ -86,11 +118,11 @@ class Snapshot:
         with self._lock:
             return bool(self._store.count_after(self.position) or self._store.damaged())
 
-    def results(self, ranks: Sequence[int]) -> list[Result]:
-        return cast("list[Result]", self.records(list(map(self.layout.head.item, ranks))))
+    def results(self, ordinals: Sequence[int]) -> list[Result]:
+        return cast("list[Result]", self.records(list(map(self.layout.cover.item, ordinals))))
 
-    def result(self, rank: int) -> Result:
-        return self.results([rank])[0]
+    def result(self, ordinal: int) -> Result:
+        return self.results([ordinal])[0]
 
     def rows(self, numbers: Sequence[int]) -> list[Row]:
         return cast("list[Row]", self.records(numbers))
@@ -115,7 +147,7 @@ class Snapshot:
         return KnownPaths(catalogued, self.postings.column("paths"), self.layout)
 
     def flagged(self, flag: str) -> BitMap:
-        """The heads and rows of an `is` term. Callers share the bitmap, so none may change it."""
+        """The covers and rows of an `is` term. Callers share the bitmap, so none may change it."""
         if flag not in self._flagged:
             self._flagged[flag] = self.postings.rows("is", flag)
         return self._flagged[flag]
@@ -126,12 +158,12 @@ class Snapshot:
 
     @cached_property
     def messages(self) -> BitMap:
-        """The heads and rows that have a message: all but the files."""
-        return self.layout.heads | self.layout.expanded(self.flagged("discussion"))
+        """The covers and rows that have a message: all but the files."""
+        return self.layout.covers | self.layout.expanded(self.flagged("discussion"))
 
     @cached_property
     def partial_commits(self) -> int:
-        return len(self.layout.ranks(self.flagged("partial") - self.flagged("discussion")))
+        return len(self.layout.ordinals(self.flagged("partial") - self.flagged("discussion")))
 
     @cached_property
     def mail_counts(self) -> tuple[int, int]:

@@ -8,16 +8,15 @@ from contextlib import closing, suppress
 import numpy as np
 
 from indexer.errors import Busy, IndexUnusable
-from indexer.folder import DataFolder
+from indexer.folder import DataFolder, IndexFolder
+from indexer.index.batches import BATCH_BYTES, Batch, Composer
+from indexer.index.bitmaps import to_bitmap
 from indexer.index.catalog import Catalog, create_catalog
-from indexer.index.changes import BATCH_BYTES, Change, Composer
-from indexer.index.derived import Derived
-from indexer.index.inverting import inverted, inverted_in_parallel
-from indexer.index.postings.bitmaps import to_bitmap
+from indexer.index.parallel import inverted, inverted_in_parallel
 from indexer.index.postings.reader import PostingsReader
 from indexer.index.postings.segment import Sections
 from indexer.index.postings.writer import BitmapWriter, create_index
-from indexer.index.snapshot import checked_reach
+from indexer.index.snapshot import checked_checkpoint
 from indexer.progress import Progress, no_progress
 from indexer.store.database import is_damage
 from indexer.store.store import Store
@@ -29,7 +28,7 @@ def update_index(
     """Index what is new. An index that is missing, damaged or outdated is built again."""
     with folder.lock("indexer", wait=wait), Store(folder) as store:
         try:
-            derived = Derived.current(folder)
+            derived = IndexFolder.current(folder)
             _catch_up(folder, store, derived, progress)
             derived.remove_leftovers()
         except (IndexUnusable, sqlite3.DatabaseError) as error:
@@ -44,10 +43,10 @@ def update_index(
 def backlog(folder: DataFolder) -> int | None:
     """`Snapshot.backlog` without the cost of a snapshot, or None if the index is unusable."""
     try:
-        derived = Derived.current(folder)
+        derived = IndexFolder.current(folder)
         postings = PostingsReader(derived.whoosh)
         with Store(folder) as store, closing(Catalog(derived.catalog)) as catalog:
-            return store.count_after(checked_reach(catalog, postings, store))
+            return store.count_after(checked_checkpoint(catalog, postings, store))
     except IndexUnusable:
         return None
 
@@ -71,38 +70,38 @@ def rebuild_index(folder: DataFolder, progress: Progress = no_progress) -> None:
         derived.make_current()
 
 
-def _empty_index(folder: DataFolder) -> Derived:
-    derived = Derived.fresh(folder)
+def _empty_index(folder: DataFolder) -> IndexFolder:
+    derived = IndexFolder.fresh(folder)
     create_catalog(derived.catalog)
     create_index(derived.whoosh)
     return derived
 
 
-def _catch_up(folder: DataFolder, store: Store, derived: Derived, progress: Progress) -> None:
+def _catch_up(folder: DataFolder, store: Store, derived: IndexFolder, progress: Progress) -> None:
     """Catalog first, Whoosh last: until Whoosh commits, nothing new is live."""
     with closing(Catalog(derived.catalog)) as catalog:
         postings = PostingsReader(derived.whoosh)
-        start = checked_reach(catalog, postings, store)
+        start = checked_checkpoint(catalog, postings, store)
         if start == store.position():
             return
         progress("Indexing", 0, store.position() - start)
-        composer = Composer(store, catalog, to_bitmap(postings.column("heads")["row"]))
+        composer = Composer(store, catalog, to_bitmap(postings.column("covers")["row"]))
         waiting = sum(size for _, _, size in store.arrivals(start, -1))
         parallel = waiting > BATCH_BYTES and (os.cpu_count() or 1) > 1
         invert = inverted_in_parallel if parallel else inverted
-        with closing(invert(folder, composer.changes(start))) as changes:
-            for change, segments in changes:
-                _commit(derived, catalog, change, segments)
-                progress("Indexing", change.reach.position - start, store.position() - start)
+        with closing(invert(folder, composer.batches(start))) as batches:
+            for batch, segments in batches:
+                _commit(derived, catalog, batch, segments)
+                progress("Indexing", batch.checkpoint.position - start, store.position() - start)
 
 
-def _commit(derived: Derived, catalog: Catalog, change: Change, segments: list[Sections]) -> None:
+def _commit(derived: IndexFolder, catalog: Catalog, batch: Batch, segments: list[Sections]) -> None:
     writer = BitmapWriter(derived.whoosh)
     try:
-        writer.delete_rows(np.array(change.dead_rows, np.uint32))
+        writer.delete_rows(np.array(batch.dead_rows, np.uint32))
         for sections in segments:
             writer.add_segment(sections)
-        catalog.set_reach(writer.generation, change.reach)
+        catalog.set_checkpoint(writer.generation, batch.checkpoint)
         writer.merge_and_commit()
     except (OSError, sqlite3.Error):
         # On a full disk, the room that this gives back is what lets searches open the store.

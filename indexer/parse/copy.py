@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from indexer.parse.forms import clone, email_lua, mime, page
 from indexer.parse.kinds import gitbox, github, gitwip, patch, svn
-from indexer.parse.letter import Letter
-from indexer.parse.records import Kind, Mail, Parsed
+from indexer.parse.mail import DecodedMail
+from indexer.parse.records import CopyContent, Mail, MailKind
 from indexer.store.copies import Form
 
 # A notice's title can imitate any subject, so its reader is asked first.
@@ -16,15 +16,15 @@ _GATEWAY_TAG = re.compile(r"\[(?:EXT|EXTERNAL|External)(?: \w+)?\]:? *")
 _REPLY = re.compile(r"(?:re|fwd?|aw|sv) ?:", re.I)
 
 
-def parse_copy(form: Form, data: bytes) -> Parsed:
+def parse_copy(form: Form, data: bytes) -> CopyContent:
     """Read any bytes. What makes no sense as its form or kind is an unreadable mail."""
     if form == Form.RELEASE and (placement := clone.read_placement(data)):
-        return Parsed("", placement=placement)
-    text, letters = _open(form, data)
+        return CopyContent("", placement=placement)
+    text, decoded_mails = _open(form, data)
     if form == Form.GIT and (commit := clone.read_commit(text)):
-        return Parsed(text, (commit,))
-    mails = tuple(map(_read_letter, letters))
-    return Parsed(text, mails or (Mail(Kind.UNREADABLE, "", (0, len(text))),))
+        return CopyContent(text, (commit,))
+    mails = tuple(map(_read_decoded, decoded_mails))
+    return CopyContent(text, mails or (Mail(MailKind.UNREADABLE, "", (0, len(text))),))
 
 
 def copy_text(form: Form, data: bytes) -> str:
@@ -36,29 +36,29 @@ def copy_text(form: Form, data: bytes) -> str:
     return _open(form, data)[0]
 
 
-def _open(form: Form, data: bytes) -> tuple[str, list[Letter]]:
+def _open(form: Form, data: bytes) -> tuple[str, list[DecodedMail]]:
     if form == Form.PAGE:
         return page.read_page(data)
     if form == Form.MAIL:
-        letter = mime.read_mail(data)
+        decoded = mime.read_mail(data)
     elif form == Form.JSON and (reply := email_lua.decode_reply(data)):
-        letter = email_lua.read_reply(reply)
+        decoded = email_lua.read_reply(reply)
     else:
         return data.decode(errors="replace"), []
-    return letter.text, [letter]
+    return decoded.text, [decoded]
 
 
-def _read_letter(letter: Letter) -> Mail:
-    mail = letter.mail
-    if mail.kind == Kind.UNREADABLE:
+def _read_decoded(decoded: DecodedMail) -> Mail:
+    mail = decoded.mail
+    if mail.kind == MailKind.UNREADABLE:
         return mail
-    if patch.claims(letter):
-        return patch.read(letter) or replace(mail, kind=Kind.UNREADABLE)
+    if patch.claims(decoded):
+        return patch.read(decoded) or replace(mail, kind=MailKind.UNREADABLE)
     if tag := _GATEWAY_TAG.match(mail.subject):
-        letter = replace(letter, mail=replace(mail, subject=mail.subject[tag.end() :]))
+        decoded = replace(decoded, mail=replace(mail, subject=mail.subject[tag.end() :]))
     # A reply can hold a whole commit mail. Only GitHub's own notices are sent as replies.
-    readers = _READERS[:1] if _REPLY.match(letter.mail.subject) else _READERS
+    readers = _READERS[:1] if _REPLY.match(decoded.mail.subject) else _READERS
     for claims, read in readers:
-        if claims(letter):
-            return read(letter) or replace(mail, kind=Kind.UNREADABLE)
+        if claims(decoded):
+            return read(decoded) or replace(mail, kind=MailKind.UNREADABLE)
     return mail

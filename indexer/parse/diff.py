@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from indexer.parse.hunks import HUNK_HEADER
 from indexer.parse.names import unquote
-from indexer.parse.records import FileChange, Status
+from indexer.parse.records import FileChange, FileStatus
 
 _START = re.compile(r"\ndiff --(?:git|cc|combined) (?=.)")
 _HEADER = re.compile(
@@ -22,7 +22,7 @@ _HEADER = re.compile(
     (?:\+\+\+\ (?P<plus>.*)\n?)?""",
     re.VERBOSE,
 )
-_STATUSES: dict[str, Status] = {
+_STATUSES: dict[str, FileStatus] = {
     "new file": "added",
     "deleted file": "deleted",
     "rename": "renamed",
@@ -124,7 +124,7 @@ def _before_link(text: str, start: int, end: int) -> int:
 
 def _file(header: re.Match[str], added: int, removed: int, end: int, cut: bool) -> FileChange:
     path, old_path = _paths(header)
-    status: Status | None = None  # unless the header got far enough to tell
+    status: FileStatus | None = None  # unless the header got far enough to tell
     if event := header["event"] or header["move"]:
         status = _STATUSES[event]
     elif old_path is None and (header["index"] or header["minus"]):

@@ -4,9 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from indexer.parse.changes import with_changes
-from indexer.parse.diffstat import find_diffstat
-from indexer.parse.headers import mail_time
+from indexer.parse.diffstat import find_diffstat, with_changes
+from indexer.parse.mail import mail_time
 from indexer.parse.names import author_from, title_from
 from indexer.parse.records import Commit
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Status = Literal["added", "deleted", "renamed", "copied", "modified"]
+FileStatus = Literal["added", "deleted", "renamed", "copied", "modified"]
 Topic = Literal["pull", "issue", "discussion"]
 Action = Literal["opened", "commented", "reviewed", "closed", "merged"]
 # Start and end in the copy's text. Diff text is stored once, so records point into it.
@@ -15,7 +15,7 @@ Span = tuple[int, int]
 SHORTENED = "..."
 
 
-class Kind(StrEnum):
+class MailKind(StrEnum):
     COMMIT = "commit"  # describes a commit: gitbox, git-wip, svn, or read from a clone
     PUSH = "push"  # a ref was created, moved or deleted
     NOTICE = "notice"  # a GitHub pull request, issue, review or discussion
@@ -26,7 +26,7 @@ class Kind(StrEnum):
 class FileChange(Struct, frozen=True, gc=False):
     path: str
     old_path: str | None = None  # for a rename or a copy
-    status: Status | None = None  # a diffstat row often does not tell
+    status: FileStatus | None = None  # a diffstat row often does not tell
     added: int | None = None
     removed: int | None = None
     changed: int | None = None  # a diffstat's own number: added plus removed
@@ -67,7 +67,7 @@ class Notice(Struct, frozen=True):
 
 
 class Mail(Struct, frozen=True):
-    kind: Kind
+    kind: MailKind
     subject: str
     body: Span  # what a reader wants of it: no list footer
     sender: str | None = None  # as in From: name, address or both
@@ -100,7 +100,7 @@ class Placement(Struct, frozen=True, omit_defaults=True):
         return -self.serial, self.tagged, self.tag or ""
 
 
-class Parsed(Struct, frozen=True):
+class CopyContent(Struct, frozen=True):
     text: str  # decoded, with `\n` line ends; every span points into it
     mails: tuple[Mail, ...] = ()  # several for a page that shows a thread
     placement: Placement | None = None

@@ -6,17 +6,17 @@ from indexer.errors import NotFound
 from indexer.index.rows import FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.parse.names import repo_from
-from indexer.search.plan import id_rows
+from indexer.search.plan.planner import id_rows
 from indexer.terms.names import fold
 
 
 def with_id(snapshot: Snapshot, prefix: str) -> list[Result]:
     """The results that have an id, or else the commits whose id it begins or lengthens."""
     prefix = fold(prefix.strip().encode(errors="replace").decode())
-    heads = snapshot.postings.rows("id", prefix)
-    if not heads and re.fullmatch(r"[0-9a-f]{1,64}", prefix):
-        heads = id_rows(snapshot, "id", prefix) & snapshot.flagged("commit")
-    return snapshot.results(snapshot.layout.ranks(heads).tolist())
+    covers = snapshot.postings.rows("id", prefix)
+    if not covers and re.fullmatch(r"[0-9a-f]{1,64}", prefix):
+        covers = id_rows(snapshot, "id", prefix) & snapshot.flagged("commit")
+    return snapshot.results(snapshot.layout.ordinals(covers).tolist())
 
 
 def find_result(snapshot: Snapshot, prefix: str, repo: str | None = None) -> Result:

@@ -13,8 +13,8 @@ def first_release(snapshot: Snapshot, repo: str, commit_id: str) -> str | None:
 
     None if it is in no release, or if that is not known. It is the commit's `Result.release`.
     """
-    heads = snapshot.postings.rows("id", commit_id) & snapshot.postings.rows("repo", fold(repo))
-    found = snapshot.results(snapshot.layout.ranks(heads).tolist())
+    covers = snapshot.postings.rows("id", commit_id) & snapshot.postings.rows("repo", fold(repo))
+    found = snapshot.results(snapshot.layout.ordinals(covers).tolist())
     return found[0].release if found else None
 
 
@@ -77,7 +77,7 @@ def _releases(snapshot: Snapshot) -> dict[str, list[str]]:
     postings = snapshot.postings
     released = {tag: postings.rows("release", tag) for tag in postings.terms("release")}
     known = {
-        repo: {tag: tag for tag, heads in released.items() if heads & postings.rows("repo", repo)}
+        repo: {tag: tag for tag, covers in released.items() if covers & postings.rows("repo", repo)}
         for repo in sorted(postings.terms("repo"))
     }
     for repo, mirror in mirrors(snapshot.folder).items():

@@ -5,18 +5,17 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
-from indexer.index.postings.bitmaps import Numbers
+from indexer.index.bitmaps import Numbers
 from indexer.index.rows import Result
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
-from indexer.search.facets import count_facets
-from indexer.search.folds import folds, unfolded
-from indexer.search.matches import Matches, WorkLimit
-from indexer.search.plan import Plan
-from indexer.search.present import result_view
-from indexer.search.query import Query, parse_query
-from indexer.search.ranking import best_first, best_rows
-from indexer.search.views import Response, ResultView, Suggestion, Understood
+from indexer.search.plan.planner import Plan
+from indexer.search.present.results import result_view
+from indexer.search.query.parser import Query, parse_query
+from indexer.search.run.facets import collapsed_runs, count_facets, uncollapsed
+from indexer.search.run.matches import Matches, WorkLimit
+from indexer.search.run.ranking import best_first, best_rows
+from indexer.search.views import QueryView, ResultView, SearchResponse, Suggestion
 
 LISTED_ROWS = 3
 _VIEWS_AT_ONCE = 50
@@ -30,39 +29,41 @@ def search(
     page: int = 1,
     excerpts: bool = True,
     facets: bool = False,
-    fold: bool = False,
+    collapse: bool = False,
     effort: int = 0,
     now: datetime | None = None,
-) -> Response:
+) -> SearchResponse:
     """One page of results, or with `limit=0` every result and file, with no limit on work.
 
     `effort` is how many characters may be read beyond the page to make the counts exact.
-    `fold` lists only source commits, if any match, and counts the rest in `folds`.
+    `collapse` lists only source commits, if any match, and counts the rest in `collapsed`.
     """
     query = parse_query(text)
     matches = Matches(snapshot, query, budget=MAX_CHECKED_TEXT if limit else None, now=now)
-    listed = unfolded(matches) if fold else None
+    listed = uncollapsed(matches) if collapse else None
     candidates = matches.candidates if listed is None else listed
     start = (page - 1) * limit
-    ranks = ordered(matches, candidates, start, start + limit + 1 if limit else None)
-    shown = ranks[: limit or None]
+    ordinals = ordered(matches, candidates, start, start + limit + 1 if limit else None)
+    shown = ordinals[: limit or None]
     results = list(views(matches, shown, excerpts=excerpts, every_row=not limit))
     matches.settle(effort)
-    response = Response(
+    response = SearchResponse(
         total=matches.total,
         total_exact=matches.is_settled and not snapshot.is_partial(),
         stopped=matches.stopped,
-        query=understood(matches),
+        query=query_view(matches),
         page=page,
-        has_more=len(ranks) > len(shown),
+        has_more=len(ordinals) > len(shown),
         suggestions=_suggestions(snapshot, query, found_nothing=not matches.total),
         results=results,
     )
     if facets:
         response.facets = count_facets(matches, effort)
-    if fold:
+    if collapse:
         last_page = not response.has_more
-        response.folds = [] if listed is None else folds(matches, listed, shown, last_page)
+        response.collapsed = (
+            [] if listed is None else collapsed_runs(matches, listed, shown, last_page)
+        )
     return response
 
 
@@ -76,7 +77,7 @@ def matching_files(snapshot: Snapshot, commit: Result, text: str) -> list[int]:
     if text and commit.row_count:
         matches = Matches(snapshot, parse_query(text), budget=MAX_CHECKED_TEXT)
         with suppress(WorkLimit):
-            rows = matches.rows(snapshot.layout.rank_of.item(commit.first_row))
+            rows = matches.rows(snapshot.layout.ordinal_of.item(commit.first_row))
             return [row - commit.first_row for row in rows]
     return []
 
@@ -93,10 +94,10 @@ def ordered(matches: Matches, candidates: Numbers, start: int, stop: int | None)
 
 
 def views(
-    matches: Matches, ranks: Iterable[int], *, excerpts: bool, every_row: bool
+    matches: Matches, ordinals: Iterable[int], *, excerpts: bool, every_row: bool
 ) -> Iterator[ResultView]:
     """Present results one after another, so that an export needs little memory."""
-    pending = iter(ranks)
+    pending = iter(ordinals)
     while some := list(islice(pending, 1 if every_row else _VIEWS_AT_ONCE)):
         matching: list[Sequence[int]] = []
         try:
@@ -111,8 +112,8 @@ def _views(
 ) -> Iterator[ResultView]:
     snapshot = matches.snapshot
     listed = [
-        rows if every_row else best_rows(matches, rank, rows, LISTED_ROWS)
-        for rank, rows in matching.items()
+        rows if every_row else best_rows(matches, ordinal, rows, LISTED_ROWS)
+        for ordinal, rows in matching.items()
     ]
     records = iter(snapshot.rows([number for numbers in listed for number in numbers]))
     sought = matches.plan.sought if excerpts else None
@@ -122,9 +123,9 @@ def _views(
         yield result_view(snapshot, result, chosen, len(rows), sought)
 
 
-def understood(matches: Matches) -> Understood:
+def query_view(matches: Matches) -> QueryView:
     dates = [f"{term} is {period}" for term, period in matches.plan.periods.items()]
-    return Understood(str(matches.query), matches.query.sort or "newest", dates)
+    return QueryView(str(matches.query), matches.query.sort or "newest", dates)
 
 
 def _suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:

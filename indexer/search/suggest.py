@@ -1,8 +1,10 @@
-"""Other queries to try, for one that finds nothing or has a misspelt qualifier."""
+"""Suggest what to type: completions of a prefix, and other queries for one that finds nothing."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from heapq import nsmallest
 from itertools import islice
 
 from msgspec.structs import replace
@@ -10,14 +12,17 @@ from msgspec.structs import replace
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
-from indexer.search.complete import spelled_symbols
-from indexer.search.matches import Matches
-from indexer.search.pasted import pasted_term
-from indexer.search.query import And, Node, Not, Or, Query
-from indexer.search.texts import SIDES
-from indexer.search.tokens import QUALIFIERS, Term
-from indexer.search.views import Suggestion
-from indexer.terms.names import NAME, fold
+from indexer.parse.records import SHORTENED
+from indexer.search.plan.patterns import Phrase
+from indexer.search.plan.row_text import SIDES, RowText
+from indexer.search.query.parser import QUALIFIERS, And, Node, Not, Or, Query, Term
+from indexer.search.query.pasted import pasted_term
+from indexer.search.run.matches import Matches
+from indexer.search.views import Count, Suggestion
+from indexer.terms.mentions import mask_addresses
+from indexer.terms.names import NAME, fold, name_key
+
+_SMALL_DIFF = 4000
 
 MAX_SUGGESTIONS = 6
 MAX_TRIED = 24
@@ -40,6 +45,76 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_"
 _CODE_QUALIFIERS = (None, "symbol", "added", "removed", "def")
 
 Idea = tuple[Query, str]
+
+
+def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
+    """Counts are of file diffs. In a dotted name, the last piece is completed."""
+    last = prefix.rstrip("*").replace("::", ".").rpartition(".")[2]
+    if not last:
+        return []
+    weights = snapshot.postings.terms("added", fold(last))
+    weights.update(snapshot.postings.terms("removed", fold(last)))
+    lead = prefix.rstrip("*").removesuffix(last)
+    found = spelled_symbols(snapshot, _commonest(weights, limit * 2))
+    return _by_count(Count(lead + _as_typed(last, n.value), n.count) for n in found)[:limit]
+
+
+def _as_typed(typed: str, name: str) -> str:
+    """`NDArr` means `NDArray`, even if the diffs that were read have only `ndarray`."""
+    return typed + name[len(typed) :] if name.islower() and not typed.isupper() else name
+
+
+def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
+    """The index has names in lower case, so their spelling is read from a diff that has them."""
+    for key in keys:
+        rows = snapshot.postings.rows("added", key) | snapshot.postings.rows("removed", key)
+        samples = [
+            RowText(snapshot, row) for row in snapshot.rows(list(rows[:: len(rows) // 8 + 1]))
+        ]
+        if samples:
+            samples.sort(key=lambda each: each.record.size)
+            read = [t for t in samples[1:3] if t.record.size < _SMALL_DIFF]
+            lines = (each for t in [samples[0], *read] for side in SIDES for each in t.at(side))
+            text = "\n".join(lines)
+            spelled = Counter(text[start:end] for start, end in Phrase(key).spans(text))
+            yield Count(_commonest(spelled, 1)[0] if spelled else key, len(rows))
+
+
+def complete_paths(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
+    """Directories and files with a segment that the prefix begins. Counts are of file diffs."""
+    wanted = fold(prefix if prefix.startswith("/") else f"/{prefix}")
+    paths = snapshot.paths
+    numbers = paths.written.matching(lambda lines: _occurrences(wanted.encode(), lines), False)
+    counts: Counter[str] = Counter()
+    for number in set(numbers.tolist()):
+        path = f"/{paths.entries[number][1]}"
+        at = fold(path).find(wanted)
+        if at >= 0 and not path.startswith(f"/{SHORTENED}"):
+            end = path.find("/", at + len(wanted))
+            counts[path[1 : end + 1] if end >= 0 else path[1:]] += int(paths.use_counts[number])
+    return [Count(path, counts[path]) for path in _commonest(counts, limit)]
+
+
+def _occurrences(wanted: bytes, lines: bytes) -> Iterable[int]:
+    at = lines.find(wanted)
+    while at >= 0:
+        yield at
+        at = lines.find(wanted, at + 1)
+
+
+def complete_authors(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
+    """Authors with a word that the prefix begins. Counts are of commits."""
+    wanted = f" {name_key(prefix)}"
+    fitting = (each for each in snapshot.authors.counts() if wanted in f" {name_key(each[0])}")
+    return [Count(mask_addresses(name), commits) for name, commits in islice(fitting, limit)]
+
+
+def _commonest(weights: Counter[str], limit: int) -> list[str]:
+    return nsmallest(limit, weights, key=lambda key: (-weights[key], key))
+
+
+def _by_count(counts: Iterable[Count]) -> list[Count]:
+    return sorted(counts, key=lambda each: (-each.count, each.value))
 
 
 def suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:

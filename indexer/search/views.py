@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-from indexer.parse.records import Span, Status
+from indexer.parse.records import FileStatus, Span
 
-Change = Literal["added", "removed", "rewritten"]
+NameChange = Literal["added", "removed", "rewritten"]
 
 
 class LineView(Struct, gc=False):
@@ -20,7 +20,7 @@ class FileView(Struct, gc=False):
     index: int  # among the commit's files
     path: str
     old_path: str | None
-    status: Status | None
+    status: FileStatus | None
     added: int | None
     removed: int | None
     has_diff: bool
@@ -28,7 +28,7 @@ class FileView(Struct, gc=False):
     binary: bool
     generated: bool
     path_inferred: bool
-    change: Change | UnsetType | None = UNSET  # what the diff did to the name sought
+    change: NameChange | UnsetType | None = UNSET  # what the diff did to the name sought
     lines: list[LineView] | UnsetType = UNSET
 
 
@@ -81,7 +81,7 @@ class ResultView(Struct, gc=False):
     archive_url: str | UnsetType | None = UNSET
 
 
-class Understood(Struct):
+class QueryView(Struct):
     """How a query was understood."""
 
     text: str
@@ -108,7 +108,7 @@ class Facets(Struct):
     directories: list[Count]
 
 
-class Fold(Struct):
+class CollapsedRun(Struct):
     """A run of results left out of a page."""
 
     kind: Literal["generated", "discussion"]
@@ -119,15 +119,15 @@ class Fold(Struct):
     oldest: str | None
 
 
-class Response(Struct):
+class SearchResponse(Struct):
     total: int
     total_exact: bool
     stopped: bool  # by the limit on work: there may be matches that were not looked at
-    query: Understood
+    query: QueryView
     page: int
     has_more: bool
     suggestions: list[Suggestion]
     results: list[ResultView]
     facets: Facets | UnsetType = UNSET
-    folds: list[Fold] | UnsetType = UNSET
+    collapsed: list[CollapsedRun] | UnsetType = UNSET
     notes: list[str] | UnsetType = UNSET  # from the server: what the data lacks

@@ -21,13 +21,10 @@ from indexer.errors import BadInput, OverLimit, StoreError
 from indexer.folder import DataFolder
 from indexer.limits import MAX_GIT_COMMIT_BYTES, MAX_MAIL_BYTES, MEGABYTE
 from indexer.progress import Progress
-from indexer.sources.batch import Arrival, store_all
-from indexer.sources.mail import raw_mail
-from indexer.sources.mbox import Readable
-from indexer.sources.page import page_copy
+from indexer.sources.mail import Readable, page_copy, raw_mail
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.coverage import MonthState, merge_months
-from indexer.store.store import Store
+from indexer.store.store import Arrival, Store, store_all
 
 MAGIC = b"Patchtrail bundle "
 FORMAT_VERSION = 2
@@ -77,8 +74,8 @@ class MirrorRecord(Struct, frozen=True, tag="mirror"):
     size: Annotated[int, Meta(ge=0, le=MAX_MAIL_BYTES)]
 
 
-Record = Contents | CopyRecord | MonthRecord | MirrorRecord
-_decode = msgspec.json.Decoder(Record).decode
+BundleRecord = Contents | CopyRecord | MonthRecord | MirrorRecord
+_decode = msgspec.json.Decoder(BundleRecord).decode
 
 
 class Damaged(BadInput):
@@ -118,7 +115,7 @@ class BundleImport:
                 copy = _identified(record, data)
                 yield from ((copy, origin) for origin in record.origins)
 
-    def _records(self, body: IO[bytes], step: str) -> Iterator[tuple[Record, bytes]]:
+    def _records(self, body: IO[bytes], step: str) -> Iterator[tuple[BundleRecord, bytes]]:
         records = _unpacked(body)
         contents, _ = next(records, (None, b""))
         if not isinstance(contents, Contents):
@@ -143,7 +140,9 @@ class _MirrorFiles:
         self._scratch = folder.root / "incoming.tmp"
         self._branches: dict[str, str] = {}
 
-    def collected(self, records: Iterator[tuple[Record, bytes]]) -> Iterator[tuple[Record, bytes]]:
+    def collected(
+        self, records: Iterator[tuple[BundleRecord, bytes]]
+    ) -> Iterator[tuple[BundleRecord, bytes]]:
         """Pass the records on, and write the mirrors' pieces to files."""
         for record, data in records:
             if isinstance(record, MirrorRecord):
@@ -182,7 +181,7 @@ class _MirrorFiles:
         return cause
 
 
-def _months(records: Iterator[tuple[Record, bytes]]) -> list[MonthState]:
+def _months(records: Iterator[tuple[BundleRecord, bytes]]) -> list[MonthState]:
     """Unlike copies, these are all held in memory."""
     months, room = [], MAX_CRAWL_STATE_BYTES
     for record, _ in records:
@@ -221,7 +220,7 @@ def _copy_checked(source: Readable, body: IO[bytes]) -> None:
         raise Damaged("its checksum does not match")
 
 
-def _unpacked(body: IO[bytes]) -> Iterator[tuple[Record, bytes]]:
+def _unpacked(body: IO[bytes]) -> Iterator[tuple[BundleRecord, bytes]]:
     room = 2 * MAX_GIT_COMMIT_BYTES + MAX_BUNDLE_RATIO * body.seek(0, 2)
     body.seek(0)
     unpacker = zstandard.ZstdDecompressor(max_window_size=2**WINDOW_LOG)
@@ -245,7 +244,7 @@ def _unpacked(body: IO[bytes]) -> Iterator[tuple[Record, bytes]]:
         raise Damaged(str(error)) from error
 
 
-def _checked(record: Record) -> Record:
+def _checked(record: BundleRecord) -> BundleRecord:
     """A checksum shows that a bundle is whole, not that whoever made it meant well."""
     times: list[int | None] = []
     if isinstance(record, MonthRecord):

@@ -13,18 +13,15 @@ from indexer.parse.copy import parse_copy
 from indexer.parse.forms.email_lua import decode_reply
 from indexer.parse.forms.mime import html_part
 from indexer.parse.forms.page import is_page
-from indexer.parse.headers import list_from_id, split_mail
-from indexer.parse.records import Kind
+from indexer.parse.mail import list_from_id, split_mail
+from indexer.parse.records import MailKind
 from indexer.progress import Progress, no_progress
-from indexer.sources.batch import Arrival, store_all
 from indexer.sources.bundle import MAGIC, BundleImport
 from indexer.sources.content import Content
-from indexer.sources.mail import raw_mail
-from indexer.sources.mbox import split_mbox, without_old_envelopes
+from indexer.sources.mail import page_copy, raw_mail, split_mbox, without_old_envelopes
 from indexer.sources.packed import Member, PackedFile, UnpacksTooFar
-from indexer.sources.page import page_copy
 from indexer.store.copies import Copy, Form, Origin
-from indexer.store.store import Store
+from indexer.store.store import Arrival, Store, store_all
 
 # Our mbox export marks a mail that had no final newline, which an mbox cannot otherwise show.
 UNENDED_ENVELOPE = b"From no-final-newline@localhost "
@@ -73,7 +70,7 @@ def import_paths(
     def counted(arrival: Arrival) -> Arrival:
         nonlocal as_text
         mails = parse_copy(arrival[0].form, arrival[0].data).mails
-        as_text += sum(mail.kind is Kind.UNREADABLE for mail in mails)
+        as_text += sum(mail.kind is MailKind.UNREADABLE for mail in mails)
         return arrival
 
     read, new = store_all(store, map(counted, _arrivals(sizes, problems, progress, bundles)))

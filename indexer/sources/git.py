@@ -9,8 +9,8 @@ from indexer.code.mirror import Mirror
 from indexer.limits import MAX_GIT_COMMIT_BYTES, MEGABYTE
 from indexer.parse.forms.clone import LOG_FORMAT, encode_commit
 from indexer.progress import Progress
-from indexer.sources.batch import Arrival
 from indexer.store.copies import Copy, Form, Origin
+from indexer.store.store import Arrival
 
 # Nothing is left to a default that depends on the clone's size or on git's version.
 _DIFF_TREE = [

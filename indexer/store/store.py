@@ -1,7 +1,7 @@
 """The append-only store of copies, in SQLite, compressed one by one."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from typing import Self
 
@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 
 from indexer.errors import DamagedCopy, StoreError
 from indexer.folder import DataFolder
+from indexer.limits import MEGABYTE
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.database import connect, enable_wal, is_damage, transaction
 
@@ -30,6 +31,11 @@ CREATE TABLE notes (
     topic TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (topic, key)
 ) WITHOUT ROWID
 """
+
+Arrival = tuple[Copy, Origin]
+
+_BATCH_BYTES = 8 * MEGABYTE
+_BATCH_COPIES = 2000
 
 
 class Store:
@@ -249,3 +255,24 @@ class Store:
 def _says_no_more(origin: Origin, other: Origin) -> bool:
     pairs = zip(astuple(origin), astuple(other), strict=True)
     return all(mine is None or mine == theirs for mine, theirs in pairs)
+
+
+def store_all(
+    store: Store, arrivals: Iterable[Arrival], uncounted: Container[Form] = ()
+) -> tuple[int, int]:
+    """How many copies came, and how many were new. No lock is held while waiting for one."""
+    batch: list[Arrival] = []
+    size = read = new = 0
+    for copy, origin in arrivals:
+        batch.append((copy, origin))
+        size += len(copy.data)
+        read += copy.form not in uncounted
+        if size >= _BATCH_BYTES or len(batch) >= _BATCH_COPIES:
+            new += _write(store, batch, uncounted)
+            batch, size = [], 0
+    return read, new + _write(store, batch, uncounted)
+
+
+def _write(store: Store, batch: list[Arrival], uncounted: Container[Form]) -> int:
+    with store.transaction():
+        return sum(store.add(copy, origin) and copy.form not in uncounted for copy, origin in batch)

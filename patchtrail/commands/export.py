@@ -15,7 +15,7 @@ from patchtrail.failures import FAILED
 from patchtrail.terminal import counted, progress_bars, tell
 
 if TYPE_CHECKING:
-    from indexer.export.streams import Stream
+    from indexer.export.formats import Stream
 
 FORMATS = ("bundle", "site", "jsonl", "csv", "mbox")
 _BY_EXTENSION = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".mbox": "mbox"}
@@ -83,8 +83,8 @@ def _export_stream(
     folder: DataFolder, out: Path | None, format: str, query: str, force: bool
 ) -> bool:
     """Returns whether the export is whole."""
+    from indexer.export.formats import backup_stream, export_stream
     from indexer.export.output import check_file, write_file
-    from indexer.export.streams import backup_stream, export_stream
     from indexer.progress import no_progress
     from patchtrail.opening import open_index
 
@@ -118,9 +118,9 @@ def _export_stream(
 
 def _tell_backup_shortfall(folder: DataFolder, damaged: list[int]) -> None:
     """A backup does not wait for the index, so it names missing months only if that is current."""
+    from indexer.answers import Snapshot
     from indexer.damage import describe_damaged
-    from indexer.index.snapshot import Snapshot
-    from indexer.shortfall import shortfall
+    from indexer.status import shortfall
 
     lines = describe_damaged(folder, damaged)
     with suppress(IndexUnusable):

@@ -11,7 +11,7 @@ from patchtrail.failures import FAILED
 from patchtrail.terminal import counted, plain, print_json, tell
 
 if TYPE_CHECKING:
-    from indexer.history.views import Event, History, Kind
+    from indexer.history.views import Event, History, HistoryKind
 
 _INDENT = " " * len("2026-07-04  ")
 
@@ -25,7 +25,7 @@ _INDENT = " " * len("2026-07-04  ")
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.pass_obj
-def history(folder: DataFolder, name: str, kind: "Kind | None", as_json: bool) -> None:
+def history(folder: DataFolder, name: str, kind: "HistoryKind | None", as_json: bool) -> None:
     """Tell the life of a symbol, a path or a pull request.
 
     \b
@@ -33,7 +33,7 @@ def history(folder: DataFolder, name: str, kind: "Kind | None", as_json: bool) -
     patchtrail history src/runtime/relax_vm
     patchtrail history '#18536'
     """
-    from indexer.history.history import history
+    from indexer.answers import history
     from patchtrail.opening import open_index
 
     snapshot = open_index(folder)

@@ -11,7 +11,7 @@ from patchtrail.failures import FAILED
 from patchtrail.terminal import counted, plain, print_json, progress_bars, tell
 
 if TYPE_CHECKING:
-    from indexer.status import Status
+    from indexer.status import FolderStatus
 
 
 @click.command()
@@ -35,7 +35,7 @@ def status(folder: DataFolder, check: bool, as_json: bool) -> None:
         raise SystemExit(FAILED)
 
 
-def _status_rows(found: "Status") -> Iterator[tuple[str, str]]:
+def _status_rows(found: "FolderStatus") -> Iterator[tuple[str, str]]:
     from indexer.status import coverage_notes
 
     yield "Mails", f"{found.mails:,} ({found.unreadable:,} not parsed, and searched as text)"

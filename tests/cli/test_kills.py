@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from indexer.folder import DataFolder
-from indexer.index import changes, update
+from indexer.index import batches, update
 from patchtrail.cli import main
 from tests.archive import LIST, Mail, StandIn
 from tests.commands import eventually, run, run_json
@@ -27,7 +27,7 @@ QUERIES = ["", "shared", '"value = 7" path:src/', "is:partial OR release:v1.0.0"
 
 def patchtrail(started, arguments, parallel):
     # Tiny batches, so that a little mail makes many commits and merges.
-    changes.BATCH_BYTES = 4000
+    batches.BATCH_BYTES = 4000
     update.BATCH_BYTES = 0 if parallel else 10**9
     started.set()
     main(arguments)

@@ -8,12 +8,12 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
-from indexer.index.derived import Derived
+from indexer.folder import IndexFolder
 from indexer.settings import Settings, load_settings
 from indexer.store import coverage
 from indexer.store.store import Store
 from patchtrail.running.jobs import CrawlOrder
-from patchtrail.running.schedule import Crawling, backed_off
+from patchtrail.running.service import Crawling, backed_off
 from tests.archive import LIST, Mail, StandIn, faults
 from tests.commands import command, eventually, get_json, run, served
 from tests.indexes import add_mails, commit_mail
@@ -95,7 +95,7 @@ def test_an_unreachable_archive_is_explained_and_the_server_goes_on(folder, tmp_
 
 def test_a_server_mends_an_index_that_is_removed_under_it(folder, tmp_path):
     add_mails(folder, [commit_mail("Kept", {"a.py": ([], ["needle"])})])
-    before = Derived.current(folder)
+    before = IndexFolder.current(folder)
     with served(command(folder, "serve"), tmp_path / "log") as (_, url):
         assert subjects(url) == ["Kept"]
         next(before.whoosh.glob("*.bitmaps")).unlink()

@@ -4,11 +4,11 @@ import re
 
 import msgspec
 
+from indexer.formatting import iso_time
+from indexer.search.plan.row_text import SIDES, RowText
+from indexer.search.query.parser import term_text
 from indexer.search.search import search
-from indexer.search.texts import SIDES, Texts
-from indexer.search.tokens import term_text
 from indexer.terms.names import NAME, parts
-from indexer.times import iso_time
 
 DOTTED = re.compile(r"\b[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*){1,5}")
 
@@ -43,7 +43,7 @@ def random_fields(snapshot, random):
 def _values(snapshot, random):
     result = snapshot.result(random.randrange(len(snapshot.layout)))
     row = snapshot.record(random.choice(result.rows)) if result.rows else result
-    texts = Texts(snapshot, row)
+    texts = RowText(snapshot, row)
     code = "\n".join(text[:50_000] for side in SIDES for text in texts.at(side))
     names = [name for name in NAME.findall(f"{result.text} {code}") if parts(name)] or ["none"]
     words = [_word(random.choice(names), random) for _ in range(random.choice([1, 1, 2]))]

@@ -10,8 +10,7 @@ from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
 from indexer.sources import bundle
 from indexer.sources.files import import_paths
-from indexer.sources.mail import raw_mail
-from indexer.sources.page import page_copy
+from indexer.sources.mail import page_copy, raw_mail
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.coverage import MonthState, months, save_month
 from indexer.store.store import Store
@@ -144,7 +143,7 @@ def test_a_key_in_a_bundle_is_not_believed(folder, saving):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_bundle_is_refused_and_nothing_is_stored(folder, monkeypatch, data, cause):
-    monkeypatch.setattr("indexer.sources.batch._BATCH_COPIES", 1)
+    monkeypatch.setattr("indexer.store.store._BATCH_COPIES", 1)
     [problem] = imported(folder, data).problems
     assert cause in problem
     assert held(folder) == {}

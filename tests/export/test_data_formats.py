@@ -8,8 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from indexer.errors import QueryError
-from indexer.export.mbox import mbox_entry
-from indexer.export.streams import export_stream
+from indexer.export.formats import export_stream, mbox_entry
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
 from indexer.index.update import update_index

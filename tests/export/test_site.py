@@ -18,7 +18,7 @@ def site(sample, tmp_path_factory):
     out = tmp_path_factory.mktemp("site") / "a folder #1"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("webapp.site.terms.SHARD_BYTES", 60)
-        patch.setattr("webapp.site.resolved._PAIRS_IN_MEMORY", 3)
+        patch.setattr("webapp.site.terms._PAIRS_IN_MEMORY", 3)
         patch.setattr("webapp.site.build.LABEL_SHARD", 1000)
         patch.setattr("webapp.site.build.BODY_SHARD", 1000)
         export_site(sample.snapshot, out)
@@ -167,7 +167,7 @@ def test_a_generated_page_may_be_cut_at_any_line(folder, tmp_path):
 
 
 def test_a_huge_diff_is_searched_whole_and_shown_in_part(sample, tmp_path, page, monkeypatch):
-    monkeypatch.setattr("webapp.site.pieces.LONGEST_DIFF", 400)
+    monkeypatch.setattr("webapp.site.build.LONGEST_DIFF", 400)
     export_site(sample.snapshot, tmp_path / "site", "line_89")
     assert visit(page, tmp_path / "site", symbol="line_89") == "1 result"
     assert "too long to show" in page.inner_text(".file")

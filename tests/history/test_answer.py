@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from indexer.errors import QueryError
 from indexer.folder import DataFolder
 from indexer.history.history import answer, history
-from indexer.search.query import parse_query
+from indexer.search.query.parser import parse_query
 from tests.commands import run, run_json
 from tests.history.sources import callers, function
 from tests.indexes import add_mails

@@ -7,7 +7,7 @@ import pytest
 from whoosh.filedb.filestore import FileStorage
 from whoosh.index import TOC
 
-from indexer.index.derived import Derived
+from indexer.folder import IndexFolder
 from indexer.index.postings.reader import INDEX_NAME
 from indexer.index.postings.writer import BitmapWriter
 from tests.commands import run, run_json
@@ -25,7 +25,7 @@ class MakesFolder:
 @pytest.mark.parametrize("part", ["schema", "segments"])
 def test_nothing_that_is_pickled_runs(folder, tmp_path, part):
     add_mails(folder, [commit_mail("One", {})])
-    path, sign = Derived.current(folder).whoosh, tmp_path / "ran"
+    path, sign = IndexFolder.current(folder).whoosh, tmp_path / "ran"
     storage = FileStorage(str(path))
     contents = TOC.read(storage, INDEX_NAME)
     (contents.schema if part == "schema" else contents.segments[0]).extra = MakesFolder(sign)

@@ -160,7 +160,7 @@ def test_a_mail_without_a_date_takes_the_archives_time(folder):
 
 
 def test_text_past_the_limit_is_left_out_and_marked(folder, monkeypatch):
-    monkeypatch.setattr("indexer.index.readings.MAX_ROW_TEXT", 500)
+    monkeypatch.setattr("indexer.index.parsed_copies.MAX_ROW_TEXT", 500)
     lines = ["first", *["filler"] * 100, "last"]
     files = {"long.txt": ([], lines), "short.txt": ([], ["last"])}
     snapshot = add_mails(folder, [commit_mail("Data", files), letter("Log", "\n".join(lines))])

@@ -11,7 +11,7 @@ from threading import Event
 
 import pytest
 
-from indexer.index.derived import Derived
+from indexer.folder import IndexFolder
 from indexer.index.snapshot import LatestSnapshot, Snapshot
 from indexer.index.update import rebuild_index
 from indexer.search.search import search
@@ -68,7 +68,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_index_is_rebuilt_by_the_next_search(folder, damage):
     add_mails(folder, mails(range(3)))
-    DAMAGE[damage](Derived.current(folder))
+    DAMAGE[damage](IndexFolder.current(folder))
     assert run_json(folder, "search", "both")["total"] == 3
     run(folder, "verify")
     assert len([path for path in folder.derived.iterdir() if path.is_dir()]) == 1
@@ -87,7 +87,7 @@ def test_an_index_that_is_ahead_of_a_restored_store_is_rebuilt(folder, tmp_path)
 
 def test_verify_finds_a_flipped_byte_in_the_index_and_reindex_cures_it(folder):
     add_mails(folder, mails(range(3)))
-    flip_a_byte(one(Derived.current(folder), "*.bitmaps"), -20)
+    flip_a_byte(one(IndexFolder.current(folder), "*.bitmaps"), -20)
     assert "reindex" in run(folder, "verify", status=1).stderr
     run(folder, "reindex")
     run(folder, "verify")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from indexer.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS
 from indexer.parse.copy import copy_text, parse_copy
-from indexer.parse.records import Kind
+from indexer.parse.records import MailKind
 from indexer.store.copies import Form
 from tests.parse.reading import commit_of, facts, read
 from tests.repos import LIST, Repo, letter, notice, page, page_text
@@ -81,7 +81,7 @@ def test_mime_limits():
     many = b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\ninnermost\n" * MAX_MIME_PARTS
     for data in nested(MAX_MIME_DEPTH + 1), nested(2000), many + b"--b\n":
         text, mail = read(data)
-        assert mail.kind == Kind.UNREADABLE
+        assert mail.kind == MailKind.UNREADABLE
         assert "innermost" in text
 
 
@@ -121,7 +121,7 @@ def test_the_archives_json(thread):
 @pytest.mark.parametrize("form", [Form.JSON, Form.PAGE, Form.GIT, Form.RELEASE])
 def test_what_is_not_its_form_is_kept_as_text(form):
     text, mail = read(b"No data\n", form)
-    assert (mail.kind, text[slice(*mail.body)]) == (Kind.UNREADABLE, "No data\n")
+    assert (mail.kind, text[slice(*mail.body)]) == (MailKind.UNREADABLE, "No data\n")
 
 
 @given(st.data())

@@ -1,7 +1,7 @@
 import pytest
 
 from indexer.parse.hunks import changed_text
-from indexer.parse.records import Kind, Notice
+from indexer.parse.records import MailKind, Notice
 from indexer.store.copies import Form
 from tests.parse.reading import diffs, facts, read
 from tests.repos import NOTICE_FOOTER, letter, notice, page_text
@@ -83,4 +83,4 @@ def test_the_diff_of_a_closed_pull_request_is_no_commit():
 
 def test_a_person_answering_a_notice_is_no_notice():
     body = f"Agreed.\n\n> bo merged PR #7:\n> URL: {PULL}\n"
-    assert read(letter("Re: [PR] Fix [demo]", body))[1].kind == Kind.OTHER
+    assert read(letter("Re: [PR] Fix [demo]", body))[1].kind == MailKind.OTHER

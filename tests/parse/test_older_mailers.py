@@ -1,5 +1,5 @@
 from indexer.parse.hunks import changed_text
-from indexer.parse.records import Kind
+from indexer.parse.records import MailKind
 from indexer.store.copies import Form
 from tests.parse.reading import commit_of, diffs, facts, read
 from tests.repos import letter, page_text
@@ -68,7 +68,7 @@ def test_git_wip_commit_in_two_parts():
 def test_git_wip_ref_change():
     body = "Repository: demo\nUpdated Branches:\n  refs/heads/fix [created] c0ffee12c\n"
     _, mail = read(letter("[demo] Git Push Summary", body))
-    assert (mail.kind, mail.repo, mail.branch) == (Kind.PUSH, "demo", "fix")
+    assert (mail.kind, mail.repo, mail.branch) == (MailKind.PUSH, "demo", "fix")
 
 
 SVN_HEADER = """\

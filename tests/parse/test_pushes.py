@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.parse.records import Kind
+from indexer.parse.records import MailKind
 from tests.parse.reading import commit_of, facts, git_facts, read
 from tests.repos import GREETING, Repo, letter
 
@@ -23,7 +23,7 @@ def test_one_commit(repo):
     (commit,) = mail.commits
 
     assert (mail.kind, mail.repo, mail.branch, mail.pusher) == (
-        Kind.COMMIT,
+        MailKind.COMMIT,
         "demo",
         "v1/fix",
         "ada",
@@ -66,7 +66,7 @@ def test_a_created_branch_lists_its_tip_once():
 def test_a_tag_and_its_message_are_no_commits():
     log = f"- Log {'-' * 65}\nadd deadbeef support\n{'-' * 71}\n"
     mail = summary(f"      at bbbbbbb  (tag)\n\n{log}", ref="annotated tag v1.0")
-    assert (mail.kind, mail.branch, mail.commits) == (Kind.PUSH, None, ())
+    assert (mail.kind, mail.branch, mail.commits) == (MailKind.PUSH, None, ())
 
 
 def test_git_headers_outrank_the_body():
@@ -86,7 +86,7 @@ def test_a_second_row_beside_the_described_commit_is_listed(repo):
 def test_a_reply_that_pastes_a_commit_mail_is_no_commit(repo):
     data = repo.mail(repo.commit("Fix", {"a": "1\n"})).replace(b"Subject: ", b"Subject: Re: ")
     _, mail = read(data)
-    assert (mail.kind, mail.commits) == (Kind.OTHER, ())
+    assert (mail.kind, mail.commits) == (MailKind.OTHER, ())
 
 
 @pytest.mark.parametrize(
@@ -95,4 +95,4 @@ def test_a_reply_that_pastes_a_commit_mail_is_no_commit(repo):
 )
 def test_mail_that_only_claims_a_kind_is_unreadable(subject):
     text, mail = read(letter(subject, "garbled\n"))
-    assert (mail.kind, text[slice(*mail.body)]) == (Kind.UNREADABLE, "garbled\n")
+    assert (mail.kind, text[slice(*mail.body)]) == (MailKind.UNREADABLE, "garbled\n")

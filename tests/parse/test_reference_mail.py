@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from indexer.parse.copy import parse_copy
-from indexer.parse.records import Kind
+from indexer.parse.records import MailKind
 from indexer.sources.mail import raw_mail
 from indexer.store.copies import Form
 from tests.shared_data import SHARED, needs_shared
@@ -34,10 +34,10 @@ def seconds(iso):
 
 def kind_of(label):
     if label["kind"] in ACTIONS:
-        return Kind.NOTICE
+        return MailKind.NOTICE
     if label["kind"].startswith("git_ref_"):
-        return Kind.PUSH
-    return Kind.COMMIT if label["commits"] else Kind.OTHER
+        return MailKind.PUSH
+    return MailKind.COMMIT if label["commits"] else MailKind.OTHER
 
 
 def facts(file):
@@ -65,13 +65,13 @@ def test_mail_matches_its_label(folder, label):
     assert mail.repo == (repo and repo.removeprefix("incubator-"))
     if label["mail_date_utc"]:
         assert (mail.sent or raw.origin.envelope) == seconds(label["mail_date_utc"])
-    if mail.kind == Kind.COMMIT:
+    if mail.kind == MailKind.COMMIT:
         check_commit(mail, label)
-    elif mail.kind == Kind.PUSH:
+    elif mail.kind == MailKind.PUSH:
         check_push(mail, label)
     else:
         assert mail.commits == ()
-    if mail.kind == Kind.NOTICE:
+    if mail.kind == MailKind.NOTICE:
         check_notice(mail, label)
 
 

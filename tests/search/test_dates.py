@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.errors import QueryError
-from indexer.search.dates import parse_period
+from indexer.search.query.dates import parse_period
 
 NOW = datetime(2026, 10, 31, 15, 30, tzinfo=UTC)
 

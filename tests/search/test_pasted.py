@@ -2,8 +2,8 @@
 
 import pytest
 
-from indexer.search.pasted import pasted_term
-from indexer.search.query import parse_query
+from indexer.search.query.parser import parse_query
+from indexer.search.query.pasted import pasted_term
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.errors import QueryError
-from indexer.search.query import And, Not, Or, parse_query
-from indexer.search.tokens import Term, term_text
+from indexer.search.query.parser import And, Not, Or, Term, parse_query, term_text
 
 
 def text(value, quoted=False):

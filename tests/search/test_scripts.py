@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.folder import DataFolder
-from indexer.search.patterns import Phrase, Word
+from indexer.search.plan.patterns import Phrase, Word
 from indexer.terms.names import fold, names, part_runs
 from indexer.terms.scripts import respell
 from tests.indexes import add_mails, commit_mail, found

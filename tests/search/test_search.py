@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.errors import NotFound, QueryError
-from indexer.search.complete import complete_authors, complete_paths, complete_symbols
 from indexer.search.lookup import find_result
-from indexer.search.regex import Regex
+from indexer.search.plan.regex import Regex
 from indexer.search.search import search
+from indexer.search.suggest import complete_authors, complete_paths, complete_symbols
 from tests.indexes import add_mails, commit_mail, found, found_paths, made_up_id
 from tests.repos import letter, notice
 
@@ -184,7 +184,7 @@ PREFIXES = ["", "", "-", "symbol:", "path:", "subject:", "def:", "author:", "reg
 def test_only_a_qualifier_can_make_a_query_fail(sample, terms):
     query = " ".join(prefix + value for prefix, value in terms)
     try:
-        response = search(sample, query, facets=True, fold=True)
+        response = search(sample, query, facets=True, collapse=True)
     except QueryError:
         assert "regex:" in query or "path:" in query
     else:
@@ -199,7 +199,7 @@ def test_a_search_that_runs_out_of_work_says_so(sample, monkeypatch):
 
 
 def test_a_patterns_time_counts_as_work(sample, monkeypatch):
-    monkeypatch.setattr("indexer.search.matches.thread_time", count(step=60).__next__)
+    monkeypatch.setattr("indexer.search.run.matches.thread_time", count(step=60).__next__)
     assert search(sample, r"regex:\d{9}x").stopped
     assert not search(sample, '"class Integer"').stopped
 
@@ -249,16 +249,16 @@ def test_deployments_and_talk_fold_between_the_source_commits(folder):
         for day, branch in enumerate("main" if kind == "source" else "asf-site" for kind in kinds)
     ]
     snapshot = add_mails(folder, [*mails, notice(1, "needle")])
-    pages = [search(snapshot, "needle", limit=1, page=page, fold=True) for page in (1, 2)]
+    pages = [search(snapshot, "needle", limit=1, page=page, collapse=True) for page in (1, 2)]
     assert [[result.subject for result in page.results] for page in pages] == [
         ["needle 2"],
         ["needle 4"],
     ]
-    assert [[(fold.kind, fold.count, fold.before) for fold in page.folds] for page in pages] == [
+    assert [[(run.kind, run.count, run.before) for run in page.collapsed] for page in pages] == [
         [("generated", 2, 0), ("discussion", 1, 1)],
         [("generated", 1, 0), ("generated", 1, 1), ("discussion", 1, 1)],
     ]
-    assert search(snapshot, "needle is:generated", fold=True).folds == []
+    assert search(snapshot, "needle is:generated", collapse=True).collapsed == []
 
 
 def test_other_mail_is_searched_as_text(folder):

@@ -10,7 +10,7 @@ from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import FillReport, fill_from_clone
 from indexer.parse.copy import parse_copy
-from indexer.parse.records import Kind
+from indexer.parse.records import MailKind
 from indexer.sources import git
 from indexer.sources.clone import open_clone
 from indexer.status import read_status
@@ -73,7 +73,12 @@ def test_commits_are_gits_own(folder, repo, history):
         (mail,) = parsed.mails
         (commit,) = mail.commits
         commits[commit.id] = commit
-        assert (mail.kind, mail.repo, mail.sent, mail.branch) == (Kind.COMMIT, "demo", None, None)
+        assert (mail.kind, mail.repo, mail.sent, mail.branch) == (
+            MailKind.COMMIT,
+            "demo",
+            None,
+            None,
+        )
         assert facts(commit.files) == git_facts(repo, commit.id)
         assert commit.authored == repo.dates[commit.id].timestamp()
         assert all(file.diff and not file.cut for file in commit.files)

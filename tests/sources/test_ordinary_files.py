@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from indexer.index.snapshot import Snapshot
 from indexer.index.update import update_index
 from indexer.parse.copy import parse_copy
-from indexer.parse.records import Kind
+from indexer.parse.records import MailKind
 from indexer.sources import packed
 from indexer.sources.files import ImportReport, import_paths
 from indexer.sources.mail import raw_mail
@@ -210,7 +210,10 @@ def test_what_a_gateway_does_changes_no_commit(change):
 
 def test_a_banner_hides_no_notice_but_a_person_may_quote_one():
     body = parsed(notice(7, "Fix", "Hello")).text
-    senders = {'"bruno (via GitHub)" <gi...@example.org>': Kind.NOTICE, "a@example.org": Kind.OTHER}
+    senders = {
+        '"bruno (via GitHub)" <gi...@example.org>': MailKind.NOTICE,
+        "a@example.org": MailKind.OTHER,
+    }
     for sender, kind in senders.items():
         mail = letter("Re: [PR] Fix [demo]", f"Careful!\n\n{body}", headers={"From": sender})
         assert parsed(mail).mails[0].kind is kind

@@ -1,7 +1,6 @@
 import pytest
 
-from indexer.terms.generated import documented_symbols
-from indexer.terms.markup import visible_text
+from indexer.terms.generated import documented_symbols, visible_text
 
 
 @pytest.mark.parametrize(

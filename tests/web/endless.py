@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from flask import Response
 
 from indexer.search.search import search
-from webapp import gateway
 from webapp.app import create_app
 from webapp.context import context
+from webapp.serving import gateway
 
 
 def load_app(folder, *_):

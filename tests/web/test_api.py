@@ -8,7 +8,7 @@ import pytest
 
 from indexer.answers import search
 from indexer.limits import DOWNLOADS_AT_ONCE
-from indexer.shortfall import shortfall
+from indexer.status import shortfall
 from indexer.store import coverage
 from indexer.store.store import Store
 from tests.indexes import add_mails, commit_mail, everything, listing_mail, made_up_id

@@ -16,7 +16,7 @@ from tests.browser import browser  # noqa: F401
 from tests.indexes import add_mails, commit_mail
 from tests.shared_data import SHARED, needs_shared
 from tests.web.conftest import HOSTILE_ID, LONG_ID, WIDE_ID
-from webapp.server import serving
+from webapp.serving.server import serving
 
 expect.set_options(timeout=15_000)
 

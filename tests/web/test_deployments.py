@@ -7,7 +7,7 @@ from indexer.parse.hunks import read_hunks
 from tests.indexes import add_mails, commit_mail
 from webapp.diffs.generated import judge, visible_hunks
 from webapp.diffs.render import render_diff
-from webapp.pages.files import group_files
+from webapp.pages.commit import group_files
 
 LINK = f'<a title="{"x" * 300}">'
 PAGE = FileRow("a.html", None, "modified", 1, 1, None, False, True, lossy=False, generated=True)
@@ -53,7 +53,7 @@ def test_api_changes_lead(folder):
         "docs/api/d.html": (["f(Integer)"], ["f(long)"]),
     }
     snapshot = add_mails(folder, [commit_mail("Build", files, branch="asf-site")])
-    (head,) = snapshot.layout.heads
+    (head,) = snapshot.layout.covers
     groups = group_files(snapshot, list(map(snapshot.record, snapshot.record(head).rows)))
     filled = [(name, places) for name, places in groups.items() if places]
     assert filled == [("api", [3]), ("changed", [0]), ("unknown", [2]), ("noise", [1])]

@@ -9,8 +9,7 @@ from parsel import Selector
 
 from indexer.index.rows import FileRow, TextRef
 from webapp.diffs.generated import judge
-from webapp.diffs.parts import diff_part
-from webapp.diffs.render import LONGEST_LINE, render_diff
+from webapp.diffs.render import LONGEST_LINE, diff_part, render_diff
 
 
 def is_noise(change, row):

@@ -14,8 +14,8 @@ from tests.repos import letter
 from tests.web.conftest import HOSTILE_ID, LONG_ID, TWIN_ID, WIDE_ID
 from tests.web.reading import link, read, texts
 from webapp.app import create_app
-from webapp.chart import MOST_BARS, histogram
-from webapp.form import Form
+from webapp.pages.chart import MOST_BARS, histogram
+from webapp.pages.form import SearchForm
 
 
 def total(page):
@@ -77,7 +77,7 @@ def test_a_bar_keeps_to_the_days_that_were_asked_for(folder):
     ],
 )
 def test_the_fields_narrow_whatever_is_in_the_box(fields, query):
-    assert Form.read(fields).query == query
+    assert SearchForm.read(fields).query == query
 
 
 TYPED = st.lists(

@@ -7,7 +7,7 @@ import feedparser
 import pytest
 
 from indexer.index.update import ensure_index
-from indexer.sources.page import page_copy
+from indexer.sources.mail import page_copy
 from indexer.store.store import Store
 from tests.archive import Mail
 from tests.archive.pages import thread_page

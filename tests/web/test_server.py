@@ -21,14 +21,14 @@ from indexer.limits import (
 from indexer.search.search import search
 from tests.commands import eventually, get_json
 from tests.web import endless
-from webapp.server import serving
-from webapp.turns import Turns
+from webapp.serving.server import serving
+from webapp.serving.turns import Turns
 
 
 @pytest.fixture(scope="module")
 def server(sample):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("webapp.server._load_app", endless.load_app)
+        patch.setattr("webapp.serving.server._load_app", endless.load_app)
         with serving(sample.folder) as server:
             yield server
 
@@ -115,7 +115,7 @@ def test_work_is_bounded_though_its_client_stays(sample, monkeypatch):
         while True:
             search(sample, "loom_vm")
 
-    monkeypatch.setattr("webapp.turns.MAX_REQUEST_SECONDS", 0.06)
+    monkeypatch.setattr("webapp.serving.turns.MAX_REQUEST_SECONDS", 0.06)
     turns = Turns()
     for _ in range(SLOW_REQUESTS_AT_ONCE + 1):
         with pytest.raises(BadRequest, match="command line"):

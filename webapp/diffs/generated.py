@@ -7,10 +7,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from indexer.index.rows import FileRow
+from indexer.answers import FileRow
 from indexer.parse.diff import CUT_MARK, before_shortening
 from indexer.parse.hunks import Hunk, Line, changed_blocks, read_hunks
-from indexer.terms.markup import visible_text
+from indexer.terms.generated import visible_text
 
 # "unknown": nothing changed in the part that the mailer left.
 Verdict = Literal["changed", "noise", "unknown"]

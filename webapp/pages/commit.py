@@ -1,23 +1,34 @@
 """The page of a commit. However large that is, a page holds a bounded number of files and lines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
 from math import ceil
 
 from flask import Blueprint, Response, request
+from markupsafe import Markup
 
-from indexer.answers import files_of, find_commit, matching_files
+from indexer.answers import (
+    FileRow,
+    Result,
+    Snapshot,
+    files_of,
+    find_commit,
+    matching_files,
+    related,
+    result_view,
+    whole_view,
+    with_id,
+)
 from indexer.errors import NotFound
-from indexer.history.related import related
-from indexer.index.rows import FileRow, Result
-from indexer.index.snapshot import Snapshot
-from indexer.search.lookup import with_id
-from indexer.search.present import result_view, whole_view
+from indexer.export.patch import why_no_patch
+from indexer.limits import MEGABYTE
 from indexer.search.views import FileView
+from indexer.terms.generated import is_api_page
 from webapp.context import context, flag_argument, number_argument, render
-from webapp.diffs.parts import LINE_COST, DiffPart, diff_part
+from webapp.diffs.generated import judge
+from webapp.diffs.render import LINE_COST, DiffPart, diff_part
 from webapp.links import github_repository
-from webapp.pages.files import GROUP_TITLES, file_tree, group_files
-from webapp.patch import why_no_patch
 
 FILES_PER_PAGE = 150
 MOST_TREE_FILES = 2000
@@ -25,6 +36,20 @@ MOST_TREE_FILES = 2000
 INLINE_TEXT = 80_000
 
 pages = Blueprint("commit", __name__)
+
+GROUP_TITLES = {
+    "matching": "Matching your search",
+    "api": "API changes",
+    "changed": "Changes",
+    "unknown": "Unknown past the mailer's cut",
+    "noise": "Only markup, timings or hashes",
+    "unseen": "Binary, or no diff in the mail",
+}
+# Text read to tell noise from changes. Generated files past it count as changes.
+MOST_SORTED_TEXT = 4 * MEGABYTE
+# A larger tree starts with its directories closed.
+MOST_OPEN_FILES = 300
+DEEPEST_TREE = 12
 
 
 @pages.get("/commit/<name>")
@@ -133,3 +158,51 @@ def one_diff(name: str) -> Response:
     assert isinstance(file, FileRow)
     part = _part(snapshot, file, place, is_asked_for=True)
     return render("diff.html", part=part, row=file, index=place)
+
+
+def group_files(snapshot: Snapshot, files: Sequence[FileRow]) -> dict[str, list[int]]:
+    """Each file's place, under the group that it belongs to. Only generated files are set apart."""
+    groups: dict[str, list[int]] = {name: [] for name in GROUP_TITLES}
+    read, is_site = 0, all(file.generated for file in files)
+    for place, file in enumerate(files):
+        group = "changed"
+        if file.generated and (file.diff is None or file.binary):
+            group = "unseen"
+        elif file.generated and file.diff and read + file.size <= MOST_SORTED_TEXT:
+            read += file.size
+            group = judge(snapshot.text(file.diff), file)
+        if group == "changed" and is_site and is_api_page(file.path):
+            group = "api"
+        groups[group].append(place)
+    return groups
+
+
+def file_tree(files: Sequence[FileView], focus: int | None) -> Markup:
+    """Nested lists of links."""
+    entries = sorted((file.path.split("/", DEEPEST_TREE), file.index, file) for file in files)
+    leaves = [(segments, file) for segments, _, file in entries]
+
+    def branch(below: list[tuple[list[str], FileView]], depth: int) -> Iterator[str]:
+        inner = (leaf for leaf in below if len(leaf[0]) > depth + 1)
+        for _, group in groupby(inner, key=lambda leaf: leaf[0][depth]):
+            inside = list(group)
+            end = _shared_depth([segments for segments, _ in inside], depth + 1)
+            is_open = len(files) <= MOST_OPEN_FILES or depth == 0
+            is_open = is_open or any(file.index == focus for _, file in inside)
+            name = escape("/".join(inside[0][0][depth:end]))
+            yield f"<li><details{' open' * is_open}><summary>{name}</summary><ul>"
+            yield from branch(inside, end)
+            yield "</ul></details>"
+        for segments, file in below:
+            if len(segments) == depth + 1:
+                name, url = escape(segments[-1]), f"?file={file.index}#f{file.index}"
+                yield f'<li><a class="{file.status or ""}" href="{url}" title="{name}">{name}</a>'
+
+    return Markup(f"<ul>{''.join(branch(leaves, 0))}</ul>")
+
+
+def _shared_depth(paths: list[list[str]], depth: int) -> int:
+    """A directory that holds only one other directory is shown as one with it."""
+    while all(len(path) > depth + 1 and path[depth] == paths[0][depth] for path in paths):
+        depth += 1
+    return depth

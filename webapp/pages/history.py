@@ -5,13 +5,12 @@ from typing import get_args
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.history.history import history
-from indexer.history.views import Kind
-from indexer.search.search import search
-from indexer.search.tokens import term_text
+from indexer.answers import history, search
+from indexer.history.views import HistoryKind
+from indexer.search.query.parser import term_text
 from indexer.search.views import Facets
-from webapp.chart import histogram
 from webapp.context import context, name_argument, render
+from webapp.pages.chart import histogram
 from webapp.pages.results import EFFORT
 
 LATEST = 10
@@ -21,14 +20,14 @@ pages = Blueprint("history", __name__)
 
 @pages.get("/history")
 def timeline() -> Response:
-    kind = next((kind for kind in get_args(Kind) if kind in request.args), None)
+    kind = next((kind for kind in get_args(HistoryKind) if kind in request.args), None)
     if kind is None and "name" not in request.args:
         raise BadRequest("Name what to follow: history?symbol=…, history?path=… or history?pr=…")
     shared = context()
     snapshot = shared.latest.get()
     life = history(snapshot, name_argument(kind or "name"), kind)
     query = term_text(life.kind, life.name)
-    found = search(snapshot, query, limit=LATEST, facets=True, fold=True, effort=EFFORT)
+    found = search(snapshot, query, limit=LATEST, facets=True, collapse=True, effort=EFFORT)
     assert isinstance(found.facets, Facets)
     months = {month.value: month.count for month in found.facets.months}
     is_telling = len(months) > 1 and found.total_exact

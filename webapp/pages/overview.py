@@ -4,10 +4,10 @@ from itertools import groupby
 
 from flask import Blueprint, Response, request
 
-from indexer.search.search import search
-from webapp.chart import histogram
+from indexer.answers import search
 from webapp.context import context, render
-from webapp.form import FIELDS, Form
+from webapp.pages.chart import histogram
+from webapp.pages.form import FIELDS, SearchForm
 from webapp.pages.results import results
 
 RECENT = 10
@@ -25,11 +25,11 @@ def home() -> Response:
     status = shared.recent_status(snapshot)
     months = {month.month: month.commits for month in status.months if month.commits}
     newest = search(
-        snapshot, "is:commit" if status.commits else "", limit=RECENT, excerpts=False, fold=True
+        snapshot, "is:commit" if status.commits else "", limit=RECENT, excerpts=False, collapse=True
     )
     return render(
         "home.html",
-        form=Form.read({}),
+        form=SearchForm.read({}),
         status=status,
         examples=shared.examples(snapshot),
         chart=histogram(months, shared.links.search("is:commit"), "commits"),

@@ -5,18 +5,16 @@ from collections.abc import Sequence
 from flask import Blueprint, Response, request
 from msgspec import Struct
 
-from indexer.answers import search
+from indexer.answers import answer, search, subject_of
 from indexer.errors import QueryError
-from indexer.history.history import answer, subject_of
 from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
-from indexer.search.query import parse_query
-from indexer.search.tokens import term_text
+from indexer.search.query.parser import parse_query, term_text
 from indexer.search.views import Count, Facets
-from webapp.chart import histogram
+from indexer.status import FolderStatus, coverage_notes
 from webapp.context import context, flag_argument, number_argument, render
-from webapp.coverage import find_gaps
-from webapp.form import Form, narrowed
 from webapp.links import Links, is_masked
+from webapp.pages.chart import histogram
+from webapp.pages.form import SearchForm, narrowed
 
 PAGE_SIZE = 20
 FACET_SIZE = 8
@@ -34,14 +32,14 @@ class Choice(Struct, frozen=True):
 
 @pages.get("/search")
 def results() -> Response:
-    form = Form.read(request.args)
+    form = SearchForm.read(request.args)
     try:
         return _results(form)
     except QueryError as error:
         return render("bad_query.html", 400, form=form, error=str(error))
 
 
-def _results(form: Form) -> Response:
+def _results(form: SearchForm) -> Response:
     shared = context()
     snapshot = shared.latest.get()
     query = form.query
@@ -53,7 +51,7 @@ def _results(form: Form) -> Response:
         page=number_argument("page", 1, least=1),
         facets=True,
         with_answer=flag_argument("answer"),
-        fold=not flag_argument("all"),
+        collapse=not flag_argument("all"),
         effort=MAX_CHECKED_TEXT if exact else EFFORT,
     )
     assert isinstance(found.facets, Facets)
@@ -77,7 +75,7 @@ def _results(form: Form) -> Response:
     )
 
 
-def _choices(form: Form, facets: Facets, links: Links) -> dict[str, list[Choice]]:
+def _choices(form: SearchForm, facets: Facets, links: Links) -> dict[str, list[Choice]]:
     # A facet's term is plain, so what joins one to the query joins any other.
     start = narrowed(form.values["q"], "is:commit").removesuffix("is:commit")
 
@@ -101,3 +99,18 @@ def answer_card() -> Response:
     """A piece of the results page, which its script asks for once the results are shown."""
     found = answer(context().latest.get(), parse_query(request.args.get("q", "")))
     return render("answer.html", answer=found) if found else Response(status=204)
+
+
+class Gaps(Struct, frozen=True):
+    first: str
+    last: str
+    notes: list[str]
+    partial_commits: int
+
+
+def find_gaps(status: FolderStatus) -> Gaps | None:
+    """The months searched and what they lack, or None for an empty index."""
+    if not status.months:
+        return None
+    first, last = status.months[0].month, status.months[-1].month
+    return Gaps(first, last, coverage_notes(status.months), status.partial_commits)

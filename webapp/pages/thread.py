@@ -6,14 +6,19 @@ from textwrap import dedent
 
 from flask import Blueprint, Response, request
 
-from indexer.answers import find_thread
+from indexer.answers import (
+    FileRow,
+    MailRow,
+    Snapshot,
+    archive_url,
+    find_thread,
+    mail_body,
+    related,
+    result_view,
+)
 from indexer.errors import NotFound
-from indexer.history.related import related
-from indexer.index.rows import FileRow, MailRow
-from indexer.index.snapshot import Snapshot
-from indexer.search.present import archive_url, mail_body, result_view
 from webapp.context import context, number_argument, render
-from webapp.diffs.parts import diff_part
+from webapp.diffs.render import diff_part
 
 MAILS_PER_PAGE = 50
 

@@ -1,22 +1,45 @@
-"""Write the index's terms with their slots, in sorted shards, so that a prefix is a range."""
+"""Write the site's terms with their slots, in sorted shards, so that a prefix is a range.
 
+The server checks dotted names and completes shortened paths while it searches. The site's
+script cannot, so here both are done once, for every row.
+"""
+
+import re
+import sqlite3
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 
-from indexer.index.postings.bitmaps import Numbers
+from indexer.index.bitmaps import Numbers
+from indexer.index.rows import Result, Row
+from indexer.index.snapshot import Snapshot
+from indexer.search.plan.row_text import SIDES, RowText
+from indexer.terms.names import fold
+from indexer.terms.paths import segment_runs
 from webapp.site.shards import Shards
 
 # A term and some of its rows, as 32-bit numbers.
-Entry = tuple[str, bytes]
+TermRows = tuple[str, bytes]
 
 # A shard holds this many bytes of terms and rows before packing, unless one term has more.
 SHARD_BYTES = 400_000
 
+MAX_DOTTED_NAMES = 6
+DOTTED_FIELDS = tuple(f"{side}-dotted" for side in SIDES)
 
-def write_field(shards: Shards, field: str, entries: Iterable[Entry], slots: Numbers) -> None:
+_SPACE = r"[^\S\n]*+"
+_NAME = r"[^\W\d]\w*+"
+_CHAIN = re.compile(rf"\b{_NAME}(?:{_SPACE}(?:\.|:{_SPACE}:){_SPACE}{_NAME})++")
+_JOINT = re.compile(r"(\.|::)")
+_PAIRS_IN_MEMORY = 500_000
+
+
+def write_field(shards: Shards, field: str, entries: Iterable[TermRows], slots: Numbers) -> None:
     """`entries` are in order, and may repeat a term. `slots` has -1 for a row left out."""
     starts: list[str] = []
     last = None
@@ -31,7 +54,7 @@ def write_field(shards: Shards, field: str, entries: Iterable[Entry], slots: Num
     shards.write(f"{field}/index", starts)
 
 
-def _batches(entries: Iterable[Entry]) -> Iterator[dict[str, bytes]]:
+def _batches(entries: Iterable[TermRows]) -> Iterator[dict[str, bytes]]:
     batch: dict[str, bytes] = {}
     size = 0
     for term, group in groupby(entries, itemgetter(0)):
@@ -56,3 +79,60 @@ def _postings(batch: dict[str, bytes], slots: Numbers) -> tuple[list[str], list[
     counts = np.bincount(owners, minlength=len(batch))
     terms = [term for term, count in zip(batch, counts.tolist(), strict=True) if count]
     return terms, counts[counts > 0].tolist(), gaps.tolist()
+
+
+class ResolvedTerms:
+    """Gathers terms in any amount, and has SQLite sort them on disk."""
+
+    def __init__(self, snapshot: Snapshot, scratch: Path) -> None:
+        self._snapshot = snapshot
+        self._scratch = scratch
+        self._db = sqlite3.connect(scratch)
+        self._db.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            " CREATE TABLE entries (field TEXT, term TEXT, rows BLOB)"
+        )
+        self._pending: dict[tuple[str, str], array[int]] = defaultdict(lambda: array("I"))
+        self._pairs = 0
+
+    def close(self) -> None:
+        self._db.close()
+        self._scratch.unlink()
+
+    def add(self, result: Result, number: int, row: Row) -> None:
+        texts = RowText(self._snapshot, row)
+        for side, field in zip(SIDES, DOTTED_FIELDS, strict=True):
+            self._add(field, dotted_names("\n".join(texts.at(side))), number)
+        if self._snapshot.flagged("shortened"):
+            for path in row.paths:
+                if whole := self._snapshot.paths.completed(result.repo or "", path):
+                    self._add("path", segment_runs(whole), number)
+
+    def _add(self, field: str, terms: Iterable[str], number: int) -> None:
+        for term in terms:
+            self._pending[field, term].append(number)
+            self._pairs += 1
+        if self._pairs > _PAIRS_IN_MEMORY:
+            self._flush()
+
+    def _flush(self) -> None:
+        entries = ((*key, rows.tobytes()) for key, rows in self._pending.items())
+        self._db.executemany("INSERT INTO entries VALUES (?, ?, ?)", entries)
+        self._pending.clear()
+        self._pairs = 0
+
+    def entries(self, field: str) -> Iterator[TermRows]:
+        self._flush()
+        query = "SELECT term, rows FROM entries WHERE field = ? ORDER BY term"
+        return self._db.execute(query, [field])
+
+
+def dotted_names(lines: str) -> set[str]:
+    """Each run of two names or more that `.` or `::` join, folded and without spaces."""
+    found: set[str] = set()
+    for chain in set(_CHAIN.findall(fold(lines))):
+        pieces = _JOINT.split("".join(chain.split()))  # names and joints in turn
+        for start in range(0, len(pieces) - 2, 2):
+            ends = range(start + 3, min(start + 2 * MAX_DOTTED_NAMES, len(pieces) + 1), 2)
+            found.update("".join(pieces[start:end]) for end in ends)
+    return found

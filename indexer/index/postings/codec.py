@@ -7,7 +7,7 @@ from whoosh.codec import base
 from whoosh.matching import ListMatcher
 from whoosh.reading import TermInfo, TermNotFound
 
-from indexer.index.postings.bitmaps import to_array
+from indexer.index.bitmaps import to_array
 from indexer.index.postings.segment import BitmapSegment, SegmentFile
 
 

@@ -8,7 +8,7 @@ from itertools import chain, count, islice
 import numpy as np
 from msgspec import Struct
 
-from indexer.index.postings.bitmaps import Numbers, ranges
+from indexer.index.bitmaps import Numbers, ranges
 from indexer.index.postings.lexicon import pack_field
 from indexer.index.postings.segment import COLUMNS, Sections, field_sections, pack_stored
 

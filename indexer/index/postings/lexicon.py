@@ -5,7 +5,7 @@ A field is six sections of the segment's file:
     terms     every term in order, each between two newlines, in zstd blocks of 128
     blocks    where each block starts in `terms`
     firsts    the first term of each block, to find a block without touching the others
-    sieve     a bit set for each term's hash, which rules out most absent terms at once
+    bloom     a bit set for each term's hash, which rules out most absent terms at once
     ends      where each term's posting list ends in `postings`, in 4-byte words
     postings  short lists as plain row numbers, long ones as Roaring bitmaps
 """
@@ -23,11 +23,11 @@ from pyroaring import BitMap
 from zstandard import ZstdCompressor, ZstdDecompressor, ZstdError
 
 from indexer.errors import IndexUnusable
-from indexer.index.postings.bitmaps import Numbers, ranges, to_array, to_bitmap
+from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
 
 BLOCK_TERMS = 128
 SHORT_LIST = 24
-SECTIONS = ("terms", "blocks", "firsts", "sieve", "ends", "postings")
+SECTIONS = ("terms", "blocks", "firsts", "bloom", "ends", "postings")
 
 
 def pack_field(terms: Sequence[str], term_numbers: Numbers, rows: Numbers) -> dict[str, bytes]:
@@ -50,10 +50,10 @@ def _pack_terms(terms: list[str]) -> dict[str, bytes]:
         compress("\n".join(["", *terms[first : first + BLOCK_TERMS], ""]).encode())
         for first in range(0, len(terms), BLOCK_TERMS)
     ]
-    sieve = np.zeros(len(terms) * 8, np.bool_)
-    sieve[np.fromiter(map(crc32, map(str.encode, terms)), np.uint32) % len(sieve)] = True
+    bloom = np.zeros(len(terms) * 8, np.bool_)
+    bloom[np.fromiter(map(crc32, map(str.encode, terms)), np.uint32) % len(bloom)] = True
     return {
-        "sieve": np.packbits(sieve, bitorder="little").tobytes(),
+        "bloom": np.packbits(bloom, bitorder="little").tobytes(),
         "terms": b"".join(blocks),
         "blocks": array("I", accumulate(map(len, blocks), initial=0)).tobytes(),
         "firsts": "\n".join(terms[::BLOCK_TERMS]).encode(),
@@ -94,7 +94,7 @@ class Lexicon:
         self._terms = sections["terms"]
         self._blocks = sections["blocks"].cast("I")
         self._packed_firsts = sections["firsts"]
-        self._sieve = sections["sieve"]
+        self._bloom = sections["bloom"]
         self._ends = sections["ends"].cast("I")
         self._postings = sections["postings"]
 
@@ -117,7 +117,7 @@ class Lexicon:
 
     def find(self, term: bytes) -> int | None:
         hashed = crc32(term)
-        if not self._sieve[(hashed >> 3) % len(self._sieve)] >> (hashed & 7) & 1:
+        if not self._bloom[(hashed >> 3) % len(self._bloom)] >> (hashed & 7) & 1:
             return None
         block = bisect_right(self._firsts, term) - 1
         text = self._block(block) if block >= 0 else b""

@@ -15,7 +15,7 @@ from whoosh.index import TOC
 from whoosh.index import IndexError as WhooshIndexError
 
 from indexer.errors import IndexUnusable
-from indexer.index.postings.bitmaps import to_bitmap
+from indexer.index.bitmaps import to_bitmap
 from indexer.index.postings.lexicon import BLOCK_TERMS, Lexicon
 from indexer.index.postings.segment import COLUMNS, SegmentFile
 from indexer.index.postings.storage import CheckedStorage

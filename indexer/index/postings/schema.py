@@ -23,7 +23,7 @@ def _address_and_name(address: str) -> list[str]:
 
 
 FIELDS = {
-    # On a head, where they hold for all its rows.
+    # On a cover, where they hold for all its rows.
     "id": Field(_folded),
     "repo": Field(_folded),
     "branch": Field(_folded),
@@ -32,7 +32,7 @@ FIELDS = {
     "deploys": Field(_as_written),
     "shape": Field(_as_written),
     "byline": Field(_as_written),  # a commit's author, spelled for display
-    # On a head or a row.
+    # On a cover or a row.
     "is": Field(_as_written),
     "list": Field(_address_and_name),
     "author": Field(name_runs),

@@ -14,7 +14,7 @@ from pyroaring import BitMap
 from whoosh.codec.whoosh3 import W3Segment
 
 from indexer.errors import IndexUnusable
-from indexer.index.postings.bitmaps import Numbers
+from indexer.index.bitmaps import Numbers
 from indexer.index.postings.lexicon import SECTIONS, Lexicon
 
 EXTENSION = ".bitmaps"
@@ -24,7 +24,7 @@ COLUMNS = {
     # One for each document, in the order of Whoosh's document numbers.
     "documents": np.dtype([("row", "u4")]),
     # One for each result: where its rows are, and what orders it.
-    "heads": np.dtype(
+    "covers": np.dtype(
         [
             ("row", "u4"),
             ("first", "u4"),

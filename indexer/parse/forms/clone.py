@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from indexer.parse.gitlog import COMMIT_HEADER, describe
-from indexer.parse.records import Commit, Kind, Mail, Placement
+from indexer.parse.records import Commit, Mail, MailKind, Placement
 
 # What `git` is asked to print above a commit's diffstat and diff.
 LOG_FORMAT = "commit %H%nParents: %P%nAuthor: %an%nAuthorDate: %aD%n%n%w(0,4,4)%B"
@@ -30,7 +30,7 @@ def read_commit(text: str) -> Mail | None:
     known = Commit(named[1], header["id"], "", position=int(named[3] or 0), committed=committed)
     commit = describe(known, header, len(text), mailed=False)
     body = (header.start(), len(text))
-    return Mail(Kind.COMMIT, commit.subject, body, repo=commit.repo, commits=(commit,))
+    return Mail(MailKind.COMMIT, commit.subject, body, repo=commit.repo, commits=(commit,))
 
 
 def encode_placement(placement: Placement) -> bytes:

@@ -5,9 +5,14 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
-from indexer.parse.headers import list_from_id
-from indexer.parse.letter import Letter, thread_ids, with_line_feeds, without_footer
-from indexer.parse.records import Kind, Mail
+from indexer.parse.mail import (
+    DecodedMail,
+    list_from_id,
+    thread_ids,
+    with_line_feeds,
+    without_footer,
+)
+from indexer.parse.records import Mail, MailKind
 
 _YEAR_9999 = 253_402_214_400
 
@@ -31,12 +36,12 @@ def decode_reply(data: bytes) -> Reply | None:
         return None
 
 
-def read_reply(reply: Reply) -> Letter:
+def read_reply(reply: Reply) -> DecodedMail:
     text = with_line_feeds(reply.body or "")
     if not text.endswith("\n"):
         text += "\n"
     mail = Mail(
-        Kind.OTHER,
+        MailKind.OTHER,
         " ".join((reply.subject or "").split()),
         without_footer(text, 0, len(text)),
         sender=reply.sender or None,
@@ -45,4 +50,4 @@ def read_reply(reply: Reply) -> Letter:
         references=thread_ids(reply.references or "", reply.in_reply_to or ""),
         list=list_from_id(reply.list_id or ""),
     )
-    return Letter(text, mail)
+    return DecodedMail(text, mail)

@@ -8,22 +8,20 @@ from itertools import count
 
 from indexer.errors import BadInput, OverLimit
 from indexer.limits import MAX_HEADER_BYTES, MAX_MIME_DEPTH, MAX_MIME_PARTS
-from indexer.parse.headers import (
+from indexer.parse.mail import (
     PATCH_ID,
+    DecodedMail,
     decode_text,
     header_text,
     list_address,
     mail_time,
     split_mail,
-)
-from indexer.parse.letter import (
-    Letter,
     thread_ids,
     with_line_feeds,
     without_footer,
     without_padding,
 )
-from indexer.parse.records import Kind, Mail
+from indexer.parse.records import Mail, MailKind
 
 _CHARSET = re.compile(r';\s*charset="?([\w.:-]+)', re.I)
 _BOUNDARY = re.compile(r';\s*boundary=(?:"([^"]+)"|([^\s;]+))', re.I)
@@ -46,11 +44,11 @@ def html_part(data: bytes) -> str:
     return next((text for media, text in parts if media == "text/html"), "")
 
 
-def read_mail(data: bytes) -> Letter:
+def read_mail(data: bytes) -> DecodedMail:
     headers, body_start = split_mail(data)
     text, readable = _text(data, headers, body_start)
     mail = Mail(
-        Kind.OTHER if readable else Kind.UNREADABLE,
+        MailKind.OTHER if readable else MailKind.UNREADABLE,
         header_text(headers, "Subject"),
         without_footer(text, 0, len(text)),
         sender=header_text(headers, "From") or None,
@@ -66,7 +64,7 @@ def read_mail(data: bytes) -> Letter:
         names = ("repo", "refname", "rev", "newrev")
         git_headers = {name: header_text(headers, f"X-Git-{name}") for name in names}
     patch_id = _COMMIT_ID.fullmatch(header_text(headers, PATCH_ID))
-    return Letter(text, mail, git_headers, patch_id[0] if patch_id else "")
+    return DecodedMail(text, mail, git_headers, patch_id[0] if patch_id else "")
 
 
 def _text(data: bytes, headers: Message, body_start: int) -> tuple[str, bool]:

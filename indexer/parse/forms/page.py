@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from urllib.parse import unquote
 
-from indexer.parse.letter import Letter, with_line_feeds, without_footer, without_padding
-from indexer.parse.records import Kind, Mail
+from indexer.parse.mail import DecodedMail, with_line_feeds, without_footer, without_padding
+from indexer.parse.records import Mail, MailKind
 
 _POSTED = re.compile(
     r"^[ \t]*Posted to (\S{1,200}) by (.{0,400}) on ([0-9/]{10} [0-9:]{8}) UTC[ \t]*$", re.M
@@ -52,24 +52,24 @@ def page_address(source: str) -> tuple[str | None, str | None]:
     return posted[1].lower(), unquote(_unescape(link[1])) if link else None
 
 
-def read_page(data: bytes) -> tuple[str, list[Letter]]:
+def read_page(data: bytes) -> tuple[str, list[DecodedMail]]:
     """The text and the mails in it, of which there are none if this is no archive page."""
     page = without_padding(page_source(data))
     text, posted, mails = _read_html(page) if _is_html(page) else _read_text(page)
     if posted is None:
         return page, []
-    letters = []
+    decoded_mails = []
     for number, (subject, sender, start, end) in enumerate(mails):
         mail = Mail(
-            Kind.OTHER,
+            MailKind.OTHER,
             subject,
             without_footer(text, start, end),
             sender=(sender if number else posted[2]) or None,
             sent=None if number else _time(posted[3]),
             list=posted[1].lower(),
         )
-        letters.append(Letter(text, mail))
-    return text, letters
+        decoded_mails.append(DecodedMail(text, mail))
+    return text, decoded_mails
 
 
 # The text, the `Posted to` line, and each mail's subject, sender, start and end.

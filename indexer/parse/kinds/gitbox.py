@@ -4,12 +4,11 @@ import re
 
 from msgspec.structs import replace
 
-from indexer.parse.changes import with_changes
-from indexer.parse.diffstat import with_summary
+from indexer.parse.diffstat import with_changes, with_summary
 from indexer.parse.gitlog import COMMIT_HEADER, describe
-from indexer.parse.letter import Letter, before_cut, below_banner
+from indexer.parse.mail import DecodedMail, before_cut, below_banner
 from indexer.parse.names import branch_from, repo_from
-from indexer.parse.records import Commit, Kind, Mail
+from indexer.parse.records import Commit, Mail, MailKind
 
 _GREETING = re.compile(r"\s*This is an automated email from the .*\bgit\b")
 _OPENING = re.compile(
@@ -32,19 +31,19 @@ _FULL_ID = re.compile(r"[0-9a-f]{40,64}")
 _FIRST_NEW = 10_000
 
 
-def claims(letter: Letter) -> bool:
-    text, mail = letter.text, letter.mail
+def claims(decoded: DecodedMail) -> bool:
+    text, mail = decoded.text, decoded.mail
     return bool(
-        letter.git_headers
+        decoded.git_headers
         or _GREETING.match(text, *mail.body)
         or _OPENING.match(text, *mail.body)
         or _SUBJECT.match(mail.subject)
     )
 
 
-def read(letter: Letter) -> Mail | None:
-    letter = below_banner(letter, _OPENING)
-    text, mail, headers = letter.text, letter.mail, letter.git_headers
+def read(decoded: DecodedMail) -> Mail | None:
+    decoded = below_banner(decoded, _OPENING)
+    text, mail, headers = decoded.text, decoded.mail, decoded.git_headers
     opening = _OPENING.match(text, *mail.body)
     if opening:
         mail = replace(
@@ -61,21 +60,21 @@ def read(letter: Letter) -> Mail | None:
         return None
     start = opening.end() if opening else mail.body[0]
     if headers.get("rev") or (opening and opening["what"] == "commit"):
-        commits = _described(letter, mail.repo, start)
-        return replace(mail, kind=Kind.COMMIT, commits=commits) if commits else None
-    return replace(mail, kind=Kind.PUSH, commits=_summarised(letter, mail.repo, start))
+        commits = _described(decoded, mail.repo, start)
+        return replace(mail, kind=MailKind.COMMIT, commits=commits) if commits else None
+    return replace(mail, kind=MailKind.PUSH, commits=_summarised(decoded, mail.repo, start))
 
 
-def _described(letter: Letter, repo: str, start: int) -> tuple[Commit, ...]:
+def _described(decoded: DecodedMail, repo: str, start: int) -> tuple[Commit, ...]:
     """The commit that a mail describes, among any others that its push added."""
-    text, subject = letter.text, letter.mail.subject
-    end, suppressed = before_cut(text, *letter.mail.body)
+    text, subject = decoded.text, decoded.mail.subject
+    end, suppressed = before_cut(text, *decoded.mail.body)
     header = COMMIT_HEADER.search(text, start, end)
-    rev = letter.git_headers.get("rev", "")
+    rev = decoded.git_headers.get("rev", "")
     commit_id = rev if _FULL_ID.fullmatch(rev) else header and header["id"]
     if not header or not commit_id:
         return ()
-    listed = _listed(letter, repo, _ROW.findall(text, start, header.start()))
+    listed = _listed(decoded, repo, _ROW.findall(text, start, header.start()))
     own = next((commit for commit in listed if commit_id.startswith(commit.id)), None)
     prefix = _SUBJECT.match(subject)
     position = own.position if own else _FIRST_NEW
@@ -86,12 +85,12 @@ def _described(letter: Letter, repo: str, start: int) -> tuple[Commit, ...]:
     return (describe(commit, header, end), *(other for other in listed if other is not own))
 
 
-def _summarised(letter: Letter, repo: str, start: int) -> tuple[Commit, ...]:
-    text = letter.text
-    end, suppressed = before_cut(text, *letter.mail.body)
+def _summarised(decoded: DecodedMail, repo: str, start: int) -> tuple[Commit, ...]:
+    text = decoded.text
+    end, suppressed = before_cut(text, *decoded.mail.body)
     stat = text.rfind(_SUMMARY, start, end)
     rows = _ROW.findall(_TAG_MESSAGE.sub("\n", text[start : end if stat < 0 else stat]))
-    commits = _listed(letter, repo, rows)
+    commits = _listed(decoded, repo, rows)
     # The diffstat compares the ref's old and new tips. That is one commit's own change only if
     # the ref moved forward by one commit, and a merge may have the old tip as its second parent.
     one_step = [row[0] for row in rows] in (["from", "new"], ["from", "add"])
@@ -103,7 +102,9 @@ def _summarised(letter: Letter, repo: str, start: int) -> tuple[Commit, ...]:
     return (replace(commit, files=tuple(files)),)
 
 
-def _listed(letter: Letter, repo: str, rows: list[tuple[str, str, str]]) -> tuple[Commit, ...]:
+def _listed(
+    decoded: DecodedMail, repo: str, rows: list[tuple[str, str, str]]
+) -> tuple[Commit, ...]:
     """The commits that a push put on its ref, oldest first."""
     new = {short: title for verb, short, title in rows if verb == "new"}
     known = {
@@ -112,7 +113,7 @@ def _listed(letter: Letter, repo: str, rows: list[tuple[str, str, str]]) -> tupl
         if short not in new
         and (verb == "add" or (verb == "at" and title not in ("", "(commit)", "(tag)")))
     }
-    tip = letter.git_headers.get("newrev", "")
+    tip = decoded.git_headers.get("newrev", "")
     tip = tip if _FULL_ID.fullmatch(tip) else ""
     return tuple(
         Commit(repo, tip if tip.startswith(short) else short, title.strip(), position=position)

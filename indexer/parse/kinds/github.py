@@ -7,9 +7,9 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from indexer.parse.diff import keeps_indents, read_diffs
-from indexer.parse.letter import Letter, below_banner
+from indexer.parse.mail import DecodedMail, below_banner
 from indexer.parse.names import repo_from
-from indexer.parse.records import Action, FileChange, Kind, Mail, Notice, Topic
+from indexer.parse.records import Action, FileChange, Mail, MailKind, Notice, Topic
 
 _DEED = r"(?P<actor>\S{1,100}) (?P<deed>[a-z][A-Za-z, ]{1,80})"
 # Projects can choose their own subjects, so the body's first lines decide.
@@ -42,16 +42,16 @@ _REVIEWED_FILE = re.compile(
 _HUNK = re.compile(r" {0,4}@@ ")
 
 
-def claims(letter: Letter) -> bool:
-    return letter.mail.subject.startswith("[GitHub] ") or _heading(letter) is not None
+def claims(decoded: DecodedMail) -> bool:
+    return decoded.mail.subject.startswith("[GitHub] ") or _heading(decoded) is not None
 
 
-def read(letter: Letter) -> Mail | None:
-    heading = _heading(letter)
+def read(decoded: DecodedMail) -> Mail | None:
+    heading = _heading(decoded)
     if heading is None:
         return None
     opening, url, end = heading
-    text, mail, start = letter.text, letter.mail, opening.end()
+    text, mail, start = decoded.text, decoded.mail, opening.end()
     action = _ACTIONS.get(opening["deed"].partition(" ")[0], "commented")
     reviewed: list[FileChange] = []
     if _REVIEW.match(opening["deed"]):
@@ -62,15 +62,20 @@ def read(letter: Letter) -> Mail | None:
     repo = repo_from(url[1])
     notice = Notice(repo, int(url[3]), _TOPICS[url[2]], title, opening["actor"], action, url[0])
     return replace(
-        mail, kind=Kind.NOTICE, body=(start, end), repo=repo, notice=notice, reviewed=(*reviewed,)
+        mail,
+        kind=MailKind.NOTICE,
+        body=(start, end),
+        repo=repo,
+        notice=notice,
+        reviewed=(*reviewed,),
     )
 
 
-def _heading(letter: Letter) -> tuple[re.Match[str], re.Match[str], int] | None:
+def _heading(decoded: DecodedMail) -> tuple[re.Match[str], re.Match[str], int] | None:
     """The lines that say who did what, the link to it, and the end of what they wrote."""
-    if _MAILER.search(letter.mail.sender or ""):  # a person's text above a notice is no banner
-        letter = below_banner(letter, *_OPENINGS)
-    text, (start, end) = letter.text, letter.mail.body
+    if _MAILER.search(decoded.mail.sender or ""):  # a person's text above a notice is no banner
+        decoded = below_banner(decoded, *_OPENINGS)
+    text, (start, end) = decoded.text, decoded.mail.body
     opening = next(filter(None, (each.match(text, start, end) for each in _OPENINGS)), None)
     if opening is None:
         return None

@@ -4,11 +4,11 @@ import re
 
 from msgspec.structs import replace
 
-from indexer.parse.changes import with_changes
+from indexer.parse.diffstat import with_changes
 from indexer.parse.gitlog import with_identity
-from indexer.parse.letter import Letter, below_banner
+from indexer.parse.mail import DecodedMail, below_banner
 from indexer.parse.names import branch_from, repo_from, title_from
-from indexer.parse.records import Commit, Kind, Mail
+from indexer.parse.records import Commit, Mail, MailKind
 
 _SUBJECT = re.compile(
     r"(?:\[(?P<part>[0-9]{1,6})/[0-9]{1,6}\] )?(?:\[[^\]]{1,100}\] ){0,3}"
@@ -30,18 +30,18 @@ _HEADER = re.compile(
 _LATER_PART = re.compile(r"\s*https?://\S+?/(?P<repo>[\w.-]+)/blob/(?P<id>[0-9a-f]{7,40})/")
 
 
-def claims(letter: Letter) -> bool:
-    prefix = _SUBJECT.match(letter.mail.subject)
+def claims(decoded: DecodedMail) -> bool:
+    prefix = _SUBJECT.match(decoded.mail.subject)
     assert prefix is not None
     if prefix["verb"] or not prefix["part"]:
         return bool(prefix["verb"])
-    text, body = letter.text, letter.mail.body
+    text, body = decoded.text, decoded.mail.body
     return bool(_LATER_PART.match(text, *body) or _HEADER.search(text, *body))
 
 
-def read(letter: Letter) -> Mail | None:
-    letter = below_banner(letter, _OPENING)
-    text, mail = letter.text, letter.mail
+def read(decoded: DecodedMail) -> Mail | None:
+    decoded = below_banner(decoded, _OPENING)
+    text, mail = decoded.text, decoded.mail
     start, end = mail.body
     prefix = _SUBJECT.match(mail.subject)
     refs = _UPDATED_REFS.match(text, start, end)
@@ -58,9 +58,9 @@ def read(letter: Letter) -> Mail | None:
         commit, ref, start = with_identity(commit, header), header["ref"], header.end()
     elif refs["ref"] and prefix["verb"] == "Git Push Summary":
         repo = repo_from(refs["repo"] or "") or None
-        return replace(mail, kind=Kind.PUSH, repo=repo, branch=branch_from(refs["ref"]))
+        return replace(mail, kind=MailKind.PUSH, repo=repo, branch=branch_from(refs["ref"]))
     else:
         return None
     commits = (with_changes(commit, text, start, end),)
     branch = branch_from(ref or "")
-    return replace(mail, kind=Kind.COMMIT, repo=commit.repo, branch=branch, commits=commits)
+    return replace(mail, kind=MailKind.COMMIT, repo=commit.repo, branch=branch, commits=commits)

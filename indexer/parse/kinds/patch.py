@@ -5,11 +5,11 @@ from email.utils import unquote
 
 from msgspec.structs import replace
 
-from indexer.parse.changes import with_changes
 from indexer.parse.diff import first_diff
-from indexer.parse.letter import Letter
+from indexer.parse.diffstat import with_changes
+from indexer.parse.mail import DecodedMail
 from indexer.parse.names import author_from
-from indexer.parse.records import Commit, Kind, Mail
+from indexer.parse.records import Commit, Mail, MailKind
 
 # A patch does not name its repository.
 REPO = "patches"
@@ -20,15 +20,15 @@ _AUTHOR = re.compile(r"From: (.{1,400})\n\n")
 _END_OF_MESSAGE = re.compile(r"^---\n(?= .* \| |\nNotes)", re.M)
 
 
-def claims(letter: Letter) -> bool:
+def claims(decoded: DecodedMail) -> bool:
     """A cover letter has an id too, but it is that of the last commit."""
-    prefix = _PREFIX.match(letter.mail.subject)
+    prefix = _PREFIX.match(decoded.mail.subject)
     is_cover = prefix and prefix["part"] and not int(prefix["part"])
-    return bool(letter.patch_id) and not is_cover
+    return bool(decoded.patch_id) and not is_cover
 
 
-def read(letter: Letter) -> Mail | None:
-    text, mail = letter.text, letter.mail
+def read(decoded: DecodedMail) -> Mail | None:
+    text, mail = decoded.text, decoded.mail
     start, end = mail.body
     prefix = _PREFIX.match(mail.subject)
     title = mail.subject[prefix.end() :] if prefix else mail.subject
@@ -39,7 +39,7 @@ def read(letter: Letter) -> Mail | None:
     message_end = rule.start() if rule else first_diff(text, start, end)
     commit = Commit(
         REPO,
-        letter.patch_id,
+        decoded.patch_id,
         title,
         f"{title}\n\n{text[start:message_end]}".strip(),
         author=unquote(author_from(author) or "") or None,
@@ -47,4 +47,6 @@ def read(letter: Letter) -> Mail | None:
         position=int(prefix["part"] or 0) if prefix else 0,
     )
     commit = with_changes(commit, text, message_end, end, mailed=False)
-    return replace(mail, kind=Kind.COMMIT, repo=REPO, commits=(commit,)) if commit.files else None
+    return (
+        replace(mail, kind=MailKind.COMMIT, repo=REPO, commits=(commit,)) if commit.files else None
+    )

@@ -5,10 +5,9 @@ import re
 from msgspec.structs import replace
 
 from indexer.parse.diff import count_lines, end_of_hunks, keeps_indents
-from indexer.parse.headers import mail_time
-from indexer.parse.letter import Letter, below_banner
+from indexer.parse.mail import DecodedMail, below_banner, mail_time
 from indexer.parse.names import title_from
-from indexer.parse.records import Commit, FileChange, Kind, Mail, Status
+from indexer.parse.records import Commit, FileChange, FileStatus, Mail, MailKind
 
 # The mail does not name its repository.
 REPO = "svn"
@@ -27,7 +26,7 @@ _SECTION = re.compile(
 _FILE_HEADER = re.compile(r"(?:(?P<binary>Binary files? ).*\n?|(?:--- .*\n?)?(?:\+\+\+ .*\n?)?)")
 _COPY_SOURCE = re.compile(r" \(from r[0-9]+, ")
 _STRIPPED = re.compile(r"^\[\.\.\. ([0-9]{1,9}) lines stripped \.\.\.\]", re.M)
-_STATUSES: dict[str, Status] = {
+_STATUSES: dict[str, FileStatus] = {
     "Added": "added",
     "Removed": "deleted",
     "Modified": "modified",
@@ -35,13 +34,13 @@ _STATUSES: dict[str, Status] = {
 }
 
 
-def claims(letter: Letter) -> bool:
-    return _SUBJECT.match(letter.mail.subject) is not None
+def claims(decoded: DecodedMail) -> bool:
+    return _SUBJECT.match(decoded.mail.subject) is not None
 
 
-def read(letter: Letter) -> Mail | None:
-    letter = below_banner(letter, _HEADER)
-    text, mail = letter.text, letter.mail
+def read(decoded: DecodedMail) -> Mail | None:
+    decoded = below_banner(decoded, _HEADER)
+    text, mail = decoded.text, decoded.mail
     start, end = mail.body
     prefix = _SUBJECT.match(mail.subject)
     assert prefix is not None
@@ -70,7 +69,7 @@ def read(letter: Letter) -> Mail | None:
     files |= {file.path: file for file in listed if file.path not in files}
     suppressed = sum(map(int, _STRIPPED.findall(text, start, end)))
     commit = replace(commit, files=tuple(files.values()), lines_suppressed=suppressed)
-    return replace(mail, kind=Kind.COMMIT, repo=REPO, commits=(commit,))
+    return replace(mail, kind=MailKind.COMMIT, repo=REPO, commits=(commit,))
 
 
 def _message_and_paths(text: str) -> tuple[str, list[FileChange]]:

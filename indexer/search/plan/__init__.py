@@ -1,0 +1,1 @@
+"""Step 2: turn each term into the rows that match it, or that may."""

@@ -1,0 +1,72 @@
+"""The rows that `path:` finds."""
+
+import re
+from collections.abc import Iterator
+
+from pyroaring import BitMap
+
+from indexer.errors import QueryError
+from indexer.index.known_paths import LineFinder
+from indexer.index.snapshot import Snapshot
+from indexer.parse.records import SHORTENED
+from indexer.terms.names import fold
+from indexer.terms.paths import MAX_RUN_SEGMENTS, is_glob, known_part
+
+_GLOB_PIECE = re.compile(r"\*\*/|\*+|\?|\[!?[^\]\[/]+\]|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+
+
+def clean_path(value: str) -> str:
+    """A path as typed, without what shells, Windows and diffstats add."""
+    if "/" not in value and re.search(r"\w\\\w", value):
+        value = value.replace("\\", "/")
+    path = known_part(value) if value.startswith(SHORTENED) else value.removeprefix("./")
+    if not path.strip("/"):
+        raise QueryError(f"path:{value} names no file or directory.")
+    return path.rstrip("/")
+
+
+def path_rows(snapshot: Snapshot, value: str, case: bool) -> BitMap:
+    path = clean_path(value) if case else fold(clean_path(value))
+    finders = [_segments_finder(path), *([_glob_finder(path)] if is_glob(path) else [])]
+    if case or is_glob(path) or path.count("/") >= MAX_RUN_SEGMENTS:
+        rows = BitMap()
+        for find in finders:
+            rows |= snapshot.paths.rows(snapshot.paths.written.matching(find, case))
+    else:
+        rows = snapshot.postings.rows("path", path)
+    if snapshot.flagged("shortened"):
+        for find in finders:
+            rows |= snapshot.paths.rows(snapshot.paths.inferred.matching(find, case))
+    return rows
+
+
+def _segments_finder(path: str) -> LineFinder:
+    literal = re.escape(path.replace("\n", "\0").encode())
+    before = rb"(?<![^\n]%b)" if path.startswith("/") else rb"(?<![^/\n]%b)"
+    pattern = re.compile(literal + before % literal + rb"(?=[/\n])")
+    return lambda lines: (found.start() for found in pattern.finditer(lines))
+
+
+def _glob_finder(glob: str) -> LineFinder:
+    from indexer.search.plan.regex import compile_linear
+
+    before = "^" if glob.startswith("/") else "(?:^|/)"
+    body = "".join(map(_translated, _GLOB_PIECE.findall(glob)))
+    pattern = compile_linear(f"(?m){before}{body}(?:/.*)?$".encode(), case=True)
+
+    def find(lines: bytes) -> Iterator[int]:
+        return (found.start() for found in pattern.finditer(lines) if found.start() < len(lines))
+
+    return find
+
+
+def _translated(piece: str) -> str:
+    if piece in _WILDCARDS:
+        return _WILDCARDS[piece]
+    if piece.startswith("*"):
+        return ".*"
+    if len(piece) > 1:
+        members = piece[1:-1].replace("\\", "\\\\")
+        return f"[^/{members[1:]}]" if members.startswith("!") else f"[{members}]"
+    return piece if piece.isalnum() else f"\\x{{{ord(piece):x}}}"

@@ -1,0 +1,1 @@
+"""Step 4: turn results into views, with excerpts."""

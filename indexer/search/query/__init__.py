@@ -1,0 +1,1 @@
+"""Step 1: read a query's text into a tree of terms."""

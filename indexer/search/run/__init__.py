@@ -1,0 +1,1 @@
+"""Step 3: check the candidates against their text, order them and count them."""

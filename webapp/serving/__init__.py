@@ -1,0 +1,1 @@
+"""What stands between the network and Flask: the server, host checks, headers and queues."""
