@@ -7,7 +7,7 @@ bytes follow in the same scope, in any file, the block is not read again.
 
 from collections.abc import Callable, Hashable
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,47 +24,47 @@ MAX_DEPTH = 50
 MAX_FAULTS = 100
 """After this many parts that do not parse, the rest of a file is given up."""
 
-CACHE_BYTES = 40_000_000
+CACHE_BYTES = 80_000_000
 """Roughly the memory for each of the cache's two generations."""
 
 
-class Open(NamedTuple):
+class Open(Struct, frozen=True, gc=False):
     """The start of a class, whose `last` and `body` are known only at its `Close`."""
 
     definition: Definition
 
 
-class Close(NamedTuple):
+class Close(Struct, frozen=True, gc=False):
     line: int
 
 
-class Filler(NamedTuple):
+class Filler(Struct, frozen=True, gc=False):
     """Code or comments, without layout, that belong to no member of the open class."""
 
     text: bytes
 
 
-class Broken(NamedTuple):
+class Broken(Struct, frozen=True, gc=False):
     first: int
     last: int
 
 
-class Include(NamedTuple):
+class Include(Struct, frozen=True, gc=False):
     header: str
 
 
-class Export(NamedTuple):
+class Export(Struct, frozen=True, gc=False):
     """A change to `__all__`: `=`, `+` or `-`. The names are None if they are computed."""
 
     operator: str
     names: tuple[str, ...] | None
 
 
-class Delete(NamedTuple):
+class Delete(Struct, frozen=True, gc=False):
     name: str
 
 
-class Dynamic(NamedTuple):
+class Dynamic(Struct, frozen=True, gc=False):
     """A sign that the module makes names at run time."""
 
 
@@ -96,7 +96,7 @@ class _Cache:
 
     def block(self, read: Reader, data: bytes, start: int, scope: Hashable) -> Block:
         stop = data.find(b"\n\n", start + 24, start + 1500)
-        key = read, scope, hash(data[start : stop if stop > 0 else start + 1500])
+        key = read.__module__, scope, hash(data[start : stop if stop > 0 else start + 1500])
         known = self.young.get(key, ())
         for block in known:
             if data.startswith(block.seen, start):
@@ -114,7 +114,7 @@ class _Cache:
 
 
 def _weight(block: Block) -> int:
-    return 400 + len(block.seen) + 450 * len(block.items)
+    return 400 + len(block.seen) + 350 * len(block.items)
 
 
 _cache = _Cache()

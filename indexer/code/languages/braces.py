@@ -6,8 +6,10 @@ rest is stepped over by its brackets and hashed, so nothing inside a function ca
 
 import re
 from abc import ABC, abstractmethod
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal
 
+from msgspec import Struct
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from indexer.code.languages import text
@@ -45,7 +47,7 @@ _ENUM_VALUE = re.compile(rb"(?:@[\w.]++\s*+(?:\([^()]*\))?\s*+)*+([\w$\x80-\xff]
 FrameKind = Literal["file", "namespace", "class", "interface", "enum"]
 
 
-class Frame(NamedTuple):
+class Frame(Struct, frozen=True, gc=False):
     """An open namespace, class or list of enum values."""
 
     kind: FrameKind
@@ -66,7 +68,7 @@ Scope = tuple[Frame, ...]
 _FILE = Frame("file", "")
 
 
-class Head(NamedTuple):
+class Head(Struct, frozen=True, gc=False):
     """What the head of a declaration says about one name."""
 
     name: str
@@ -341,7 +343,7 @@ class Reader(ABC):
             if heads and is_function:
                 # What follows is `= 0`, `= default` or `= delete`.
                 signature = f"{heads[0].signature} = {one_line(data[at + 1 : stop])}"
-                heads, body = (heads[0]._replace(signature=signature),), b""
+                heads, body = (replace(heads[0], signature=signature),), b""
             elif heads and commas:
                 heads += self._further_variables(heads[-1], at, commas)
         return self.broken(start, end) if heads is None else self.define(heads, start, end, body)
@@ -356,7 +358,7 @@ class Reader(ABC):
             if each and (each[2] in b"=;" or not 0 <= angle < each.start())
         ]
         common = first.signature.rpartition(first.name)[0]
-        return tuple(first._replace(name=name, signature=common + name) for name in names)
+        return tuple(replace(first, name=name, signature=common + name) for name in names)
 
     def _function_end(self, at: int) -> int:
         """Return the end of a body, which may follow the initialisers of a constructor."""

@@ -3,6 +3,8 @@
 import re
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from indexer.code.languages import text
 from indexer.code.languages.blocks import Block, Delete, Include
 from indexer.code.languages.braces import MAX_HEAD, Frame, Head, Reader, Scope
@@ -88,7 +90,7 @@ class _Reader(Reader):
             if self.scope:
                 self.scope = (
                     *self.scope[:-1],
-                    self.frame._replace(private=access[1] == b"private"),
+                    replace(self.frame, private=access[1] == b"private"),
                 )
             return self.fill(at, access.end())
         end = self._macro_statement(at) or self._statement(at)
@@ -189,7 +191,7 @@ class _Reader(Reader):
                 self.reach = max(self.reach, declarator.end())
                 name = declarator[1].decode()
                 if not head.name and (is_typedef or keyword != "enum"):
-                    head = head._replace(name=name, signature=f"{head.signature} {name}")
+                    head = replace(head, name=name, signature=f"{head.signature} {name}")
                 elif is_typedef and name != head.name:
                     signature = f"{head.signature} {name}"
                     alias = Head(name, SymbolKind.ALIAS, signature, target=head.name)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import tree_sitter_cpp
+from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from indexer.code.languages import text
@@ -121,7 +122,7 @@ def parse_class(code: str) -> tuple[str, Head] | None:
     return keyword, Head(name, SymbolKind.CLASS, signature, bases=names, deprecated=note)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=50_000)
 def parse_head(head: bytes, owner: str | None) -> tuple[Head, ...] | None:
     """Return what a head declares in the class `owner` or a namespace, or None if it is no C++."""
     code, note = _without_attributes(one_line(head, pointers=True))
@@ -131,7 +132,7 @@ def parse_head(head: bytes, owner: str | None) -> tuple[Head, ...] | None:
     for reading in _readings(_LAST_MACROS.sub(r"\1\2", code)):
         if heads := _parse(reading, owner):
             return tuple(
-                each._replace(signature=template + each.signature, deprecated=note)
+                replace(each, signature=template + each.signature, deprecated=note)
                 for each in heads
             )
     # With neither a type nor the name of its class, it is the call of a macro.

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 import tree_sitter_java
+from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from indexer.code.languages.blocks import Block
@@ -40,7 +41,7 @@ class _Reader(Reader):
         data, frame = self.data, self.frame
         if data[at] == ord(";"):
             if frame.kind == "enum":
-                self.scope = (*self.scope[:-1], frame._replace(kind="class"))
+                self.scope = (*self.scope[:-1], replace(frame, kind="class"))
             return at + 1
         if frame.kind == "enum":
             return self.enum_value(at)
@@ -130,17 +131,17 @@ def _heads(node: Node, code: str, in_interface: bool) -> tuple[Head, ...]:
         else []
     )
     if node.type in _METHODS:
-        return (head._replace(overload=f"({', '.join(map(_simple_type, declared))})"),)
+        return (replace(head, overload=f"({', '.join(map(_simple_type, declared))})"),)
     if node.type in _TYPES:
         components = (
             Head(_variable(each), SymbolKind.PROPERTY, node_text(each)) for each in declared
         )
-        return head._replace(kind=SymbolKind.CLASS, bases=_bases(node)), *components
+        return replace(head, kind=SymbolKind.CLASS, bases=_bases(node)), *components
     kind = (
         SymbolKind.CONSTANT if in_interface or {"static", "final"} <= words else SymbolKind.PROPERTY
     )
     return tuple(
-        head._replace(name=node_text(each.child_by_field_name("name")), kind=kind)
+        replace(head, name=node_text(each.child_by_field_name("name")), kind=kind)
         for each in node.children_by_field_name("declarator")
     )
 
