@@ -101,6 +101,8 @@ def test_the_fields_of_a_cpp_definition():
         ("namespace a { A::A(B b) {} void a::f() {} }", ["method a::A::A(B)", "function a::f()"]),
         ("A::A() MY_NOEXCEPT : b{1} {}", ["method A::A()"]),
         ("#if A\nint\n#endif\nf(\n#if A\nint a\n#else\nB b\n#endif\n) __wur;", ["function f(int)"]),
+        ("struct A {} a = {1}, *b;", ["class A", "constant a", "constant b"]),
+        ("typedef struct A {} A, *P;", ["class A", "alias P"]),
         ("inline A::operator b::C<int>() const {}", ["method A::operator b::C<int>()"]),
         ("struct A { F JIT(int a) final {} };", ["class A", "method A::JIT(int)"]),
         ("MY_INT f(MY_INT a); API MY_INT g();", ["function f(MY_INT)", "function g()"]),

@@ -58,6 +58,7 @@ class Frame(Struct, frozen=True, gc=False):
     """Whether all of it is private."""
     private: bool = False
     """Whether the members from here on are private."""
+    typedef: bool = False
 
     @property
     def is_type(self) -> bool:

@@ -45,7 +45,7 @@ _NAMESPACE = re.compile(
 _USING = re.compile(r"using (namespace |enum |typename )?(.+)")
 _NAMESPACE_ALIAS = re.compile(r"namespace (\w+) ?= ?([\w:]+)")
 _KEYWORD = re.compile(rb"\b(?:namespace|extern|class|struct|union|enum|using)\b")
-_DECLARATOR = re.compile(rb"\s*(\w+)\s*[;,\[=]")
+_DECLARATOR = re.compile(rb"[* \t]*(\w+)[ \t]*[;,\[=]")
 _REGISTRATION = re.compile(rb'\(\s*"([^"\n]++(?:"\s*"[^"\n]++)*)"\s*[,)]')
 _CALLEE = re.compile(rb"(?:(?:\.|->)\s*)?(\w+)\s*(?:<[^()]*>\s*)?$")
 _MAY_REGISTER = re.compile(rb"REGISTER|egister|def(?:_\w+)?\s*[(<]")
@@ -185,17 +185,12 @@ class _Reader(Reader):
 
     def _class(self, keyword: str, head: Head, start: int, brace: int) -> int:
         is_typedef = head.signature.startswith("typedef")
-        if is_typedef or not head.name:
-            end = group_end(self.data, brace)
-            if declarator := _DECLARATOR.match(self.data, self.next_code(end)):
-                self.reach = max(self.reach, declarator.end())
+        if not head.name and (is_typedef or keyword != "enum"):
+            # It goes by the name of the typedef or the variable that follows it.
+            after = self.next_code(group_end(self.data, brace))
+            if declarator := _DECLARATOR.match(self.data, after):
                 name = declarator[1].decode()
-                if not head.name and (is_typedef or keyword != "enum"):
-                    head = replace(head, name=name, signature=f"{head.signature} {name}")
-                elif is_typedef and name != head.name:
-                    signature = f"{head.signature} {name}"
-                    alias = Head(name, SymbolKind.ALIAS, signature, target=head.name)
-                    self.items.append(self.definition(alias, end, end, b""))
+                head = replace(head, name=name, signature=f"{head.signature} {name}")
         outer = self.frame
         prefix = f"{self.qualified(head.name)}::" if head.name else outer.prefix
         if keyword == "enum" and head.name:
@@ -206,6 +201,7 @@ class _Reader(Reader):
             head.name.rpartition("::")[2],
             outer.hidden or outer.private,
             keyword == "class",
+            is_typedef,
         )
         return self.open(frame, head if head.name else None, start, brace)
 
@@ -220,16 +216,29 @@ class _Reader(Reader):
         return end
 
     def close(self, at: int) -> int:
-        is_type = self.frame.is_type
+        """Leave a scope, and read the variables or typedef names that follow a type."""
+        closed = self.frame
         end = super().close(at)
-        if is_type and b";" not in self.data[at:end]:
-            # What follows the brace of a class are variables of it, or the names of a typedef.
-            after = self.next_code(end)
-            if self.data[after] not in b"}#\0" and self.data.count(b"\n", end, after) < 2:
-                try:
-                    return self.statement_end(after)
-                except Unclosed:
-                    self.reach = len(self.data)
+        if not closed.is_type or b";" in self.data[at:end]:
+            return end
+        while declarator := _DECLARATOR.match(self.data, start := self.next_code(end)):
+            name, end = declarator[1].decode(), declarator.end(1)
+            if closed.typedef:
+                target = "" if b"*" in declarator[0] else closed.name
+                head = Head(name, SymbolKind.ALIAS, f"typedef {closed.name} {name}", target=target)
+            else:
+                kind = SymbolKind.PROPERTY if self.frame.is_type else SymbolKind.CONSTANT
+                head = Head(name, kind, f"{closed.name} {name}".strip())
+            if name != closed.name:
+                self.items.append(self.definition(head, start, end, b""))
+            try:
+                end = self.statement_end(end, b",;")
+            except Unclosed:
+                self.reach = len(self.data)
+                break
+            if self.data[end] != ord(","):
+                break
+            end += 1
         return end
 
     def _registrations(self, start: int, end: int) -> None:
