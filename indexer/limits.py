@@ -29,8 +29,8 @@ MAX_CHECKED_TEXT = 512 * MEGABYTE
 # Commits that are looked at as possible reverts, cherry-picks or deployments of one commit.
 MAX_RELATED = 40
 # File diffs, and lines with the name, that one symbol's history may read: the newest first.
-MAX_HISTORY_FILES = 12_000
-MAX_HISTORY_LINES = 100_000
+MAX_HISTORY_FILES = 5_000
+MAX_HISTORY_LINES = 40_000
 # Renames or moves that one history follows, and its `changed` events.
 MAX_HISTORY_CHAIN = 8
 MAX_HISTORY_CHANGES = 50

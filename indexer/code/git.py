@@ -91,9 +91,7 @@ def stream_git(arguments: Sequence[str], stdin: Input, env: dict[str, str]) -> I
     """`Repository.stream`, in the environment given."""
     # With files for its input and its errors, git can block only on the pipe that we read.
     with TemporaryFile() as given, TemporaryFile() as stderr:
-        given.writelines(
-            bit if isinstance(bit, bytes) else f"{bit}\n".encode() for bit in stdin
-        )
+        given.writelines(bit if isinstance(bit, bytes) else f"{bit}\n".encode() for bit in stdin)
         given.seek(0)
         git = start_git(arguments, stdin=given, stdout=subprocess.PIPE, stderr=stderr, env=env)
         with git:  # if we stop reading, the closed pipe ends git

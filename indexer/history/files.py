@@ -1,23 +1,23 @@
 """The life of one file or directory under one path."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from posixpath import basename, commonpath, dirname
 
 from pyroaring import BitMap
 
 from indexer.formatting import counted
-from indexer.history.trunk import Files, Trunk, is_merge
+from indexer.history.endings import STRAY_SHARE
+from indexer.history.trunk import Change, Files, Trunk
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.index.rows import FileRow, Result
 from indexer.limits import MAX_HISTORY_FILES
 from indexer.parse.hunks import changed_text, read_hunks
+from indexer.parse.records import SHORTENED
 from indexer.search.plan.paths import path_rows
 from indexer.terms.names import fold, parts
 
-# A directory has gone if a commit leaves at most this share of the files that it takes.
-STRAY_SHARE = 0.1
-# The least number of files whose move out of a directory that stays is an event.
+# Fewer files than this say nothing about their directory.
 LEAST_PART = 3
 # A file is a stub if a commit that copies it takes this many times the lines that it gives.
 STUB_RATIO = 10
@@ -28,9 +28,9 @@ def is_under(path: str | None, root: str) -> bool:
 
 
 def moved_root(old: str, new: str, root: str) -> str | None:
-    """Where `root` went, if a file under it kept its place beneath it, perhaps not its name."""
+    """Return where `root` went, if a file under it kept its place beneath it."""
     rest = old[len(root) :]
-    if not new.endswith(rest):
+    if not new.endswith(rest):  # the file may have been renamed as well
         new, rest = dirname(new), dirname(rest).rstrip("/")
     return (new.removesuffix(rest) or None) if new.endswith(rest) else None
 
@@ -40,7 +40,10 @@ def rows_at(trunk: Trunk, path: str) -> BitMap:
 
 
 class PathLife:
-    """Replays the rows that add, delete or move its files, oldest first."""
+    """Replays the rows that add, delete or move its files, oldest first.
+
+    If the trunk has a tree, that decides whether the path is still there.
+    """
 
     def __init__(self, trunk: Trunk, path: str) -> None:
         self.trunk = trunk
@@ -52,24 +55,28 @@ class PathLife:
             int, str
         ] = {}  # where its files came from, by the ordinal of their arrival
         self.end: int | None = None  # the ordinal of the move or removal that still stands
-        self._is_directory = False
+        self.is_directory = False
         # A diffstat writes a copy as it does a rename, and a deletion as it does an edit.
         self._met_diffstat = False
-        self._files: dict[str, bool] = {}  # each with whether a diffstat was the last to name it
+        self._files: dict[str, bool] = {}  # each with whether a diffstat may have deleted it
+        self._last_loss: Change | None = None
         # Where the index starts late, edits are all that shows which files there are.
         reads_edits = not trunk.is_whole and len(self.rows) <= MAX_HISTORY_FILES
-        by_ordinal = trunk.files(
-            self.rows if reads_edits else self.rows - trunk.with_status("modified")
-        )
-        for ordinal, commit in zip(
-            by_ordinal, trunk.snapshot.results(list(by_ordinal)), strict=True
-        ):
-            if not is_merge(commit):
-                files = [
-                    (index, trunk.completed(file, commit)) for index, file in by_ordinal[ordinal]
-                ]
-                if event := self._replay(ordinal, commit, files):
-                    self.events[ordinal] = event
+        rows = self.rows if reads_edits else self.rows - trunk.with_status("modified")
+        for change in reversed(list(trunk.changes(rows))):
+            if event := self._replay(*change):
+                self.events[change.ordinal] = event
+        if trunk.tree:
+            self._settle(trunk.tree.exists(path))
+
+    def _settle(self, exists: bool) -> None:
+        if exists and self.end is not None:
+            event, self.end = self.events[self.end], None
+            event.note = f"most of it was {event.event}"
+            event.event = "changed"
+        elif not exists and self.end is None and self._last_loss:
+            self.end = self._last_loss.ordinal
+            self.events[self.end] = self._departure(*self._last_loss)
 
     def _holds(self, path: str | None) -> bool:
         return is_under(path, self.path)
@@ -82,17 +89,22 @@ class PathLife:
             self._files.pop(_vacated(file) or "", None)
         for _, file in files:
             if file.status != "deleted" and self._holds(file.path):
-                self._files[file.path] = file.status is None and file.old_path is None
+                self._files[file.path] = _may_be_deleted(file)
+                self.is_directory |= file.path != self.path
         self._met_diffstat |= any(file.status is None for _, file in files)
-        self._is_directory |= any(self.path not in f.paths for _, f in vacating + arriving)
+        self.is_directory |= any(self.path not in file.paths for _, file in vacating)
         is_first = not self.events and (self.trunk.is_whole or ordinal == self.ordinals[0])
         if arriving and not vacating and (is_first or self.end is not None):
+            # One file that lands in a directory which has moved is a stray of a late branch.
+            if self.end is not None and self._is_stray(self.events[self.end]):
+                return None
             self.end = None
             return self._arrival(ordinal, commit, arriving)
         if self.end is not None:
             return None
         if not leaving:
-            return None if self._is_directory else self._left_as_stub(ordinal, commit, files)
+            return None if self.is_directory else self._left_as_stub(ordinal, commit, files)
+        self._last_loss = Change(ordinal, commit, leaving)
         is_sure = self._is_sure(leaving)
         if self._is_emptied(leaving, is_sure) and (is_sure or not self._lives_on(ordinal)):
             self.end = ordinal
@@ -101,8 +113,13 @@ class PathLife:
             return event
         return self._part_moved(commit, leaving)
 
+    def _is_stray(self, end: Event) -> bool:
+        tree = self.trunk.tree
+        is_gone = tree is not None and not tree.exists(self.path)
+        return is_gone and len(self._files) <= STRAY_SHARE * end.support
+
     def _is_sure(self, leaving: Files) -> bool:
-        if self._is_directory:
+        if self.is_directory:
             return self.trunk.is_whole and not self._met_diffstat
         return all(file.status for _, file in leaving)
 
@@ -110,11 +127,13 @@ class PathLife:
         doubtful = sum(self._files.values())
         if len(self._files) - doubtful > STRAY_SHARE * len(leaving) or doubtful > len(leaving):
             return False
+        if self.trunk.is_whole and not self._files:
+            return True
         is_package = any(_vacated(file) == f"{self.path}/__init__.py" for _, file in leaving)
-        return is_sure or is_package or not self._is_directory or len(leaving) >= LEAST_PART
+        return is_sure or is_package or not self.is_directory or len(leaving) >= LEAST_PART
 
     def _lives_on(self, ordinal: int) -> bool:
-        """Whether the next commit to touch it finds something there."""
+        """Tell whether the next commit to touch it finds something there."""
         later = next((each for each in self.ordinals if each < ordinal), None)
         files = [] if later is None else self.trunk.files_in(later, self.rows)
         return any(
@@ -133,7 +152,7 @@ class PathLife:
         source, count = _commonest(moved_root(new, old, self.path) for new, old in moves)
         if source and 2 * count >= len(files):
             self.sources[ordinal], event.note = source, f"from {source}"
-        if self._is_directory and not self.trunk.is_whole and not self.events and not source:
+        if self.is_directory and not self.trunk.is_whole and not self.events and not source:
             event.event, event.note = "changed", "first seen, gaining files"
         return event
 
@@ -143,12 +162,15 @@ class PathLife:
         target, count = _commonest(roots)
         # Git misses the moves of files that changed much, so a large minority is enough.
         if target and (2 * count > len(files) or count >= max(2 * LEAST_PART, len(files) / 3)):
-            is_renamed = not self._is_directory and dirname(target) == dirname(self.path)
+            is_renamed = not self.is_directory and dirname(target) == dirname(self.path)
             along = [move for move, root in zip(moves, roots, strict=True) if root == target]
             event = self._event("renamed" if is_renamed else "moved", commit, along, target)
             if others := len(files) - count:
                 event.note = f"{counted(others, 'other file')} deleted or moved elsewhere"
-        elif not self._is_directory and (twin := self._rewritten(ordinal, files[0][1])):
+        elif 2 * len(moves) > len(files):
+            event = self._event("moved", commit, moves)
+            event.note = f"{len(moves)} of {len(files)} files went to {self._targets(moves)}"
+        elif not self.is_directory and (twin := self._rewritten(ordinal, files[0][1])):
             event = self._event("moved", commit, [twin], twin[1].path)
             event.note, event.likely = "largely rewritten", True
         else:
@@ -156,17 +178,25 @@ class PathLife:
             if submodule := self.trunk.new_submodule(ordinal, [file for _, file in files]):
                 event.note = f"the new submodule {submodule} may have it"
             elif moves:
-                event.note = f"{counted(len(moves), 'file')} moved, one to {moves[0][1].path}"
+                event.note = f"{counted(len(moves), 'file')} moved, to {self._targets(moves)}"
         return event
 
     def _part_moved(self, commit: Result, files: Files) -> Event | None:
         moves = [(index, file) for index, file in files if file.old_path]
         if len(moves) < LEAST_PART:
             return None
-        target = commonpath([dirname(file.path).lstrip("/") for _, file in moves])
         event = self._event("changed", commit, moves)
-        event.note = f"some of its files moved to {target or 'several directories'}"
+        event.note = f"some of its files moved to {self._targets(moves)}"
         return event
+
+    def _targets(self, moves: Files) -> str:
+        """Name the directories that took most of some moved files."""
+        by_top = defaultdict(list)
+        for _, file in moves:
+            by_top[tuple(dirname(file.path).split("/")[:2])].append(dirname(file.path).lstrip("/"))
+        groups = sorted(by_top.values(), key=len, reverse=True)
+        named = [commonpath(group) or "the top directory" for group in groups[:LEAST_PART]]
+        return ", ".join(named) + " and elsewhere" * (len(groups) > LEAST_PART)
 
     def _left_as_stub(self, ordinal: int, commit: Result, files: Files) -> Event | None:
         """Git sees a copy where a move leaves a forwarding stub behind."""
@@ -180,7 +210,7 @@ class PathLife:
         return None
 
     def _rewritten(self, ordinal: int, deleted: FileRow) -> tuple[int, FileRow] | None:
-        """A new file of the same name that changed too much for git to call it a rename."""
+        """Return a new file of the same name that changed too much for git to call it a rename."""
         rows = self.trunk.snapshot.postings.rows("path", fold(basename(deleted.path)))
         old = self._lines(deleted)
         added = self.trunk.files_in(ordinal, rows & self.trunk.with_status("added"))
@@ -193,30 +223,51 @@ class PathLife:
     def _is_kin(self, file: FileRow) -> bool:
         """Git pairs short, unrelated files by their licence header alone."""
         old, new = (set(parts(basename(path).partition(".")[0])) for path in file.paths)
-        if self._is_directory or old & new or not file.removed:
+        if self.is_directory or old & new or not file.removed:
             return True
         lines = [line for hunk in read_hunks(self.trunk.diff(file)) for line in hunk.lines]
         before, after = (_telling(x.text for x in lines if x.sign != sign) for sign in "+-")
         return not before or not before.isdisjoint(after)
 
     def edit(self, ordinal: int) -> Event | None:
-        """A commit that is no event of its own, unless it only copies from here or merges."""
-        commit = self.trunk.snapshot.result(ordinal)
-        files = [
-            (i, self.trunk.completed(f, commit)) for i, f in self.trunk.files_in(ordinal, self.rows)
-        ]
-        files = [(i, f) for i, f in files if self._holds(f.path) or self._holds(_vacated(f))]
-        return self._event("changed", commit, files) if files and not is_merge(commit) else None
+        """Return the event of a commit that only edits it. None if it just copies from here."""
+        for _, commit, files in self.trunk.changes(self.rows & self.trunk.rows_of(ordinal)):
+            if own := [(i, f) for i, f in files if self._holds(f.path) or self._holds(_vacated(f))]:
+                return self._event("changed", commit, own)
+        return None
 
-    @property
-    def may_have_gone(self) -> bool:
-        """Whether its last commit came with a diffstat, which does not tell what was deleted."""
-        if self.end is not None or not self.ordinals:
-            return False
-        return all(
-            not (file.status or file.old_path)
-            for _, file in self.trunk.files_in(self.ordinals[-1], self.rows)
-        )
+    def gaps(self) -> list[Result]:
+        """Return the commit whose cut diff may have deleted or moved the path, if there is one.
+
+        A diffstat shows a deletion as an edit that adds nothing, and may shorten a move to the
+        end of the new path.
+        """
+        if self.trunk.tree or self.end is not None:
+            return []
+        snapshot = self.trunk.snapshot
+        names = {fold(basename(path)) for path in self._files}
+        named = BitMap().union(*(snapshot.postings.rows("path", name) for name in names))
+        for _, commit, files in self.trunk.changes(
+            self.rows | (named & snapshot.flagged("shortened"))
+        ):
+            own = [f for _, f in files if self._holds(f.path) or self._holds(_vacated(f))]
+            kept = [file for file in own if self._holds(file.path) and file.status != "deleted"]
+            if not all(map(_may_be_deleted, kept)):
+                break
+            unplaced = {fold(basename(file.path)) for _, file in files if _is_unplaced(file)}
+            if (own and commit.partial) or 2 * len(unplaced & names) > len(names):
+                return [commit]
+        return []
+
+
+def _may_be_deleted(file: FileRow) -> bool:
+    return not (file.status or file.old_path) and (file.added == 0 or file.binary)
+
+
+def _is_unplaced(file: FileRow) -> bool:
+    """Tell whether a diffstat's row could be any file of its name, or changes no line of it."""
+    is_pure = file.old_path is None and (file.added, file.removed) == (0, 0)
+    return file.status is None and (file.path.startswith(SHORTENED) or is_pure)
 
 
 def _telling(lines: Iterable[str]) -> set[str]:

@@ -121,6 +121,7 @@ def _history(snapshot: Snapshot, name: str, kind: HistoryKind | None, changes: i
         raise QueryError(f"{name} is not an identifier, or a name joined by . or ::.")
     from indexer.history.names import name_history
 
-    found = name_history(snapshot, symbol or name, kind if symbol else "path", changes)
-    found.summary = " ".join(filter(None, [found.summary, found.caution]))
+    found = name_history(snapshot, symbol or name, kind if symbol else "path", changes=changes)
+    if found.caution and found.caution not in found.summary:
+        found.summary += f" {found.caution}"
     return found

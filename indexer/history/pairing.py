@@ -1,4 +1,4 @@
-"""Pair a diff's removed lines with the added lines that they became."""
+"""Read from a diff's paired lines which name stands where another stood."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,16 @@ from difflib import SequenceMatcher
 
 from msgspec import Struct
 
-from indexer.history.tally import Name
-from indexer.parse.hunks import Line, read_hunks
+from indexer.history.spelling import Spelling
+from indexer.parse.hunks import Line, changed_blocks, read_hunks
+from indexer.parse.partners import LONGEST_LINE, are_partners, partners
 from indexer.terms.definitions import is_comment
 from indexer.terms.names import NAME
 
 _TOKEN = re.compile(r"\w+(?:(?:\.|::)\w+)*|\S")
 _SEPARATOR = re.compile(r"(\.|::)")
 _NEARBY_LINES = 15
-_LONGEST_LINE = 400
-_LEAST_LIKENESS = 0.5
+_ALIKE = 0.6
 
 
 class Pair(Struct, frozen=True):
@@ -29,54 +29,33 @@ class Pair(Struct, frozen=True):
     is_anchored: bool  # the lines around it stayed, or changed as little
 
 
-def pairs(name: Name, diff: str, *, backward: bool = False) -> Iterator[Pair]:
-    """With `backward`, the name is on the added lines, and `old` and `new` change places."""
-    for removed, added in _blocks(diff):
-        olds, news = (added, removed) if backward else (removed, added)
+def pairs(text: str, diff: str) -> Iterator[Pair]:
+    """Yield each removed line of a diff that has a name, with the added line that it became."""
+    name = Spelling(text)
+    for olds, news in _blocks(diff):
         places = [place for place, line in enumerate(olds) if name.pattern.search(line.text)]
-        if not places or not news:
+        if not places:
             continue
-        unchanged = {line.text.strip() for line in olds}
-        for place in places:
-            if pair := _pair(name, olds, news, place, unchanged):
+        before, after = ([line.text for line in side] for side in (olds, news))
+        unchanged = set(map(str.strip, before))
+        for place, at in partners(before, after, places, _NEARBY_LINES):
+            if after[at].strip() not in unchanged and (pair := _pair(name, olds, news, place, at)):
                 yield pair
 
 
-def _blocks(diff: str) -> Iterator[tuple[list[Line], list[Line]]]:
-    """Each run of changed lines, by side."""
+def _blocks(diff: str) -> Iterator[list[list[Line]]]:
     for hunk in read_hunks(diff):
-        sides: dict[str, list[Line]] = {"-": [], "+": []}
-        for line in [*hunk.lines, Line(" ", "", None, None)]:
-            if line.sign in sides:
-                sides[line.sign].append(line)
-            elif line.sign == " " and any(sides.values()):
-                yield sides["-"], sides["+"]
-                sides = {"-": [], "+": []}
+        for sides in changed_blocks(hunk.lines):
+            yield [[hunk.lines[at] for at in side] for side in sides]
 
 
 def _tokens(line: Line) -> list[str]:
-    return _TOKEN.findall(line.text[:_LONGEST_LINE])
+    return _TOKEN.findall(line.text[:LONGEST_LINE])
 
 
-def _likeness(one: Line, other: Line) -> float:
-    """The share of names and punctuation that two lines have in common."""
-    mine, theirs = ({*re.findall(r"\w+|\S", line.text[:_LONGEST_LINE])} for line in (one, other))
-    return 2 * len(mine & theirs) / (len(mine) + len(theirs)) if mine or theirs else 1
-
-
-def _pair(
-    name: Name, olds: list[Line], news: list[Line], place: int, unchanged: set[str]
-) -> Pair | None:
+def _pair(name: Spelling, olds: list[Line], news: list[Line], place: int, at: int) -> Pair | None:
     old = olds[place]
-    expected = place * len(news) // len(olds)
-    nearby = range(max(0, expected - _NEARBY_LINES), min(len(news), expected + _NEARBY_LINES + 1))
-    scores = {
-        at: _likeness(old, news[at]) + (0.2 if at == place and len(olds) == len(news) else 0)
-        for at in nearby
-        if is_comment(news[at].text) == is_comment(old.text)
-    }
-    at = max(scores, key=lambda at: (scores[at], -abs(at - expected)), default=None)
-    if at is None or scores[at] < _LEAST_LIKENESS or news[at].text.strip() in unchanged:
+    if is_comment(old.text) != is_comment(news[at].text):
         return None
     before, after = _tokens(old), _tokens(news[at])
     written = _replacement(name, before, after)
@@ -88,13 +67,13 @@ def _pair(
     )
     following = list(zip(olds[place + 1 : place + 4], news[at + 1 : at + 4], strict=False))
     is_anchored = abs(len(olds) - len(news)) <= 2 + len(olds) // 4 and all(
-        _likeness(*lines) >= _LEAST_LIKENESS for lines in following
+        are_partners(a.text, b.text) for a, b in following
     )
-    replacement = written if name.is_qualified else Name(written).pieces[-1]
+    replacement = written if name.is_qualified else Spelling(written).pieces[-1]
     return Pair(old, news[at], replacement, written, is_exact, is_anchored)
 
 
-def _replacement(name: Name, before: list[str], after: list[str]) -> str | None:
+def _replacement(name: Spelling, before: list[str], after: list[str]) -> str | None:
     for kind, start, end, first, last in SequenceMatcher(None, before, after, False).get_opcodes():
         if kind != "replace":
             continue
@@ -104,18 +83,23 @@ def _replacement(name: Name, before: list[str], after: list[str]) -> str | None:
             if found := name.pattern.search(token):
                 fitting = [news[place]] if len(olds) == len(news) else news
                 if len(fitting) > 1:
-                    fitting = [max(fitting, key=lambda new: resemblance(token, new))]
-                    if resemblance(token, fitting[0]) < _LEAST_LIKENESS:
+                    fitting = [max(fitting, key=lambda new: _resemblance(token, new))]
+                    if not is_alike(token, fitting[0]):
                         return None
                 return _in_place_of(name, found, fitting[0]) if fitting else None
     return None
 
 
-def resemblance(one: str, other: str) -> float:
+def is_alike(one: str, other: str) -> bool:
+    """Tell whether two names look like versions of one."""
+    return _resemblance(one, other) >= _ALIKE
+
+
+def _resemblance(one: str, other: str) -> float:
     return SequenceMatcher(None, one.lower(), other.lower(), False).ratio()
 
 
-def _in_place_of(name: Name, found: re.Match[str], chain: str) -> str | None:
+def _in_place_of(name: Spelling, found: re.Match[str], chain: str) -> str | None:
     """The part of a new dotted name that stands where `found` stood in the old one."""
     lead = _SEPARATOR.split(found.string[: found.start()])[:-1]
     tail = _SEPARATOR.split(found.string[found.end() :])[1:]

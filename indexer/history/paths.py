@@ -1,21 +1,38 @@
 """The life of a path, across its moves."""
 
+from __future__ import annotations
+
 from collections import Counter
 from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
+from pyroaring import BitMap
 
 from indexer.formatting import counted
-from indexer.history.files import PathLife
+from indexer.history.files import PathLife, rows_at
 from indexer.history.trunk import Trunk, trunks
-from indexer.history.views import Event, History
-from indexer.history.wording import by, coverage, day_of, gap_caution
+from indexer.history.views import Event, History, Namesake
+from indexer.history.wording import by, coverage, day_of, unseen
 from indexer.index.snapshot import Snapshot
-from indexer.limits import MAX_HISTORY_CHAIN
+from indexer.limits import MAX_HISTORY_CHAIN, MAX_HISTORY_CHANGES
 from indexer.search.plan.paths import clean_path, path_rows
 from indexer.terms.names import fold
 
-RESOLVING_SAMPLE = 300
+if TYPE_CHECKING:
+    from indexer.code.tree import Tree
+
+# File diffs that are read to find the whole paths with one ending, and how many are offered.
+LOCATING_SAMPLE = 300
+MAX_NAMESAKES = 10
+
+
+class Located(NamedTuple):
+    trunk: Trunk
+    path: str
+
+    def rows(self) -> BitMap:
+        return rows_at(self.trunk, self.path)
 
 
 class Stretch(Struct):
@@ -29,63 +46,105 @@ class Stretch(Struct):
         return (self.until or 0) <= ordinal < self.since
 
 
-def resolve(snapshot: Snapshot, typed: str) -> tuple[Trunk, list[str]] | None:
-    """The whole paths that end as typed: the very one first, then the most changed."""
+def locate(snapshot: Snapshot, typed: str, tree: Tree | None, repo: str | None) -> list[Located]:
+    """Return the whole paths that end as typed, in the tree's repository, in `repo` or in any.
+
+    The very path comes first, in the largest repository that has it, and then the most changed.
+    """
     run = clean_path(typed).strip("/")
-    for pattern in "/" + run, run:
-        rows = path_rows(snapshot, pattern, case=False) - snapshot.flagged("generated")
-        if lines := trunks(snapshot, rows):
-            break
+    exact, rows = (
+        path_rows(snapshot, pattern, case=False) - snapshot.flagged("generated")
+        for pattern in ("/" + run, run)
+    )
+    found: Counter[Located] = Counter()
+    for trunk in [Trunk.of(snapshot, tree)] if tree else trunks(snapshot, rows):
+        if repo and fold(repo) != fold(trunk.repo):
+            continue
+        own = trunk.within(rows)
+        step = len(own) // LOCATING_SAMPLE + 1
+        for change in trunk.changes(own[::step] | trunk.within(exact)[:1]):
+            for path in (path for _, file in change.files for path in file.paths):
+                at = f"/{fold(path)}/".find(f"/{fold(run)}/")
+                if at >= 0:
+                    found[Located(trunk, path[: at + len(run)])] += step
+
+    def merit(place: Located) -> tuple[int, bool, int]:
+        size = len(place.trunk.ordinals) if place.path == run else 0
+        return size, place.path.endswith(run), found[place]
+
+    return sorted(found, key=merit, reverse=True)
+
+
+def path_history(
+    snapshot: Snapshot,
+    typed: str,
+    tree: Tree | None,
+    *,
+    changes: int = MAX_HISTORY_CHANGES,
+    repo: str | None = None,
+) -> History:
+    """Return the history of a file or directory, given its path or an ending of that.
+
+    With a `tree`, it is told as of that commit. Without one, `repo` may name the repository.
+    `changes` is how many edits to list.
+    """
+    everywhere = locate(snapshot, typed, None, None)
+    places = locate(snapshot, typed, tree, repo) if tree or repo else everywhere
+    if places:
+        found = whole_path_history(*places[0], changes)
     else:
-        return None
-    trunk, rows = lines[0], lines[0].within(rows)
-    found: Counter[str] = Counter()
-    by_ordinal = trunk.files(rows[:: len(rows) // RESOLVING_SAMPLE + 1])
-    for files, commit in zip(by_ordinal.values(), snapshot.results(list(by_ordinal)), strict=True):
-        for path in (path for _, file in files for path in trunk.completed(file, commit).paths):
-            at = f"/{fold(path)}/".find(f"/{fold(run)}/")
-            if at >= 0:
-                found[path[: at + len(run)]] += 1
-    paths = sorted(found, key=lambda p: (p != run, not p.endswith(run), -found[p], p))
-    return (trunk, paths) if paths else None
-
-
-def path_history(snapshot: Snapshot, typed: str, changes: int) -> History:
-    resolved = resolve(snapshot, typed)
-    if resolved is None:
-        summary = f"No commit changed a source file at {typed}{coverage(snapshot)}."
-        return History(name=typed, kind="path", summary=summary, events=[])
-    trunk, (path, *others) = resolved
-    found = whole_path_history(trunk, path, changes)
-    others = [other for other in others if all(other not in (e.name, e.to) for e in found.events)]
-    if others and path != typed.strip("/"):
-        found.summary += f" Other paths end the same way, such as {others[0]}."
+        found = History(name=typed, kind="path", summary="", events=[], repo=repo)
+        found.summary = f"No commit changed a source file at {typed}{coverage(snapshot)}."
+        if tree:
+            found.repo, found.at = tree.repo, tree.commit
+            found.summary = f"No commit of {tree.repo} up to {tree.commit[:10]} changed {typed}."
+    told = {(found.repo, path) for event in found.events for path in (event.name, event.to)}
+    others = [p for p in everywhere if (p.trunk.repo, p.path) not in told][:MAX_NAMESAKES]
+    found.others = [Namesake(path, "path", trunk.repo, path) for trunk, path in others]
     return found
 
 
 def whole_path_history(trunk: Trunk, path: str, changes: int) -> History:
-    """`changes` is how many of the latest edits to list."""
+    """Return the history of a whole path. Its own edits are listed before those of other paths."""
     life = PathLife(trunk, path)
-    onward = _onward(life)
-    stretches = [*_earlier(life), *onward]
+    earlier, onward = _earlier(life), _onward(life)
     # A move is an event of both its paths, and is told as the old one's.
-    events = {r: e for s in reversed(stretches) for r, e in s.life.events.items() if s.holds(r)}
+    events = {
+        ordinal: event
+        for stretch in reversed([*earlier, *onward])
+        for ordinal, event in stretch.life.events.items()
+        if stretch.holds(ordinal)
+    }
     edits = [
-        (s.life, r) for s in stretches for r in s.life.ordinals if s.holds(r) and r not in events
+        (stretch.life, ordinal)
+        for stretch in [onward[0], *reversed(earlier), *reversed(onward[1:])]
+        for ordinal in reversed(stretch.life.ordinals)
+        if stretch.holds(ordinal) and ordinal not in events
     ]
-    latest = ((ordinal, each.edit(ordinal)) for each, ordinal in reversed(edits))
+    unread = iter(edits)
+    latest = ((ordinal, each.edit(ordinal)) for each, ordinal in unread)
     listed = dict(islice(((ordinal, event) for ordinal, event in latest if event), changes))
-    fates = [each.life.events[each.until] for each in onward if each.until is not None]
     ordered = [event for _, event in sorted((events | listed).items(), reverse=True)]
-    return History(
-        name=path,
-        kind="path",
-        summary=_fates(path, fates, ordered) if fates else _survival(trunk, path, ordered),
-        events=ordered,
-        current=fates[-1].to if fates else None,
-        caution=gap_caution(onward[-1].life.may_have_gone, "that changed it last"),
-        omitted=len(edits) - len(listed) if len(listed) == changes else 0,
-    )
+    found = History(name=path, kind="path", summary="", events=ordered, repo=trunk.repo)
+    found.omitted = sum(1 for _ in unread)
+    if tree := trunk.tree:
+        found.at, found.verified = tree.commit, True
+    fates = [each.life.events[each.until] for each in onward if each.until is not None]
+    last = onward[-1].life
+    what = last.path if fates else "this directory" if life.is_directory else "this file"
+    found.caution = unseen(last.gaps(), what)
+    if fates:
+        found.state = "removed" if fates[-1].event == "removed" else "renamed"
+        found.current = fates[-1].to if not tree or tree.exists(fates[-1].to or "") else None
+        found.summary = f"In {trunk.repo}, {_fates(path, fates, ordered)}"
+    elif tree and not tree.exists(path):
+        found.state = "removed"
+        found.summary = f"{trunk.repo} has no {path}, but no indexed commit removes it."
+    elif found.caution:
+        found.summary = f"{found.caution} Whether {trunk.repo} still has {path} is not known."
+    else:
+        found.state, found.summary = "present", _survival(trunk, path, ordered)
+    return found
 
 
 def _onward(life: PathLife) -> list[Stretch]:
@@ -124,7 +183,8 @@ def _fates(path: str, fates: list[Event], events: list[Event]) -> str:
 
 def _fate(event: Event) -> str:
     verb = f"was {'likely ' * event.likely}{event.event}" + (f" to {event.to}" if event.to else "")
-    size = counted(event.support, "file") if event.support > 1 else None
+    is_scattered = event.event == "moved" and not event.to  # its note counts the files
+    size = counted(event.support, "file") if event.support > 1 and not is_scattered else None
     facts = "; ".join(filter(None, [size, event.note]))
     return f"{verb} {by(event)}" + (f": {facts}" if facts else "")
 
@@ -133,16 +193,17 @@ def _code_moved(path: str, events: list[Event]) -> str:
     stubs = [
         event for event in events if event.event == "changed" and event.to and event.name == path
     ]
-    return f" Most of its code went to {stubs[-1].to} {by(stubs[-1])}." if stubs else ""
+    return f" Most of it went to {stubs[-1].to} {by(stubs[-1])}." if stubs else ""
 
 
 def _survival(trunk: Trunk, path: str, events: list[Event]) -> str:
-    start, end = map(day_of, trunk.period())
-    arrivals = [e for e in events if e.to == path or (e.event == "added" and e.name == path)]
-    if arrivals:
+    summary = f"{path} is in {trunk.repo}."
+    if trunk.tree is None:
+        summary = (
+            f"{path} is likely still in {trunk.repo}, going by mail up to {day_of(trunk.latest)}."
+        )
+    if arrivals := [e for e in events if e.to == path or (e.event == "added" and e.name == path)]:
         last = arrivals[-1]
         came = f"came from {last.name}" if last.to else "was added" + " again" * bool(arrivals[1:])
-        summary = f"{path} {came} {by(last)}. No move or removal was seen from then to {end}."
-    else:
-        summary = f"No move or removal of {path} was seen between {start} and {end}."
+        summary += f" It {came} {by(last)}."
     return summary + _code_moved(path, events)

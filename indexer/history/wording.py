@@ -33,10 +33,10 @@ def coverage(snapshot: Snapshot) -> str:
     return f" between {day_of(min(times))} and {day_of(max(times))}" if times else ""
 
 
-def gap_caution(commits: int, which: str) -> str | None:
-    if not commits:
+def unseen(gaps: list[Result], what: str) -> str | None:
+    """`#12 on 2026-07-04 changes WHAT, but its diff was cut.`, naming the first of `gaps`."""
+    if not gaps:
         return None
-    return (
-        f"A step may be hidden: the diff is cut or missing in {counted(commits, 'commit')} {which}"
-        " (patchtrail fill completes diffs)."
-    )
+    first = f"{reference(gaps[0].number, gaps[0].id)} on {day_of(gaps[0].time)}"
+    more = f", like that of {counted(len(gaps) - 1, 'other commit')}" if gaps[1:] else ""
+    return f"{first} changes {what}, but its diff was cut{more}."

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from threading import Lock
 from typing import cast
 
+from msgspec.structs import replace
 from pyroaring import BitMap
 
 from indexer.errors import DamagedCopy, IndexUnusable
@@ -15,8 +16,9 @@ from indexer.index.catalog import Catalog
 from indexer.index.known_paths import KnownPaths
 from indexer.index.layout import Labels, Layout
 from indexer.index.postings.reader import PostingsReader
-from indexer.index.rows import Result, Row, TextRef
+from indexer.index.rows import FileRow, Result, Row, TextRef
 from indexer.limits import MEGABYTE
+from indexer.parse.records import SHORTENED
 from indexer.progress import checkpoint
 from indexer.store.copies import Copy
 from indexer.store.store import Store
@@ -145,6 +147,18 @@ class Snapshot:
         with self._lock:
             catalogued = self._catalog.paths()
         return KnownPaths(catalogued, self.postings.column("paths"), self.layout)
+
+    def completed(self, commit: Result, file: FileRow) -> FileRow:
+        """Return a file's row with shortened paths made whole, where they can be."""
+        if not any(path.startswith(SHORTENED) for path in file.paths):
+            return file
+        repo, old_path = commit.repo or "", file.old_path or ""
+        path, old = self.paths.completed(repo, file.path), self.paths.completed(repo, old_path)
+        if old and not path and file.path.startswith(SHORTENED):
+            # A rename's two paths lost the same beginning.
+            beginning = old.removesuffix(old_path.removeprefix(SHORTENED))
+            path = beginning + file.path.removeprefix(SHORTENED)
+        return replace(file, path=path or file.path, old_path=old or file.old_path)
 
     def flagged(self, flag: str) -> BitMap:
         """The covers and rows of an `is` term. Callers share the bitmap, so none may change it."""

@@ -35,7 +35,7 @@ def snapshot(tmp_path_factory):
         ("#2", "#2"),
         ("path:pkg/lib.py status:added", "pkg/lib.py"),
         ("ModuleNotFoundError: No module named 'pkg.lib'", "pkg.lib"),
-        ("ImportError: cannot import name 'make_pool' from 'pkg.lib'", "make_pool"),
+        ("ImportError: cannot import name 'make_pool' from 'pkg.lib'", "pkg.lib.make_pool"),
         ("error: ‘make_pool’ is not a member of ‘pkg’", "make_pool"),
         ("is make_pool a function", "make_pool"),
         ("fatal error: pkg/lib.py: No such file or directory", "pkg/lib.py"),

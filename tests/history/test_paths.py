@@ -1,5 +1,7 @@
 from indexer.history.history import history
+from indexer.history.names import home, name_history
 from tests.history.sources import callers, function, kinds, module, steps
+from tests.repos import Repo
 
 LICENCE = "".join(f"# Line {n} of the licence that every file here carries.\n" for n in range(16))
 
@@ -24,7 +26,9 @@ def test_a_moved_directory_is_one_move_seen_from_either_end(repo, index):
     assert (old.events[-1].support, old.events[-1].unit, old.events[-1].pr) == (3, "file", 5)
     assert history(snapshot, "pkg.tir").current == "pkg.tirx"
     assert history(snapshot, "pkg.tir.alpha").current == "pkg.tirx.alpha"
-    assert history(snapshot, "pkg.tir.NeverSpelled").current == "pkg.tirx"
+    member = history(snapshot, "pkg.tir.NeverSpelled")
+    assert member.current is None
+    assert member.summary.endswith("Whether NeverSpelled went along is not known.")
 
 
 def test_a_file_is_followed_through_edits_and_renames_to_its_removal(repo, index):
@@ -82,3 +86,81 @@ def test_a_function_that_took_a_modules_name_has_not_moved(repo, index):
     found = history(index(), "pkg.build")
 
     assert (found.kind, found.has_ended) == ("symbol", False)
+
+
+def test_a_tree_says_whether_a_path_exists_at_a_commit(repo, mirrored):
+    many = {f"src/old/f{n}.py": module(f"f{n}") for n in range(10)}
+    added = repo.commit("Add", many | {"src/old/stray.py": module("stray")})
+    repo.commit("Edit (#1)", {"src/old/stray.py": module("stray") + "x = 1\n"})
+    moved = {path.replace("old", "new"): text for path, text in many.items()}
+    left = repo.commit("Move (#2)", dict.fromkeys(many) | moved)
+    repo.commit("Edit (#3)", {"src/new/f0.py": module("f0") + "x = 1\n"})
+    repo.commit("Tidy (#4)", {"src/old/stray.py": None})
+    repo.commit("A late branch", {"src/old/late.py": module("late")})
+    repo.commit("Tidy again", {"src/old/late.py": None})
+    tell = mirrored()
+
+    found = tell("src/old", changes=1)
+
+    assert (found.state, found.current, found.verified) == ("renamed", "src/new", True)
+    assert [(e.event, e.pr) for e in found.events[1:]] == [("changed", 1), ("moved", 2)]
+    assert [tell("src/old", at).state for at in (added, left)] == ["present", "present"]
+    assert [event.commit for event in tell("src/old", added).events] == [added]
+    assert tell("src/new", added).state == "unknown"
+
+
+def test_a_directory_whose_files_went_to_several_places_has_moved(repo, mirrored):
+    homes = {"py/a.py": "python/ops/a.py", "py/b.py": "python/ops/b.py", "cc/c.cc": "src/c.cc"}
+    repo.commit("Add", {f"ops/{old}": module(old[3]) for old in [*homes, "my/d.txt"]})
+    gone = dict.fromkeys(f"ops/{old}" for old in [*homes, "my/d.txt"])
+    repo.commit("Merge", gone | {new: module(old[3]) for old, new in homes.items()})
+
+    found = mirrored()("ops")
+
+    assert (found.state, found.current, found.events[-1].event) == ("renamed", None, "moved")
+    assert found.summary.endswith(": 3 of 4 files went to python/ops, src.")
+
+
+def test_a_path_in_two_repositories_is_the_larger_ones_and_names_the_other(repo, index, tmp_path):
+    other = Repo(tmp_path / "other", name="demo-ffi")
+    for number in range(2):
+        other.commit(f"Configure {number}", {"build.toml": f"version = {number}\n"})
+        repo.commit(f"Work {number}", {"build.toml": "version = 0\n", "a.py": f"x = {number}\n"})
+    snapshot = index([each.mail(sha) for each in (repo, other) for sha in each.dates])
+
+    found = name_history(snapshot, "build.toml", None)
+
+    assert found.summary.startswith("build.toml is likely still in demo,")
+    assert (found.repo, [each.repo for each in found.others]) == ("demo", ["demo-ffi"])
+    assert home(snapshot, "build.toml") == "demo"
+    assert name_history(snapshot, "build.toml", None, repo="demo-ffi").repo == "demo-ffi"
+
+
+def test_only_a_cut_diff_that_may_have_taken_a_thing_is_told_of(repo, index):
+    names = {"lib/kept.py": function("kept_name"), "lib/grown.py": function("grown_name")}
+    repo.commit("Add", package("src/gone") | package("src/edited") | names)
+    mails = list(map(repo.mail, repo.dates))
+    edits = {
+        "aaa.py": module("a") * 5,
+        "lib/grown.py": function("grown_name") + "x = 1\n",
+        "src/edited/alpha.py": module("alpha") + "x = 1\n",
+    }
+    cut = repo.commit("Phase out (#7)", edits | dict.fromkeys(package("src/gone")))
+    snapshot = index([*mails, repo.mail(cut, max_lines=40)])
+
+    found = history(snapshot, "src/gone")
+
+    assert found.state == "unknown"
+    assert found.summary.startswith("#7 on 2024-01-10 changes this directory, but its diff was cut")
+    for name in "src/edited", "lib/kept.py", "kept_name", "grown_name":
+        spared = history(snapshot, name)
+        assert (spared.state, spared.caution) == ("present", None)
+
+
+def test_a_module_is_named_from_its_packages_root(repo, index):
+    repo.commit("Add", package("src/pkg/old") | package("apps/tool") | package("apps/tool/pkg/gen"))
+    move(repo, "src/pkg/old", "src/pkg/new")
+    snapshot = index()
+
+    assert history(snapshot, "pkg.old").current == "pkg.new"
+    assert history(snapshot, "pkg.gen").events == []

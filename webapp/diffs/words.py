@@ -1,14 +1,14 @@
 """Find the words that differ between a removed line and the added line that replaces it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 
+from indexer.parse.partners import partners
 from indexer.parse.records import Span
 
 _TOKEN = re.compile(r"\w+|\s+|.")
-_WORD = re.compile(r"\w+")
 # Both keep the work linear: a line looks only this far for its partner, and differences longer
 # than this many tokens are marked as one stretch.
 LOOKAHEAD = 6
@@ -18,26 +18,10 @@ MOST_ALIGNED = 60
 def changed_words(removed: Sequence[str], added: Sequence[str]) -> list[list[Span]]:
     """The marks of each removed line, and then of each added line, in one block of changes."""
     marks: list[list[Span]] = [[] for _ in range(len(removed) + len(added))]
-    for old, new in _pairs(removed, added):
-        marks[old], marks[len(removed) + new] = differences(removed[old], added[new])
+    for old, new in partners(removed, added, range(len(removed)), LOOKAHEAD):
+        if not marks[len(removed) + new]:
+            marks[old], marks[len(removed) + new] = differences(removed[old], added[new])
     return marks
-
-
-def _pairs(removed: Sequence[str], added: Sequence[str]) -> Iterator[tuple[int, int]]:
-    if len(removed) == len(added):
-        yield from ((place, place) for place in range(len(added)))
-        return
-    candidates = [set(_WORD.findall(line)) for line in added]
-    first = 0
-    for old, line in enumerate(removed):
-        words = set(_WORD.findall(line))
-        likeness = [
-            len(words & other) / (max(len(words), len(other)) or 1)
-            for other in candidates[first : first + LOOKAHEAD]
-        ]
-        if likeness and (best := max(likeness)) >= 0.5:
-            first += likeness.index(best) + 1
-            yield old, first - 1
 
 
 def differences(old: str, new: str) -> tuple[list[Span], list[Span]]:

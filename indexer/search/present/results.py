@@ -7,7 +7,6 @@ from urllib.parse import quote, unquote
 from indexer.formatting import iso_time
 from indexer.index.rows import Category, FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
-from indexer.parse.records import SHORTENED
 from indexer.search.plan.filters import InText
 from indexer.search.plan.row_text import RowText
 from indexer.search.present.excerpts import code_excerpt, message_lines, subject_marks
@@ -127,11 +126,8 @@ def _file(
         row.generated,
         path_inferred=False,
     )
-    if row.diff is None and any(path.startswith(SHORTENED) for path in row.paths):
-        path = snapshot.paths.completed(result.repo or "", row.path)
-        old = snapshot.paths.completed(result.repo or "", row.old_path or "")
-        view.path, view.old_path = path or row.path, old or row.old_path
-        view.path_inferred = bool(path or old)
+    if row.diff is None and (whole := snapshot.completed(result, row)) != row:
+        view.path, view.old_path, view.path_inferred = whole.path, whole.old_path, True
     if sought is not None:
         view.lines, view.change = code_excerpt(RowText(snapshot, row), sought)
     return view

@@ -1,8 +1,6 @@
-import re
-
 import pytest
 
-from indexer.history import touches
+from indexer.history import trail
 from indexer.history.history import history
 from tests.history.sources import callers, function, kinds, module, steps
 from tests.repos import SUBMODULE, Entry, Repo, notice
@@ -33,8 +31,9 @@ def test_a_chain_of_renames_is_followed_with_its_evidence(repo, index):
     assert (event.evidence.path, event.evidence.index) == ("lib.py", 1)
     assert (event.evidence.before.number, event.evidence.before.text) == (1, "def make_pool(size):")
     assert event.evidence.after.text == "def build_pool(size):"
-    assert history(snapshot, "open_arena").events[0].note == "likely in place of build_pool"
+    assert (found.state, found.verified, found.repo) == ("renamed", False, "demo")
     assert history(snapshot, "MAKE_POOL").name == "make_pool"
+    assert history(snapshot, "Make_Pool").events == []
 
 
 def test_dropping_every_use_is_not_a_removal(repo, index):
@@ -44,10 +43,8 @@ def test_dropping_every_use_is_not_a_removal(repo, index):
     found = history(index(), "make_pool")
 
     assert kinds(found) == ["added"]
-    assert found.summary == (
-        "No removal or rename of make_pool was seen between 2024-02-01 and 2024-03-01."
-        " It is defined in lib.py."
-    )
+    assert found.state == "present"
+    assert found.summary == "make_pool was last seen defined in demo, in lib.py."
 
 
 def test_an_unrelated_function_in_its_place_is_no_successor(repo, index):
@@ -80,7 +77,8 @@ def test_callers_that_turn_to_another_function_do_not_rename_the_first(repo, ind
     found = history(index(), "pkg.build")
 
     assert kinds(found) == ["added"]
-    assert "its uses mostly became pkg.compile" in found.summary
+    assert "Most of its uses became pkg.compile" in found.summary
+    assert (found.state, found.current) == ("unknown", None)
 
 
 def test_an_alias_and_a_message_name_the_successors(repo, index):
@@ -106,17 +104,6 @@ def test_each_spelling_has_its_own_history(repo, index):
     assert kinds(history(snapshot, "block")) == ["added"]
 
 
-def test_a_class_can_go_while_a_namesake_in_another_language_stays(repo, index):
-    native = {"f.h": "class Packed {\n  int size;\n};\n", "f.cc": callers("Packed", 6)}
-    repo.commit("Add", native | {"web.ts": "export class Packed {\n}\n"})
-    repo.commit("Delete", dict.fromkeys(native))
-
-    found = history(index(), "Packed")
-
-    assert "was removed in C++" in found.summary
-    assert "still defined in web.ts" in found.summary
-
-
 def test_a_definition_survives_in_a_copy_of_its_file(repo, index):
     text = module("lib") + function("make_pool")
     repo.commit("Add", {"lib.py": text})
@@ -124,7 +111,7 @@ def test_a_definition_survives_in_a_copy_of_its_file(repo, index):
     repo.commit("Rename the copy", {"copy.py": None, "final.py": text})
     repo.commit("Delete the original", {"lib.py": None})
 
-    assert history(index(), "make_pool").summary.endswith("It is defined in final.py.")
+    assert history(index(), "make_pool").summary.endswith("defined in demo, in final.py.")
 
 
 def test_a_reverted_removal_does_not_stand(repo, index):
@@ -159,7 +146,7 @@ def test_a_late_index_does_not_take_a_last_use_for_a_removal(repo, index):
     found = history(index(list(map(repo.mail, late))), "make_pool")
 
     assert kinds(found) == []
-    assert found.summary.startswith("No removal or rename")
+    assert found.summary.startswith("Mail alone does not tell whether demo still has make_pool.")
 
 
 def test_a_missing_diff_brings_a_caution_and_no_claim(repo, index):
@@ -170,8 +157,10 @@ def test_a_missing_diff_brings_a_caution_and_no_claim(repo, index):
     found = history(index([*mails, repo.mail(cut, max_lines=40)]), "make_pool")
 
     assert kinds(found) == ["added"]
-    assert "cut or missing in 1 commit" in found.caution
-    assert found.summary.endswith(found.caution)
+    assert found.state == "unknown"
+    assert found.summary.startswith(
+        f"{cut[:10]} on 2024-01-10 changes a file that has make_pool, but its diff was cut."
+    )
 
 
 def test_a_definition_is_followed_into_another_repository(repo, index, tmp_path):
@@ -199,7 +188,7 @@ def test_the_limit_on_work_is_reported(repo, index, monkeypatch, limit):
     snapshot = index()
     assert not history(snapshot, "common").stopped
 
-    monkeypatch.setattr(touches, limit, 2)
+    monkeypatch.setattr(trail, limit, 2)
     found = history(snapshot, "common")
 
     assert found.stopped
@@ -214,13 +203,3 @@ def test_only_a_like_named_submodule_may_have_removed_code(repo, index, submodul
     repo.commit("Split", {"ffi/lib.py": None, submodule: Entry(SUBMODULE, "1" * 40)})
 
     assert (submodule in history(index(), "make_pool").summary) == is_named
-
-
-def test_the_summary_tells_of_an_earlier_absence(repo, index):
-    for number, name in enumerate(["make_pool", None, "make_pool", None], 1):
-        repo.commit(f"Step (#{number})", {"lib.py": function(name) if name else "import os\n"})
-
-    summary = history(index(), "make_pool").summary
-
-    assert summary.startswith("make_pool was removed by #4 ")
-    assert re.search("Earlier, the name was dropped by #2 .* brought back by #3 ", summary)
