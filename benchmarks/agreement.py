@@ -81,7 +81,8 @@ def _first_releases(git_dir: str) -> dict[str, str]:
         held = git("rev-list", f"tags/{tag}")
         if copies := "\n".join(git("log", "--format=%s", f"HEAD..tags/{tag}")):
             later = ["--no-merges", "--cherry-mark", "--left-only", f"HEAD...tags/{tag}"]
-            for line in git("log", "--format=%m %H %s", *later):
+            # The path leaves out empty commits, which to git all have the same patch.
+            for line in git("log", "--format=%m %H %s", *later, "--full-history", "--", "."):
                 mark, sha, subject = line.split(" ", 2)
                 if mark == "=" or (re.search(r"\(#\d+\)$", subject) and subject in copies):
                     held.append(sha)

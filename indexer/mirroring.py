@@ -126,6 +126,7 @@ def _update(
 ) -> FillReport:
     report = FillReport(repo)
     state = fetch_states(store).get(repo, FetchState(""))
+    failure = None
     if url:
         state.url = url
         progress = _noting(store, repo, state, progress)
@@ -133,7 +134,7 @@ def _update(
             _fetch(folder, repo, url, progress)
             state.error, state.last_success = None, int(time.time())
         except (BadInput, StoreError, OSError) as error:
-            state.error = f"{repo} could not be fetched from {url}: {str(error).rstrip('.')}."
+            failure = f"{repo} could not be fetched from {url}: {str(error).rstrip('.')}."
             report.fetched = False
     try:
         if mirror := mirrors(folder).get(repo):
@@ -142,10 +143,13 @@ def _update(
     except BadInput as error:
         report.problems.append(f"The mirror of {repo} cannot be read: {error}")
     if url:
-        state.step, state.problems = None, list(report.problems)
+        # Visitors of the page read these, and need not know where the data is.
+        state.step = None
+        state.error = failure and failure.replace(str(folder.root), "DATA")
+        state.problems = [each.replace(str(folder.root), "DATA") for each in report.problems]
         set_fetch_state(store, repo, state)
-    if state.error and not report.fetched:
-        report.problems.insert(0, state.error)
+    if failure:
+        report.problems.insert(0, failure)
     return report
 
 

@@ -112,4 +112,5 @@ def raise_failure(status: int, stderr: bytes) -> NoReturn:
         raise GitUnusable(f"git {version[0]} is too old. Install git {needed} or later.")
     lines = stderr.decode(errors="replace").strip().splitlines() or [f"git exited with {status}"]
     fatal = next((line for line in lines if line.startswith("fatal: ")), lines[0])
-    raise GitFailed(fatal.removeprefix("fatal: "), status)
+    # A server's own words can be among them.
+    raise GitFailed("".join(filter(str.isprintable, fatal.removeprefix("fatal: "))), status)

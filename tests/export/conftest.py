@@ -29,7 +29,6 @@ def sample(tmp_path_factory):
     )
     hostile = repo.commit(f"=1+1;@x {HOSTILE}", {f"-{HOSTILE}.js": HOSTILE}, date="2024-03-01")
     empty = repo.commit("Touch nothing in the cache")
-    listed = repo.commit("Only listed", {DEEP: "demo::vm::Stop();\n"})
     long = "".join(f"line_{n} = nd.array\n" for n in range(90))
     cut = repo.commit("Add many lines", {"py/long.py": long}, date="2025-01-01")
     repo.tag("v1.0", renamed)
@@ -52,6 +51,9 @@ def sample(tmp_path_factory):
     folder = DataFolder(root / "data")
     run(folder, "import", root / "list.mbox", root / "page.html")
     run(folder, "fill", repo.path)
+    # Made after the fill, so that the mirror lacks it.
+    stop = {DEEP: "demo::vm::Stop();\n"}
+    listed = repo.commit("Only listed", stop, parents=[empty], date="2024-03-02")
     (root / "push.eml").write_bytes(repo.push(empty, listed, verb="add"))
     run(folder, "import", root / "push.eml")
     ids = {"first": first, "renamed": renamed, "hostile": hostile, "listed": listed, "cut": cut}

@@ -91,7 +91,7 @@ def test_an_mbox_keeps_the_time_of_mail_without_a_date(folder, tmp_path):
 def test_git_counts_the_mbox_right_and_the_rest_is_reported(sample, tmp_path):
     done = run(sample.folder, "export", tmp_path / "all.mbox")
     assert f"in {sample.mails} mails" in done.stderr
-    assert "Left out 3 stored items" in done.stderr  # a page, a filled commit and a release
+    assert "Left out 8 stored items" in done.stderr  # a page, five commits and two placements
     command = ["git", "mailsplit", "--mboxrd", f"-o{tmp_path}", tmp_path / "all.mbox"]
     assert int(subprocess.run(command, capture_output=True, check=True).stdout) == sample.mails
 

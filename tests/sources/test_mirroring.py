@@ -46,10 +46,10 @@ def places(folder):
     return {r.subject: (r.release, r.branches) for r in everything(Snapshot.open(folder))}
 
 
-def flip_a_byte(folder):
+def flip_a_byte(folder, at=-30):
     (pack,) = mirror_path(folder, "demo").glob("objects/pack/*.pack")
     data = bytearray(pack.read_bytes())
-    data[-30] ^= 1
+    data[at] ^= 1
     pack.unlink()
     pack.write_bytes(data)
 
@@ -138,8 +138,8 @@ def stall_halfway(reply):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        (faults.SILENCE, "nothing came for 2 seconds"),
-        (stall_halfway, "nothing came for 2 seconds"),
+        (faults.SILENCE, "nothing came for 0.5 seconds"),
+        (stall_halfway, "nothing came for 0.5 seconds"),
         (faults.half_a_body, ""),
         (faults.HANG_UP, "unable to access"),
         (Reply(status=401, headers={"WWW-Authenticate": "Basic"}), "terminal prompts disabled"),
@@ -156,7 +156,7 @@ def test_a_failed_fetch_is_shown_and_the_next_one_cures_it(
     else:
         server.spoil_pack = fault
     with monkeypatch.context() as patch:
-        patch.setattr(limits, "MAX_FETCH_SILENCE_SECONDS", 2)
+        patch.setattr(limits, "MAX_FETCH_SILENCE_SECONDS", 0.5 if "0.5" in cause else 60)
         report = update(folder, server)
 
     (status,) = run_json(folder, "status")["mirrors"]
@@ -260,6 +260,14 @@ def test_a_damaged_mirror_is_named_and_left_out_of_a_backup(folder, repo, server
         assert "The mirror of demo is damaged" in run(folder, *command, status=1).stderr
     run(other := DataFolder(tmp_path / "other"), "import", tmp_path / "all.bundle")
     assert places(other) == before
+
+    (index,) = mirror_path(folder, "demo").glob("objects/pack/*.idx")
+    index.unlink()
+    assert update(folder, server).problems == []  # what is simply missing is fetched again
+    flip_a_byte(folder, at=20)
+    assert f"Delete {folder.mirrors}" in update(folder, server).problems[0]
+    assert str(folder.root) not in create_app(folder).test_client().get("/status").text
+    assert places(folder) == before
 
     shutil.rmtree(mirror_path(folder, "demo"))
     assert update(folder, server).problems == []

@@ -4,6 +4,8 @@ from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import fill_from_clone
 from indexer.search.releases import first_release
+from indexer.store.copies import Copy, Form, Origin
+from indexer.store.store import Store
 from tests.indexes import add_mails, commit_mail, everything, found
 from tests.repos import Repo
 
@@ -124,3 +126,12 @@ def test_searching_by_release(folder, repo, tmp_path):
         with pytest.raises(QueryError) as error:
             found(snapshot, query)
         assert str(error.value).startswith(message)
+
+
+def test_a_release_that_an_older_version_stored_is_overruled(folder, repo):
+    one = repo.commit("One")
+    record = f'{{"repo":"demo","tag":"v1.0","tagged":1,"commits":["{one}"]}}'
+    with Store(folder) as store:
+        store.add(Copy.of(Form.RELEASE, record.encode()), Origin())
+    assert releases(add_mails(folder, [repo.mail(one)])) == {one: "v1.0"}
+    assert releases(filled(folder, repo)) == {one: None}
