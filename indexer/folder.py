@@ -29,6 +29,7 @@ class DataFolder:
 
     @classmethod
     def default(cls) -> "DataFolder":
+        """Return the folder that PATCHTRAIL_DATA names, or else the user's own data folder."""
         if chosen := os.environ.get("PATCHTRAIL_DATA"):
             return cls(Path(chosen))
         from platformdirs import user_data_path
@@ -37,7 +38,7 @@ class DataFolder:
 
     @contextmanager
     def lock(self, writer: Writer, *, wait: bool = False) -> Iterator[None]:
-        """Admit one writer of a kind. The system frees the lock if its holder is killed."""
+        """Hold one kind of writer's lock, which a kill frees. Raises `Busy` unless `wait`."""
         # Imported late: readers take no lock, and a search should start quickly.
         from filelock import FileLock, Timeout
 
@@ -67,6 +68,8 @@ class DataFolder:
 
 
 class IndexFolder:
+    """One catalog and its Whoosh index, in a folder of their own under `derived/`."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.catalog = root / "catalog.sqlite"
@@ -74,6 +77,7 @@ class IndexFolder:
 
     @classmethod
     def current(cls, folder: DataFolder) -> "IndexFolder":
+        """Return the index in use. Raises `IndexUnusable` if there is none."""
         try:
             name = (folder.derived / POINTER).read_bytes()
         except FileNotFoundError:

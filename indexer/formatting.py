@@ -7,6 +7,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 
 def counted(number: int, noun: str) -> str:
+    """Return `1 file` or `1,200 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -79,7 +79,10 @@ class FolderStatus(Struct):
 
 
 def read_status(snapshot: Snapshot, settings: Settings | None = None) -> FolderStatus:
-    """Without `settings` it reads the folder's own, and raises `BadInput` if they are bad."""
+    """Return the folder's counts, its coverage by month, and how the last crawl went.
+
+    Without `settings` it reads the folder's own, and raises `BadInput` if they are bad.
+    """
     settings = settings or load_settings(snapshot.folder)
     layout = snapshot.layout
     is_commit = layout.category != Category.DISCUSSION

@@ -37,7 +37,7 @@ def store_problems(folder: DataFolder, progress: Progress = no_progress) -> Iter
 
 
 def index_problems(folder: DataFolder, progress: Progress = no_progress) -> list[str]:
-    """Everything found here is cured by rebuilding the index."""
+    """Return a message for each fault in the index. Rebuilding it cures them all."""
     try:
         snapshot = Snapshot.open(folder)
         return snapshot.problems() or list(_disagreements(snapshot, progress))

@@ -44,7 +44,7 @@ def create_app(
     public_url: str | None = None,
     demo: bool = False,
 ) -> Flask:
-    """`host` is where the server listens, and `public_url` what visitors type if that differs."""
+    """Return the Flask app. `public_url` is what visitors type, if that is not `host`."""
     address = Address(host, public_url)
     app = App()
     app.config["APPLICATION_ROOT"] = f"{address.prefix}/"
@@ -89,7 +89,7 @@ def explain_failure(error: PatchtrailError) -> Response:
 
 
 def explain_refusal(error: HTTPException) -> Response:
-    """Flask also sends a programming error here, once it has logged it."""
+    """Return the reply for an HTTP error, or for a programming error that Flask has logged."""
     response = _failure(error.code or 500, error.description or error.name)
     if isinstance(error, MethodNotAllowed):
         response.headers["Allow"] = "GET, HEAD"

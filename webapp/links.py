@@ -89,17 +89,17 @@ def _quoted(value: str) -> str:
 
 
 def is_masked(author: str) -> bool:
-    """Someone known only by an address, whom a search for what we show would not find."""
+    """Return whether an author is a masked address, which `author:` cannot find."""
     return "...@" in author
 
 
 def commit_name(commit_id: str, repo: str | None) -> str:
-    """`repo@id`, since two repositories can share a commit."""
+    """Return a commit's name in URLs: `repo@id`, since two repositories can share a commit."""
     return quote(f"{repo}@{commit_id}" if repo and "/" not in repo else commit_id, safe="@")
 
 
 def github_repository(repo: str | None, lists: Sequence[str]) -> str | None:
-    """Apache mirrors every git repository on GitHub, under the same name."""
+    """Return the GitHub URL of a repository whose mail came from an Apache list, or None."""
     is_apache = any(address.endswith(".apache.org") for address in lists)
     return f"https://github.com/apache/{quote(repo, safe='')}" if repo and is_apache else None
 
@@ -110,7 +110,7 @@ def web_url(url: str | None) -> str | None:
 
 
 def linked_prose(text: str, links: Links) -> Markup:
-    """Addresses must already be masked."""
+    """Return masked text as HTML, with links for URLs, numbers, commit ids and quoted names."""
     shown = text[:LONGEST_PROSE]
     pieces, done = [], 0
     for found in _NOTABLE.finditer(shown):

@@ -92,7 +92,7 @@ def backup_stream(folder: DataFolder, progress: Progress = no_progress) -> Strea
 def export_stream(
     snapshot: Snapshot, format: str, query: str = "", progress: Progress = no_progress
 ) -> Stream:
-    """Runs the query at once, so that a `QueryError` comes before the first byte."""
+    """Return a query's results as bytes in a format. Raises `QueryError` before the first byte."""
     if format == "bundle" and not query.strip():
         return backup_stream(snapshot.folder, progress)
     selection = Selection(snapshot, query)
@@ -196,6 +196,7 @@ def _encoded(rows: Iterable[Iterable[Cell]]) -> bytes:
 
 
 def mbox_entry(mail: bytes, origins: Sequence[Origin]) -> bytes:
+    """Return a raw mail as one mboxrd entry, with its envelope line."""
     ended = mail.endswith(b"\n")
     envelope = _ENVELOPE if ended else UNENDED_ENVELOPE
     seconds = _time(mail, origins)
@@ -205,7 +206,7 @@ def mbox_entry(mail: bytes, origins: Sequence[Origin]) -> bytes:
 
 
 def _time(mail: bytes, origins: Sequence[Origin]) -> int:
-    """For mail without a Date, only the envelope can carry the time that the index gave it."""
+    """Return the envelope's time. For mail without a Date, an import reads its time from there."""
     epochs = [origin.epoch for origin in origins if origin.epoch is not None]
     envelopes = [origin.envelope for origin in origins if origin.envelope is not None]
     sent = mail_time(header_text(split_mail(mail)[0], "Date"))

@@ -11,6 +11,7 @@ from indexer.folder import DataFolder
 
 
 def write_file(out: Path, chunks: Iterable[bytes], *, force: bool) -> None:
+    """Write a file whole or not at all. Raises `BadInput` if it exists, unless `force`."""
     if out.exists() and not (out.is_file() or out.is_dir()):  # a pipe or a device
         with out.open("wb") as file:
             file.writelines(chunks)
@@ -57,6 +58,7 @@ def _draft(out: Path) -> Iterator[Path]:
 
 
 def check_place(out: Path, folder: DataFolder) -> None:
+    """Raise `BadInput` if `out` overlaps the data folder, or its parent is missing."""
     target, data = out.resolve(), folder.root.resolve()
     if target.is_relative_to(data) or data.is_relative_to(target):
         relation = "holds" if target in data.parents else "is" if target == data else "is inside"

@@ -10,6 +10,7 @@ from indexer.terms.mentions import mask_addresses
 
 
 def why_no_patch(snapshot: Snapshot, commit: Result, files: Sequence[FileRow]) -> str | None:
+    """Return why `git apply` could not take this commit, or None if it can."""
     if commit.partial or any(file.partial for file in files):
         return "part of the diff is cut or missing"
     if any(file.lossy for file in files):
@@ -25,7 +26,7 @@ def why_no_patch(snapshot: Snapshot, commit: Result, files: Sequence[FileRow]) -
 
 
 def patch_text(snapshot: Snapshot, commit: Result, files: Sequence[FileRow]) -> Iterator[str]:
-    """Mail does not carry binary files, so they are named and left out."""
+    """Yield the patch in pieces. Binary files, which mail does not carry, are only named."""
     heading = f"commit {commit.id}\nAuthor: {commit.author or 'unknown'}\n"
     heading += f"Date:   {iso_time(commit.authored or commit.time) or 'unknown'}\n\n"
     left_out = "".join(f"\nBinary file left out: {file.path}" for file in files if file.binary)

@@ -36,9 +36,7 @@ class Batch(Struct):
 
 
 class Composer:
-    """A result is a function of all its copies, so it is composed anew whenever one arrives.
-    Only what then differs is written: a new branch replaces the cover and leaves the files.
-    """
+    """Composes a result again from all its copies whenever one arrives, and writes what differs."""
 
     def __init__(self, store: Store, catalog: Catalog, live_covers: BitMap) -> None:
         self._store = store
@@ -49,7 +47,7 @@ class Composer:
         self._path_numbers: dict[tuple[str, str], int] = {}
 
     def batches(self, position: int) -> Iterator[Batch]:
-        """Until the store has nothing more."""
+        """Yield batches for all that was stored after `position`, writing their catalog records."""
         while True:
             copies, end = _next_arrivals(self._store, position)
             if not copies:

@@ -75,6 +75,7 @@ class Catalog:
             raise
 
     def records(self, rows: Sequence[int]) -> list[AnyRecord]:
+        """Return the records of some row numbers. Raises `IndexUnusable` if one is missing."""
         found = self._select(
             "SELECT record FROM json_each(?) CROSS JOIN records ON row = value",
             msgspec.json.encode(list(rows)).decode(),

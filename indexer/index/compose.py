@@ -23,11 +23,14 @@ _REPLY_MARKS = re.compile(r"^(?:(?:re|fwd?):\s*)+", re.IGNORECASE)
 
 
 class Sighting(Struct):
+    """A commit as one mail of one copy describes it."""
+
     parsed: ParsedCopy
     mail: Mail
     commit: Commit
 
     def shortcomings(self) -> tuple[bool, int, int, bytes]:
+        """Return a sort key that puts the fullest description first."""
         diffs = sum(file.diff is not None for file in self.commit.files)
         form = FORM_ORDER.index(self.parsed.form)
         return self.commit.message is None, form, -diffs, self.parsed.key
@@ -36,6 +39,7 @@ class Sighting(Struct):
 def compose_commits(
     key: str, parsed_copies: Sequence[ParsedCopy]
 ) -> Iterator[tuple[Result, Sequence[FileRow]]]:
+    """Yield each commit that the copies describe under a key, with its files."""
     sightings = [
         Sighting(parsed, mail, commit)
         for parsed in parsed_copies

@@ -21,7 +21,7 @@ Tokens = dict[str, Collection[str]]
 
 
 def shape(rows: Sequence[Row]) -> str:
-    """Equal for commits that change the same files by the same amounts, as cherry-picks do."""
+    """Return a hash of a commit's paths and line counts, which its cherry-picks share."""
     files = sorted((r.path, r.added or 0, r.removed or 0) for r in rows if isinstance(r, FileRow))
     return blake2b(repr(files).encode(), digest_size=6).hexdigest()
 
@@ -38,6 +38,7 @@ class NewResult(Struct, array_like=True):
 
 
 def documents(new: NewResult, read: Callable[[TextRef], str]) -> Iterator[Document]:
+    """Yield the documents of a result's cover and of its rows. `read` fetches stored text."""
     yield _cover_document(new)
     for row, (record, paths) in enumerate(zip(new.rows, new.paths, strict=True), new.cover + 1):
         yield _row_document(row, new.result, record, read, paths)
@@ -131,9 +132,9 @@ def _code_tokens(file: FileRow, read: Callable[[TextRef], str]) -> dict[str, set
 
 
 def diff_names(diff: str, *, markup: bool) -> tuple[set[str], set[str], set[str]]:
-    """On the removed lines, the added lines and the hunks' headings.
+    """Return the names on the removed lines, on the added lines and in the hunks' headings.
 
-    In generated markup they are those written and those seen, less coordinates and hashes.
+    In generated `markup`, visible text counts too, and coordinates and hashes do not.
     """
     hunks = plain_hunks(diff)
     removed, added = map(_markup_names if markup else names, sides_of(hunks))

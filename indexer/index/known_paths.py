@@ -35,7 +35,7 @@ class PathList:
 
 
 class KnownPaths:
-    """Completion is worked out here, on reading, because any later mail can change it."""
+    """The paths of one snapshot. Shortened ones are completed here, as later mail can matter."""
 
     def __init__(
         self, catalogued: list[tuple[int, str, str]], uses: np.ndarray, layout: Layout
@@ -56,7 +56,7 @@ class KnownPaths:
         return {repo: sorted(paths) for repo, paths in by_repo.items()}
 
     def completed(self, repo: str, path: str) -> str | None:
-        """The one whole path of the repository that a shortened one fits, if there is just one."""
+        """Return the whole path for one like `.../dir/f.py`, or None unless exactly one fits."""
         if not path.startswith(SHORTENED):
             return None
         ending = path.removeprefix(SHORTENED)[::-1]

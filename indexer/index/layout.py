@@ -17,7 +17,10 @@ Mask = NDArray[np.bool_]
 
 
 class Layout:
-    """Results are numbered by *ordinal*: commits newest first, then threads newest first."""
+    """Arrays with one item for each result. The index into them is the result's *ordinal*.
+
+    Ordinal 0 is the newest commit. Threads follow the commits, and are also newest first.
+    """
 
     def __init__(self, covers: np.ndarray) -> None:
         keys = [covers[name] for name in ("repo", "id", "authored", "position", "time")]
@@ -64,6 +67,7 @@ class Layout:
         return mask
 
     def ordinals(self, rows: BitMap) -> Numbers:
+        """Return the ordinals of the results that have a row in the set, in ascending order."""
         return np.flatnonzero(self.touched(rows))
 
     def between(self, times: Numbers, start: int | None, end: int | None) -> BitMap:
@@ -77,6 +81,7 @@ class Layout:
         return rows | to_bitmap(ranges(self.first[ordinals], self.count[ordinals]))
 
     def both(self, left: BitMap, right: BitMap) -> BitMap:
+        """Return the intersection of two sets, in which a cover stands for all its rows."""
         return (left & right) | self._under(left, right) | self._under(right, left)
 
     def _under(self, rows: BitMap, others: BitMap) -> BitMap:
@@ -88,6 +93,7 @@ class Layout:
         return to_bitmap(numbers[self.touched(covers).take(self.ordinal_of.take(numbers))])
 
     def without(self, rows: BitMap, unwanted: BitMap) -> BitMap:
+        """Return the difference of two sets, in which a cover stands for all its rows."""
         rows = rows - unwanted - self._under(rows, unwanted)
         # A cover stops standing for its rows once it has lost some of them.
         broken = to_bitmap(self.cover[self.touched(unwanted - self.covers)]) & rows

@@ -27,7 +27,7 @@ def inverted(folder: DataFolder, batches: Iterable[Batch]) -> Generator[Inverted
 def inverted_in_parallel(
     folder: DataFolder, batches: Iterable[Batch]
 ) -> Generator[Inverted, None, None]:
-    """In the same order. A worker that dies fails the run, and nothing of its is committed."""
+    """Yield each batch with its segments, in order. Raises `PatchtrailError` if a worker dies."""
     from concurrent.futures import Future
 
     from indexer.workers import worker_pool

@@ -24,7 +24,7 @@ _FINGERPRINT_TOKENS = 60
 
 
 def commit_key(repo: str, commit_id: str) -> str:
-    """Shared by a commit's short and full ids, and by a few strangers that begin alike."""
+    """Return the key that groups a commit's copies: its repository and the start of its id."""
     is_svn = commit_id.startswith("r")
     return f"commit {repo} {commit_id if is_svn else commit_id[:MIN_ID_LENGTH]}"
 
@@ -34,6 +34,8 @@ def is_too_long(span: Span | None) -> bool:
 
 
 class ParsedCopy:
+    """A stored copy's content, its origins, and its *twins*: copies with the same permalink."""
+
     def __init__(self, store: Store, number: int) -> None:
         copy = store.read(number)
         self.number = number
@@ -71,7 +73,7 @@ class ParsedCopy:
         return CopyRef(self.number, self.form, address, archive or None, permalink, mail.message_id)
 
     def text_ref(self, span: Span) -> TextRef:
-        """Past the limit it ends early, with a whole line if there is one."""
+        """Return a pointer to a span of the text, cut at a line's end if it is past the limit."""
         start, end = span
         if is_too_long(span):
             limit = start + MAX_ROW_TEXT
@@ -120,7 +122,7 @@ class ParsedCopy:
         return dict(groups)
 
     def keys(self) -> list[str]:
-        """The groups that this copy bears on, or did before a better twin arrived."""
+        """Return the keys of the results to compose again now that this copy is stored."""
         first = self.content.mails[:1]
         outdone = [commit_key(c.repo, c.id) for mail in first for c in mail.commits]
         outdone += [self._thread_key(mail) for mail in first if not mail.commits]

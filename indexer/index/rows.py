@@ -36,7 +36,7 @@ class TextRef(Record, frozen=True):
 
 
 class CopyRef(Record, frozen=True):
-    """A stored copy that tells of a result."""
+    """Points to a stored copy that describes a result."""
 
     copy: int
     form: Form

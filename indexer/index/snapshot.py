@@ -57,7 +57,7 @@ def _decoded(copy: Copy, offset: int | None) -> str:
 
 
 def checked_checkpoint(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
-    """The position in the store that the index has reached."""
+    """Return the store position that is indexed. Raises `IndexUnusable` for another store."""
     checkpoint = catalog.checkpoint(postings.generation)
     if store.key_at(checkpoint.position) != checkpoint.key:
         raise IndexUnusable("the index was made from another store")
@@ -65,7 +65,7 @@ def checked_checkpoint(catalog: Catalog, postings: PostingsReader, store: Store)
 
 
 class Snapshot:
-    """Opens Whoosh first and then reads only the rows that it names, which never change."""
+    """The index as of one commit. It needs no lock on the folder, and threads may share it."""
 
     def __init__(self, folder: DataFolder, derived: IndexFolder) -> None:
         self.folder = folder
@@ -86,6 +86,7 @@ class Snapshot:
 
     @classmethod
     def open(cls, folder: DataFolder) -> "Snapshot":
+        """Open the folder's index. Raises `IndexUnusable` if it is missing, damaged or outdated."""
         while True:
             derived = IndexFolder.current(folder)
             try:
@@ -228,7 +229,7 @@ class LatestSnapshot:
         self._lock = Lock()
 
     def get(self) -> Snapshot:
-        """Raises `IndexUnusable` only if no state has ever opened: an open one keeps serving."""
+        """Return the newest snapshot that opens. Raises `IndexUnusable` only if none ever has."""
         with self._lock:
             if self._served and self._newest and self._newest.is_latest():
                 return self._served

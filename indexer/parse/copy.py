@@ -17,7 +17,7 @@ _REPLY = re.compile(r"(?:re|fwd?|aw|sv) ?:", re.I)
 
 
 def parse_copy(form: Form, data: bytes) -> CopyContent:
-    """Read any bytes. What makes no sense as its form or kind is an unreadable mail."""
+    """Return a copy's text and mails. Bad input raises nothing: it gives an unreadable mail."""
     if form == Form.RELEASE and (placement := clone.read_placement(data)):
         return CopyContent("", placement=placement)
     text, decoded_mails = _open(form, data)
@@ -28,7 +28,7 @@ def parse_copy(form: Form, data: bytes) -> CopyContent:
 
 
 def copy_text(form: Form, data: bytes) -> str:
-    """`parse_copy(form, data).text`, for less work."""
+    """Return the same as `parse_copy(form, data).text`, without parsing the mails."""
     if form == Form.MAIL:
         return mime.mail_text(data)
     if form == Form.RELEASE and clone.read_placement(data):

@@ -62,7 +62,7 @@ def find_diffstat(text: str, start: int, end: int) -> int:
 
 
 def row_file(row: StatRow) -> FileChange:
-    """All that a row tells of its file."""
+    """Return the file that a diffstat row describes. Its counts may be unknown."""
     shown, number, plus, minus = row
     path, old_path = stat_paths(shown.removeprefix(" ").rstrip(" "))
     if not number:

@@ -41,6 +41,7 @@ def changed_text(diff: str) -> tuple[str, str]:
 
 
 def sides_of(hunks: str) -> tuple[str, str]:
+    """Return the removed and the added lines of `plain_hunks` text, without their signs."""
     return "\n".join(_REMOVED.findall(hunks)), "\n".join(_ADDED.findall(hunks))
 
 
@@ -50,6 +51,7 @@ def headings_of(hunks: str) -> list[str]:
 
 
 def read_hunks(diff: str) -> list[Hunk]:
+    """Return the hunks of one file's diff, with numbered lines."""
     text = plain_hunks(diff).removesuffix("\n")
     headers = list(HUNK_HEADER.finditer(text))
     ends = [header.start() for header in headers[1:]] + [len(text)]

@@ -45,6 +45,8 @@ _LONGEST_HEADER = 8000
 
 
 class DecodedMail(Struct, frozen=True):
+    """A mail with its headers read and its body decoded, before its kind is known."""
+
     text: str  # of the whole copy
     mail: Mail  # what the headers tell, and where the body is
     git_headers: dict[str, str] = {}  # `X-Git-Rev` is under `rev`; only raw mail has them

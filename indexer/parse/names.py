@@ -12,7 +12,7 @@ _ARROW = " => "
 
 
 def repo_from(location: str) -> str:
-    """The repository in a name, folder or URL. A podling keeps its identity when it graduates."""
+    """Return the repository's name in a URL or path, without `incubator-` and `.git`."""
     name = re.split(r"[/:\\]", location.rstrip("/\\"))[-1]
     return name.removesuffix(".git").removeprefix("incubator-")
 

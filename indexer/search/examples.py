@@ -31,6 +31,7 @@ class Example(Struct, frozen=True):
 
 
 def find_examples(snapshot: Snapshot) -> list[Example]:
+    """Return example queries, made from the newest commits, that each find something."""
     category = snapshot.layout.category
     ordinals = np.concatenate(
         [np.flatnonzero(category == c) for c in (Category.SOURCE, Category.DEPLOYMENT)]

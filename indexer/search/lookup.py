@@ -11,7 +11,7 @@ from indexer.terms.names import fold
 
 
 def with_id(snapshot: Snapshot, prefix: str) -> list[Result]:
-    """The results that have an id, or else the commits whose id it begins or lengthens."""
+    """Return the results with this id, or else the commits whose id agrees with it as a prefix."""
     prefix = fold(prefix.strip().encode(errors="replace").decode())
     covers = snapshot.postings.rows("id", prefix)
     if not covers and re.fullmatch(r"[0-9a-f]{1,64}", prefix):
@@ -20,7 +20,7 @@ def with_id(snapshot: Snapshot, prefix: str) -> list[Result]:
 
 
 def find_result(snapshot: Snapshot, prefix: str, repo: str | None = None) -> Result:
-    """A commit that several repositories share can be named as `repo@id`."""
+    """Return the result with an id, a prefix or `repo@id`. Raises `NotFound` unless just one."""
     if repo is None and "@" in prefix:
         repo, _, prefix = prefix.rpartition("@")
     wanted = repo and repo_from(fold(repo))

@@ -33,10 +33,11 @@ def search(
     effort: int = 0,
     now: datetime | None = None,
 ) -> SearchResponse:
-    """One page of results, or with `limit=0` every result and file, with no limit on work.
+    """Return one page of a query's results. Raises `QueryError` for a bad query.
 
-    `effort` is how many characters may be read beyond the page to make the counts exact.
-    `collapse` lists only source commits, if any match, and counts the rest in `collapsed`.
+    `limit=0` gives every result and file, with no limit on work. `effort` is how many
+    characters may be read beyond the page to make the counts exact. `collapse` lists only
+    source commits, if any match, and counts the other results in `collapsed`.
     """
     query = parse_query(text)
     matches = Matches(snapshot, query, budget=MAX_CHECKED_TEXT if limit else None, now=now)

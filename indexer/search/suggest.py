@@ -48,7 +48,7 @@ Idea = tuple[Query, str]
 
 
 def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
-    """Counts are of file diffs. In a dotted name, the last piece is completed."""
+    """Return symbols that complete the prefix's last piece, with their counts of file diffs."""
     last = prefix.rstrip("*").replace("::", ".").rpartition(".")[2]
     if not last:
         return []
@@ -65,7 +65,7 @@ def _as_typed(typed: str, name: str) -> str:
 
 
 def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
-    """The index has names in lower case, so their spelling is read from a diff that has them."""
+    """Yield each lower-case key as the diffs usually spell it, with its count of file diffs."""
     for key in keys:
         rows = snapshot.postings.rows("added", key) | snapshot.postings.rows("removed", key)
         samples = [
@@ -118,7 +118,7 @@ def _by_count(counts: Iterable[Count]) -> list[Count]:
 
 
 def suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:
-    """Each has been tried, and finds something."""
+    """Return other queries to offer, each of which was run and found something."""
     ideas = _ideas(snapshot, query) if found_nothing else _respelt_qualifiers(query)
     offered: dict[str, Suggestion] = {}
     for idea, reason in islice(ideas, MAX_TRIED // max(1, query.scans)):

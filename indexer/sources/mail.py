@@ -66,7 +66,7 @@ def raw_mail(data: bytes) -> RawMail:
 
 
 def page_copy(data: bytes) -> tuple[Copy, Origin]:
-    """Line endings, and blank lines at either end, make no difference to a page's key."""
+    """Return an archive page's copy and origin. Its key ignores line ends and outer blanks."""
     source = page_source(data)
     list_address, permalink = page_address(source)
     key = Copy.of(Form.PAGE, source.rstrip().replace("\r", "").encode()).key

@@ -228,7 +228,7 @@ class Store:
         return int(self.db.execute(query, [position]).fetchone()[0])
 
     def key_at(self, position: int) -> bytes | None:
-        """The key of the copy that arrived at a position: it tells one store from another."""
+        """Return the key of the copy stored at a position, by which an index knows its store."""
         row = self.db.execute(
             "SELECT key FROM origins JOIN copies ON copy = id WHERE position = ?", [position]
         ).fetchone()
@@ -243,7 +243,7 @@ class Store:
         ).fetchall()
 
     def notes(self, topic: str) -> Iterator[tuple[str, str]]:
-        """Small changeable facts, such as how far the crawl has come."""
+        """Yield the keys and values under a topic, such as the crawl's state for each month."""
         yield from self.db.execute(
             "SELECT key, value FROM notes WHERE topic = ? ORDER BY key", [topic]
         ).fetchall()
@@ -260,7 +260,7 @@ def _says_no_more(origin: Origin, other: Origin) -> bool:
 def store_all(
     store: Store, arrivals: Iterable[Arrival], uncounted: Container[Form] = ()
 ) -> tuple[int, int]:
-    """How many copies came, and how many were new. No lock is held while waiting for one."""
+    """Store copies in batches. Return how many came, and how many of them were new."""
     batch: list[Arrival] = []
     size = read = new = 0
     for copy, origin in arrivals:

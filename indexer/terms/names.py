@@ -32,7 +32,7 @@ def names(text: str) -> set[str]:
 
 
 def fold(text: str) -> str:
-    """Lower case without accents. It keeps every offset and ignores a letter's neighbours."""
+    """Return text in lower case and without accents, keeping every offset."""
     if text.isascii():
         return text.lower()
     return _ACCENTED.sub(lambda letter: _unaccented(letter[0]), text.replace("İ", "i").lower())

@@ -162,7 +162,7 @@ def diff_part(
     line: str = "",
     raw: bool = False,
 ) -> DiffPart:
-    """A `line` such as `R12` chooses the part, and the raw diff if only that has the line."""
+    """Return one part of a diff as HTML: part `number`, or the one with a `line` like `R12`."""
     hunks = read_hunks(diff)
     visible = file.is_markup and not raw
     if visible:

@@ -24,9 +24,9 @@ def histogram(
     noun: str = "results",
     within: tuple[str, str] = ("", ""),
 ) -> Markup:
-    """Each bar narrows `search_url` to its month, or to its year where there are too many.
+    """Return an SVG chart whose bars link to `search_url`, narrowed to a month or a year.
 
-    `within` is the From and To of the search that was counted, which no link widens.
+    `within` is the From and To of the search that was counted. No link goes beyond them.
     """
     if not months:
         return Markup()

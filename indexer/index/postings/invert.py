@@ -116,7 +116,7 @@ def _pack(field: Field, sources: list[_Tokens], vocabulary: list[str]) -> dict[s
 
 
 def invert(documents: Iterable[Document], fields: Mapping[str, Field]) -> Iterator[Sections]:
-    """Segments for documents that come in ascending order of row: as a rule, one."""
+    """Yield segments, usually one, for documents that come in ascending order of row."""
     segment = _Segment()
     for document in documents:
         if segment.is_full():

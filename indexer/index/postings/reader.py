@@ -68,7 +68,7 @@ class PostingsReader:
         self._own_toc, self._next_toc = (str(path / _toc_name(n)) for n in generations)
 
     def is_latest(self) -> bool:
-        """A commit adds the next table of contents, and then removes all earlier ones."""
+        """Return whether no commit has been made since this reader opened."""
         return not os.access(self._next_toc, os.F_OK) and os.access(self._own_toc, os.F_OK)
 
     def _lexicons(self, field: str) -> list[Lexicon]:
@@ -84,6 +84,7 @@ class PostingsReader:
         return rows
 
     def rows(self, field: str, term: str) -> BitMap:
+        """Return the live rows that have a term in a field."""
         key, rows = _key(term), BitMap()
         for lexicon in self._lexicons(field):
             if (number := lexicon.find(key)) is not None:
@@ -102,7 +103,7 @@ class PostingsReader:
         )
 
     def known(self, field: str, terms: Iterable[str]) -> set[str]:
-        """Those of many terms that the field has, if only on dead rows."""
+        """Return those of the terms that a field has. Deleted rows count too."""
         keys = {_key(term) for term in terms}
         return {key.decode() for lexicon in self._lexicons(field) for key in lexicon.among(keys)}
 

@@ -79,7 +79,7 @@ class BitmapWriter(SegmentWriter):
 
 
 def due_for_merge(segments: Sequence[BitmapSegment]) -> list[BitmapSegment]:
-    """Four small segments of like size, or one that is a third dead. Empty if none is due."""
+    """Return four small segments of like size, or one that is a third deleted, or none."""
     tiers = defaultdict(list)
     for segment in segments:
         if segment.deleted_count() * 3 > segment.doc_count_all():
@@ -90,7 +90,7 @@ def due_for_merge(segments: Sequence[BitmapSegment]) -> list[BitmapSegment]:
 
 
 def merged_sections(files: Sequence[SegmentFile]) -> Iterator[tuple[str, bytes]]:
-    """Postings hold row numbers, which outlast segments, so a merge only drops the dead ones."""
+    """Yield the sections of one segment that holds the live rows of several."""
     dead = np.concatenate([file.dead_rows() for file in files])
     for name in COLUMNS:
         table = np.concatenate([file.column(name) for file in files])

@@ -32,6 +32,7 @@ _FIRST_NEW = 10_000
 
 
 def claims(decoded: DecodedMail) -> bool:
+    """Return whether the mail looks like this kind. Every module here has this and `read`."""
     text, mail = decoded.text, decoded.mail
     return bool(
         decoded.git_headers
@@ -42,6 +43,7 @@ def claims(decoded: DecodedMail) -> bool:
 
 
 def read(decoded: DecodedMail) -> Mail | None:
+    """Return the mail with its kind and commits, or None if it cannot be read as this kind."""
     decoded = below_banner(decoded, _OPENING)
     text, mail, headers = decoded.text, decoded.mail, decoded.git_headers
     opening = _OPENING.match(text, *mail.body)

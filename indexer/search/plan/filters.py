@@ -114,7 +114,7 @@ class AnyOf(Filter):
 
 
 class NoneOf(Filter):
-    """Its sets are worked out on demand: beside a positive term, `AllOf` just subtracts."""
+    """A negation. Its sets are lazy, because `AllOf` subtracts `part` without needing them."""
 
     def __init__(self, part: Filter, layout: Layout) -> None:
         self.part = part

@@ -27,6 +27,7 @@ def clean_path(value: str) -> str:
 
 
 def path_rows(snapshot: Snapshot, value: str, case: bool) -> BitMap:
+    """Return the rows whose old or new path matches a run of segments or a glob."""
     path = clean_path(value) if case else fold(clean_path(value))
     finders = [_segments_finder(path), *([_glob_finder(path)] if is_glob(path) else [])]
     if case or is_glob(path) or path.count("/") >= MAX_RUN_SEGMENTS:

@@ -35,6 +35,8 @@ _FIELDS: dict[Place, str] = {"message": "prose", "path": "prose"}
 
 
 class Plan:
+    """A query's `filter` on one snapshot. Raises `QueryError` for a qualifier's bad value."""
+
     def __init__(self, snapshot: Snapshot, query: Query, now: datetime | None = None) -> None:
         self.snapshot = snapshot
         self.case = query.case
@@ -216,7 +218,7 @@ class Plan:
 
 
 def id_rows(snapshot: Snapshot, field: str, prefix: str) -> BitMap:
-    """Where a field holds an id that begins with the prefix, or that is itself shorter."""
+    """Return the rows whose field has an id that begins with the prefix, or that begins it."""
     shorter = (snapshot.postings.rows(field, prefix[:n]) for n in range(MIN_ID_LENGTH, len(prefix)))
     return BitMap.union(snapshot.postings.rows_starting(field, prefix), *shorter)
 

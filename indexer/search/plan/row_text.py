@@ -27,7 +27,7 @@ _SIDE_OF: dict[str, Side] = {"-": "removed", "+": "added"}
 
 
 class Hit(Struct, gc=False):
-    """Offsets are into `hunks`, and `line` is that of the line's sign."""
+    """A match on a changed line. Offsets are into `hunks`; `line` is that of the line's sign."""
 
     side: Side
     hunks: str
@@ -49,7 +49,7 @@ def change_label(hits: Iterable[Hit]) -> NameChange | None:
 
 
 class RowText:
-    """Of one row, or of a cover, which has only a message."""
+    """The message, paths and diffs of one row, or the message of a cover, read on first use."""
 
     def __init__(self, snapshot: Snapshot, record: Result | Row) -> None:
         self.snapshot = snapshot

@@ -45,7 +45,7 @@ def _code_lines(hits: Iterable[Hit]) -> Iterator[LineView]:
 
 
 def message_lines(message: str, sought: Sequence[InText]) -> list[LineView]:
-    """From below the first line, which is the subject."""
+    """Return the first matching lines of a message, leaving out its subject line."""
     sought = [term for term in sought if "message" in term.places]
     if not sought:
         return []

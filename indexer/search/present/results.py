@@ -26,7 +26,7 @@ def result_view(
     matched: int,
     sought: Sequence[InText] | None = None,
 ) -> ResultView:
-    """`rows` are those to list, by number. `sought` gives excerpts; None leaves them out."""
+    """Return a result's view with the given numbered rows. `sought` terms get excerpts."""
     is_commit = result.is_commit
     view = ResultView(
         "commit" if is_commit else "discussion",

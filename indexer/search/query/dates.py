@@ -41,7 +41,7 @@ def _spelled(seconds: int, plain_time: str) -> str:
 
 
 def parse_period(qualifier: str, value: str, now: datetime) -> Period:
-    """The period that `date:`, `authored:`, `after:` or `before:` selects."""
+    """Return the period that a date qualifier's value selects. Raises `QueryError` if none."""
     if qualifier in ("after", "before"):
         if ".." in value:
             raise QueryError(f"{qualifier}: takes one date. For a range, write date:{value}.")

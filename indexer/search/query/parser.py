@@ -60,7 +60,7 @@ def _unquote(quoted: str) -> str:
 
 
 def term_text(qualifier: str, value: str) -> str:
-    """A qualifier with any value, spelled so that it reads back as just that."""
+    """Return `qualifier:value`, quoted if that is needed for it to parse as one term."""
     plain = re.fullmatch(r'[^\s"“„():][^\s"()]*', value) is not None
     return str(Term(qualifier, value, quoted=not plain))
 
@@ -165,6 +165,7 @@ class Query(Struct, frozen=True):
 
 
 def parse_query(text: str) -> Query:
+    """Return the query's tree. Raises `QueryError` past a limit, or for a bad option."""
     if len(text) > MAX_QUERY_LENGTH:
         raise QueryError(f"The query is longer than the limit of {MAX_QUERY_LENGTH} characters.")
     tokens = list(tokenize(text.encode(errors="replace").decode().replace("\0", " ")))
@@ -249,7 +250,7 @@ class _Parser:
 
 
 def _negated(node: Node, beside_positive: bool) -> Node:
-    """A lone `-word` is far more often a pasted flag than a wish for everything else."""
+    """Negate a node. A lone `-word` stays text, since it is usually a pasted command-line flag."""
     if isinstance(node, Term) and not (node.qualifier or node.quoted or beside_positive):
         return Term(None, f"-{node.value}", quoted=True)
     return Not(node)

@@ -16,8 +16,9 @@ from indexer.terms.mentions import mask_addresses
 
 
 def count_facets(matches: Matches, effort: int) -> Facets:
-    """Of the results confirmed so far. Each count is what adding that term would give, and
-    for an author, that term and `is:commit`.
+    """Count the results confirmed so far by month, repository, author and top directory.
+
+    Each count is the total that adding its term would give, with `is:commit` for an author.
     """
     snapshot = matches.snapshot
     ordinals = np.flatnonzero(matches.confirmed)
@@ -60,7 +61,7 @@ def uncollapsed(matches: Matches) -> Numbers | None:
 def collapsed_runs(
     matches: Matches, listed: Numbers, shown: list[int], last_page: bool
 ) -> list[CollapsedRun]:
-    """All the talk in one run at the end; deployments in the runs between the results shown."""
+    """Return the runs left off a page: deployments between its results, then all threads."""
     layout = matches.snapshot.layout
     is_collapsed = matches.unrefuted().copy()
     is_collapsed[listed] = False

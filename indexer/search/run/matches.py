@@ -28,7 +28,7 @@ class WorkLimit(Exception):
 
 
 class Matches:
-    """Results are ordinals in the snapshot's layout. `budget` limits the characters read."""
+    """Iterates over the ordinals of a query's results. `budget` limits the characters read."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class Matches:
 
     @contextmanager
     def _spending(self, effort: int) -> Iterator[None]:
-        """For work that is welcome but not needed: running out does not stop the search."""
+        """Run optional work until `effort` is used up, without marking the search as stopped."""
         budget = self.budget
         self.budget = self.spent + effort if budget is None else min(budget, self.spent + effort)
         try:
@@ -131,7 +131,7 @@ class Matches:
         return self._possible
 
     def own_rows(self, ordinal: int) -> Sequence[int]:
-        """The candidate rows that a term names itself, and not only through their cover."""
+        """Return a result's candidate rows, without those that match only through its cover."""
         rows = self.snapshot.layout.rows(ordinal)
         first = bisect_left(self._members, rows.start)
         return self._members[first : bisect_left(self._members, rows.stop, first)]

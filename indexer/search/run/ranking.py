@@ -17,9 +17,7 @@ DEFINITION_COMES_OR_GOES, DEFINITION_EDITED, USE_COMES_OR_GOES, USE_EDITED, NAME
 
 
 def best_first(matches: Matches, candidates: Numbers, wanted: int | None) -> list[int]:
-    """The best `wanted` results. Equals keep their order, so it can stop at that many of the
-    highest merit.
-    """
+    """Return the ordinals of the `wanted` best results. Equally good ones keep their order."""
     favoured = np.zeros(len(matches.snapshot.layout), np.bool_)
     for covers in matches.plan.favoured:
         favoured |= matches.snapshot.layout.touched(covers)
