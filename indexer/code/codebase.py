@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from threading import Lock
 
 from pyroaring import FrozenBitMap
@@ -10,6 +10,7 @@ from pyroaring import FrozenBitMap
 from indexer.code.compare import SymbolChange
 from indexer.code.mirror import BRANCHES, TAGS, Mirror, mirrors
 from indexer.code.objects import Objects
+from indexer.code.symbols import Key
 from indexer.code.table import Commit, SymbolTable, Tips, table_path
 from indexer.code.tree import OutlineCache, Tree
 from indexer.code.versions import releases_named
@@ -32,6 +33,7 @@ class Codebase:
         self.tree = lru_cache(maxsize=256)(self._tree)
         self.ancestors = lru_cache(maxsize=128)(self._ancestors)
         self.mainline = lru_cache(maxsize=16)(self._mainline)
+        self.places = lru_cache(maxsize=8)(self._places)
         self.symbols = lru_cache(maxsize=2_048)(table.symbols)
 
     @property
@@ -47,6 +49,14 @@ class Codebase:
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {commit.id: commit.number for commit in self.commits}
+
+    @cached_property
+    def packages(self) -> set[str]:
+        """The top-level Python packages that the repository has had."""
+        inits = (path for path in self.table.files() if path.endswith("/__init__.py"))
+        found = {PurePosixPath(path).parent for path in inits}
+        found = {each for each in found if each.name != "src"}
+        return {each.name for each in found if found.isdisjoint(each.parents)}
 
     def revision(self, name: str) -> Tree | None:
         """The tree of a release, tag, branch or commit id, or None if this repository lacks it."""
@@ -84,6 +94,12 @@ class Codebase:
         if not self.objects.commit(commit):
             return []
         return Comparer(self.objects).changes(changed_files(self.mirror, [commit]).get(commit, []))
+
+    def changes_to(self, key: Key, commit: str) -> list[SymbolChange]:
+        """What one commit did to one symbol."""
+        if (number := self.numbers.get(commit)) is not None:
+            return [change for made, change in self.table.changes_of(key) if made == number]
+        return [change for change in self.changes_in(commit) if key in (change.old, change.new)]
 
     def releases_until(self, tree: Tree) -> Iterator[tuple[str, Tree]]:
         """The releases and their trees, newest first, without those that are later than `tree`.
@@ -123,6 +139,10 @@ class Codebase:
                 known = self.commits[known.parents[0]]
                 line.append(known.id)
         return line
+
+    def _places(self, commit: str) -> dict[str, int]:
+        """How far back each commit of a mainline is."""
+        return {id: place for place, id in enumerate(self.mainline(commit))}
 
     def _ancestors(self, commit: str) -> FrozenBitMap:
         """The numbers of a commit and of all that it descends from."""

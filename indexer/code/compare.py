@@ -8,20 +8,20 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from enum import IntFlag
 from functools import cached_property
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import chain, pairwise
 
 from msgspec import Struct
 
 from indexer.code.languages import language_of
 from indexer.code.outline import Definition, Outline, SymbolKind
-from indexer.code.symbols import FILE_KINDS, Key, definitions, key_of, split
+from indexer.code.symbols import FILE_KINDS, SEPARATOR, Key, definitions, key_of, split
 
 # The share of words and word pairs that a definition must keep, to be the same one...
 ALIKE_IF_SAME_NAME = 0.5  # ...in another file or scope
 ALIKE_IF_RENAMED = 0.6  # ...under another name in the same scope
 # More candidate pairs than this in one group are left unmatched, which bounds a commit's time.
 MAX_PAIRS = 40_000
+LINE_WIDTH = 160
 
 _WORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\x80-\xff]+")
 _CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD, SymbolKind.PROPERTY)
@@ -38,12 +38,19 @@ class Effect(IntFlag):
     DEPRECATED = 128
 
 
+class SourceLine(Struct, frozen=True, array_like=True, gc=False):
+    number: int
+    text: str
+
+
 class SymbolChange(Struct, frozen=True, array_like=True, gc=False):
     """What one commit did to one symbol. `old` is None if it was added, and `new` if removed."""
 
     effect: Effect
     old: Key | None
     new: Key | None
+    before: SourceLine | None = None  # where the change begins, on each side
+    after: SourceLine | None = None
 
 
 class Version:
@@ -68,10 +75,19 @@ class _Symbol:
         self.parts = parts
 
     @cached_property
+    def numbered_lines(self) -> list[tuple[int, bytes]]:
+        lines = self.version.lines
+        ranges = (enumerate(lines[part.first - 1 : part.last], part.first) for part in self.parts)
+        return list(chain.from_iterable(ranges))
+
+    @property
+    def declaration(self) -> SourceLine | None:
+        first = self.parts[0]
+        return SourceLine(first.line, first.signature[:LINE_WIDTH]) if first.name else None
+
+    @cached_property
     def words(self) -> set[Hashable]:
-        text = b"\n".join(
-            line for part in self.parts for line in self.version.lines[part.first - 1 : part.last]
-        )
+        text = b"\n".join(line for _, line in self.numbered_lines)
         words = [word.lower() for word in _WORD.findall(text)]
         return {*words, *pairwise(words)}
 
@@ -92,7 +108,7 @@ def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolC
     """The changes between the old and the new versions of the files of one commit."""
     olds, news = _by_key(before), _by_key(after)
     changes = [
-        SymbolChange(effect, key, key)
+        _change(effect, _Symbol(key, *olds[key]), _Symbol(key, *news[key]))
         for key, (_, parts) in news.items()
         if key in olds and (effect := _edits(olds[key][1], parts))
     ]
@@ -100,13 +116,46 @@ def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolC
         [_Symbol(key, *found) for key, found in olds.items() if key not in news],
         [_Symbol(key, *found) for key, found in news.items() if key not in olds],
     )
-    changes += [
-        SymbolChange(_edits(old.parts, new.parts) | _moves(old.key, new.key), old.key, new.key)
-        for old, new in matching.run()
-    ]
-    changes += [SymbolChange(Effect.REMOVED, old.key, None) for old in matching.gone]
-    changes += [SymbolChange(Effect.ADDED, None, new.key) for new in matching.fresh]
-    return changes
+    for old, new in matching.run():
+        changes.append(_change(_edits(old.parts, new.parts) | _moves(old.key, new.key), old, new))
+    changes += [SymbolChange(Effect.REMOVED, s.key, None, s.declaration) for s in matching.gone]
+    changes += [SymbolChange(Effect.ADDED, None, s.key, None, s.declaration) for s in matching.fresh]
+    return changes + _enclosing(changes, olds.keys() & news.keys())
+
+
+def _change(effect: Effect, old: _Symbol, new: _Symbol) -> SymbolChange:
+    if not effect & (Effect.BODY | Effect.DOC) or effect & (Effect.SIGNATURE | Effect.RENAMED):
+        return SymbolChange(effect, old.key, new.key, old.declaration, new.declaration)
+    before, after = _first_unshared(old, new), _first_unshared(new, old)
+    return SymbolChange(effect, old.key, new.key, before, after)
+
+
+def _first_unshared(symbol: _Symbol, other: _Symbol) -> SourceLine | None:
+    shared = {line for _, line in other.numbered_lines}
+    for number, line in symbol.numbered_lines:
+        if line not in shared and line.strip():
+            return SourceLine(number, line.strip()[:LINE_WIDTH].decode(errors="replace"))
+    return None
+
+
+def _enclosing(changes: list[SymbolChange], kept: set[Key]) -> list[SymbolChange]:
+    """A change to a definition is one to the body of the classes and the file around it."""
+    around = {
+        (key.path, key.name): key
+        for key in kept - {change.new for change in changes}
+        if key.kind is SymbolKind.CLASS or key.kind in FILE_KINDS
+    }
+    found = []
+    for change in changes:
+        for key in filter(None, {change.old: 0, change.new: 0}):
+            ends = [0, *(separator.start() for separator in SEPARATOR.finditer(key.name))]
+            for outer in filter(None, (around.pop((key.path, key.name[:e]), None) for e in ends)):
+                before = change.before if change.old and change.old.path == key.path else None
+                after = change.after if change.new and change.new.path == key.path else None
+                found.append(SymbolChange(Effect.BODY, outer, outer, before, after))
+    # What is left of the files changed outside any definition, as in its imports.
+    files = sorted(path for path, name in around if not name)
+    return found + [SymbolChange(Effect.BODY, around[path, ""], around[path, ""]) for path in files]
 
 
 def _by_key(versions: Iterable[Version]) -> dict[Key, tuple[Version, list[Definition]]]:
@@ -246,7 +295,7 @@ class _Matching:
 
 
 def _overloads(symbol: _Symbol, is_new: bool) -> Hashable:
-    return symbol.key.path, symbol.key.name
+    return symbol.key.path, symbol.key.name, symbol.key.kind is SymbolKind.REGISTERED
 
 
 def _named(symbol: _Symbol, is_new: bool) -> Hashable:
@@ -269,13 +318,13 @@ def _unchanged_classes(symbol: _Symbol, is_new: bool) -> Hashable:
 def _ranked(
     olds: list[_Symbol], news: list[_Symbol], least: float
 ) -> list[tuple[_Symbol, _Symbol]]:
-    """The pairs that are at least `least` alike: best first, then those whose paths end alike."""
+    """The pairs that are at least `least` alike: best first, then those whose paths are most alike."""
     if len(olds) == len(news) == 1 and not least:
         return [(olds[0], news[0])]
     if len(olds) * len(news) > MAX_PAIRS:
         return []
     scored = [
-        (score, len(commonprefix([old.key.path[::-1], new.key.path[::-1]])), old, new)
+        (score, len({*old.key.path.split("/")} & {*new.key.path.split("/")}), old, new)
         for old in olds
         for new in news
         if (score := likeness(old.words, new.words)) >= least

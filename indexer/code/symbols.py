@@ -11,8 +11,9 @@ from indexer.code.outline import Definition, Language, Outline, SymbolKind
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh")
 FILE_KINDS = (SymbolKind.MODULE, SymbolKind.HEADER)
+MEMBER_KINDS = (SymbolKind.METHOD, SymbolKind.PROPERTY)
 
-_SEPARATOR = re.compile(r"\.|::")
+SEPARATOR = re.compile(r"\.|::")
 # Code that uses a project's API, or that belongs to another project.
 _NOT_THE_LIBRARY = re.compile(
     r"(?:^|/)(?:tests?|3rdparty|third_?party|_?vendor(?:ed)?)/"
@@ -45,12 +46,17 @@ class Key(Struct, frozen=True, array_like=True, gc=False):
 
 def split(name: str) -> list[str]:
     """The parts of a name that is joined by `.` or `::`."""
-    return _SEPARATOR.split(name)
+    return SEPARATOR.split(name)
 
 
 def is_outlined(path: str) -> bool:
     """Whether the symbol table covers a file: source code outside tests, docs and examples."""
     return language_of(path) is not None and not _NOT_THE_LIBRARY.search(path)
+
+
+def is_installed(path: str) -> bool:
+    """Whether a file is a header that a project's users get: one in an `include` directory."""
+    return path.endswith(HEADER_SUFFIXES) and "include" in path.split("/")
 
 
 def definitions(path: str, outline: Outline) -> Iterator[Definition]:

@@ -4,7 +4,7 @@ It is derived from the mirror, and is made again if it is lost or of another ver
 """
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,7 +13,7 @@ import msgspec
 import zstandard
 from msgspec import Struct
 
-from indexer.code.compare import Effect, SymbolChange
+from indexer.code.compare import Effect, SourceLine, SymbolChange
 from indexer.code.outline import Outline, SymbolKind
 from indexer.code.symbols import Key
 from indexer.errors import IndexUnusable
@@ -34,20 +34,27 @@ CREATE TABLE symbols (
     path TEXT NOT NULL, name TEXT NOT NULL, overload TEXT NOT NULL, kind TEXT NOT NULL
 );
 CREATE INDEX symbols_by_leaf ON symbols (leaf, name);
-CREATE TABLE changes (number INTEGER NOT NULL, effect INTEGER NOT NULL, old INTEGER, new INTEGER);
+CREATE INDEX files ON symbols (path) WHERE name = '';
+CREATE TABLE changes (
+    number INTEGER NOT NULL, effect INTEGER NOT NULL, old INTEGER, new INTEGER, lines BLOB
+);
 CREATE INDEX changes_by_commit ON changes (number);
 CREATE INDEX changes_by_old ON changes (old) WHERE old IS NOT new;
 CREATE INDEX changes_by_new ON changes (new);
+CREATE TABLE aliases (alias TEXT, target TEXT, uses INTEGER, PRIMARY KEY (alias, target));
 CREATE TABLE tips (tips BLOB NOT NULL);
 """
 _CHANGES = """
-SELECT number, effect, o.path, o.name, o.overload, o.kind, n.path, n.name, n.overload, n.kind
+SELECT number, effect, lines,
+    o.path, o.name, o.overload, o.kind, n.path, n.name, n.overload, n.kind
 FROM changes LEFT JOIN symbols o ON o.id = old LEFT JOIN symbols n ON n.id = new
 """
 _ID = (
     "SELECT id FROM symbols WHERE leaf = ? AND name = ? AND path = ? AND overload = ? AND kind = ?"
 )
+_encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.Decoder(Outline).decode
+_lines = msgspec.msgpack.Decoder(tuple[SourceLine | None, SourceLine | None]).decode
 
 
 class Tips(Struct, frozen=True):
@@ -64,12 +71,20 @@ class Commit(Struct, frozen=True, gc=False):
     time: int
 
 
+class Compared(Struct):
+    """What reading some commits gave."""
+
+    changes: dict[int, list[SymbolChange]] = {}  # by the commit's number
+    outlines: list[tuple[bytes, bytes]] = []  # the name and packed outline of each file written
+    aliases: list[tuple[str, str]] = []  # each `import target as alias` in those files
+
+
 def table_path(folder: DataFolder, repo: str) -> Path:
     return folder.derived / f"symbols-{VERSION}-{repo}.sqlite"
 
 
 def pack(outline: Outline) -> bytes:
-    return zstandard.compress(msgspec.msgpack.encode(outline), 1)
+    return zstandard.compress(_encode(outline), 1)
 
 
 class SymbolTable:
@@ -78,7 +93,7 @@ class SymbolTable:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self._connection = connect(path, create=create)
         self._lock = Lock()
-        self._ids: dict[Key, int] = {}
+        self._ids: dict[Key, int | None] = {}
         if create and not self._read("SELECT 1 FROM sqlite_master"):
             self._connection.execute("PRAGMA journal_mode = WAL")
             self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
@@ -140,11 +155,26 @@ class SymbolTable:
         where = f"WHERE new = ({_ID}) OR (old = ({_ID}) AND old IS NOT new) ORDER BY number DESC"
         return self._changes(where, *_columns(key) * 2)
 
-    def changes_named(self, leaf: str) -> list[tuple[int, SymbolChange]]:
-        """The changes of all symbols with this last part, newest first."""
+    def moves_named(self, leaf: str) -> list[tuple[int, Key | None, Key | None]]:
+        """The commit, old key and new key of each change to a symbol with this last part.
+
+        Newest first. The key of a symbol with another last part is given as None.
+        """
+        sql = "SELECT id, path, name, overload, kind FROM symbols WHERE leaf = ?"
+        keys = {id: _key(*row) for id, *row in self._read(sql, leaf)}
         ids = "SELECT id FROM symbols WHERE leaf = ?1"
-        where = f"WHERE new IN ({ids}) OR (old IN ({ids}) AND old IS NOT new) ORDER BY number DESC"
-        return self._changes(where, leaf)
+        sql = f"""SELECT number, old, new FROM changes
+                  WHERE new IN ({ids}) OR (old IN ({ids}) AND old IS NOT new) ORDER BY number DESC"""
+        return [(number, keys.get(old), keys.get(new)) for number, old, new in self._read(sql, leaf)]
+
+    def files(self) -> list[str]:
+        """The path of every module and header that there has been."""
+        return [path for (path,) in self._read("SELECT path FROM symbols WHERE name = ''")]
+
+    def aliased(self, alias: str) -> list[str]:
+        """What Python code has imported under another name, as `numpy` for `np`. Commonest first."""
+        sql = "SELECT target FROM aliases WHERE alias = ? ORDER BY uses DESC LIMIT 6"
+        return [target for (target,) in self._read(sql, alias)]
 
     def endings(self, leaf: str) -> list[int]:
         """The commits in which a symbol with this last part was removed, renamed or moved."""
@@ -154,8 +184,8 @@ class SymbolTable:
 
     def _changes(self, where: str, *values: object) -> list[tuple[int, SymbolChange]]:
         return [
-            (row[0], SymbolChange(Effect(row[1]), _key(*row[2:6]), _key(*row[6:])))
-            for row in self._read(_CHANGES + where, *values)
+            (number, SymbolChange(Effect(effect), _key(*row[:4]), _key(*row[4:]), *_lines(lines)))
+            for number, effect, lines, *row in self._read(_CHANGES + where, *values)
         ]
 
     def add_commits(self, commits: Iterable[Commit]) -> None:
@@ -163,19 +193,19 @@ class SymbolTable:
         with transaction(self._connection):
             self._connection.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, 0)", rows)
 
-    def add_changes(
-        self, changes: dict[int, list[SymbolChange]], outlines: Sequence[tuple[bytes, bytes]]
-    ) -> None:
-        """Record some commits, by number, and the packed outlines of the files that they wrote."""
+    def add(self, compared: Compared) -> None:
+        changes = compared.changes
         write = self._connection.executemany
         with transaction(self._connection):
             rows = [
-                (number, change.effect.value, self._id(change.old), self._id(change.new))
+                (number, c.effect.value, self._id(c.old), self._id(c.new), _encode((c.before, c.after)))
                 for number, made in changes.items()
-                for change in made
+                for c in made
             ]
-            write("INSERT INTO changes VALUES (?, ?, ?, ?)", rows)
-            write("INSERT OR IGNORE INTO outlines VALUES (?, ?)", outlines)
+            write("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
+            write("INSERT OR IGNORE INTO outlines VALUES (?, ?)", compared.outlines)
+            count = "INSERT INTO aliases VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET uses = uses + 1"
+            write(count, compared.aliases)
             write("UPDATE commits SET compared = 1 WHERE number = ?", [(n,) for n in changes])
 
     def _id(self, key: Key | None) -> int | None:
@@ -191,7 +221,7 @@ class SymbolTable:
     def set_tips(self, tips: Tips) -> None:
         with transaction(self._connection):
             self._connection.execute("DELETE FROM tips")
-            self._connection.execute("INSERT INTO tips VALUES (?)", [msgspec.msgpack.encode(tips)])
+            self._connection.execute("INSERT INTO tips VALUES (?)", [_encode(tips)])
 
 
 _KINDS = {kind.value: kind for kind in SymbolKind}

@@ -78,6 +78,7 @@ class Tree:
         self.codebase = codebase
         self.repo = codebase.repo
         self.commit = commit
+        self.time = found.commit_time
         self._root = found.tree
         self._entry = lru_cache(maxsize=512)(self._find)
         self.memo: dict[object, Any] = {}  # what resolvers have worked out about this tree
@@ -129,19 +130,27 @@ class Tree:
         )
 
     @cached_property
+    def _pins(self) -> dict[str, str]:
+        lines = (self.read(".gitmodules") or b"").decode(errors="replace").splitlines()
+        settings = (line.partition("=") for line in lines)
+        paths = [value.strip() for key, _, value in settings if key.strip() == "path"]
+        entries = {path: self._entry(path) for path in paths}
+        return {path: entry[1] for path, entry in entries.items() if entry and entry[0] == _SUBMODULE}
+
+    @cached_property
     def submodules(self) -> dict[str, "Tree"]:
         """By path, the submodules that are mirrored too, each at its pinned commit."""
-        found = {}
-        for line in (self.read(".gitmodules") or b"").decode(errors="replace").splitlines():
-            key, _, path = (part.strip() for part in line.partition("="))
-            entry = self._entry(path) if key == "path" else None
-            if entry and entry[0] == _SUBMODULE:
-                others = (each for each in self.codebase.family.values() if each.repo != self.repo)
-                for other in sorted(others, key=lambda each: each.repo != basename(path)):
-                    if other.objects.commit(entry[1]):
-                        found[path] = other.tree(entry[1])
-                        break
-        return found
+        others = [each for each in self.codebase.family.values() if each.repo != self.repo]
+        return {
+            path: other.tree(pin)
+            for path, pin in self._pins.items()
+            for other in others
+            if pin in other.numbers or (other.repo == basename(path) and other.objects.commit(pin))
+        }
+
+    @property
+    def unread_submodules(self) -> set[str]:
+        return self._pins.keys() - self.submodules.keys()
 
     @property
     def with_submodules(self) -> list["Tree"]:

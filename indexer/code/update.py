@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing
 from functools import lru_cache, partial
 from pathlib import Path
@@ -13,12 +13,13 @@ import msgspec
 from indexer.code.compare import SymbolChange, Version, compare
 from indexer.code.mirror import Mirror, mirrors
 from indexer.code.objects import UNREADABLE, Objects, outline_name
+from indexer.code.outline import Outline
 from indexer.code.symbols import is_outlined
-from indexer.code.table import Commit, SymbolTable, Tips, pack, table_path
+from indexer.code.table import Commit, Compared, SymbolTable, Tips, pack, table_path
 from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
 from indexer.progress import Progress, no_progress
-from indexer.workers import worker_pool
+from indexer.workers import Pool, worker_pool
 
 STEP = "Reading symbols"
 MAX_WORKERS = 4
@@ -36,7 +37,6 @@ class ChangedFile(NamedTuple):
 
 
 Batch = dict[int, list[ChangedFile]]
-Compared = tuple[dict[int, list[SymbolChange]], list[tuple[bytes, bytes]]]
 
 
 def update_symbols(
@@ -75,9 +75,9 @@ def _update(mirror: Mirror, path: Path, progress: Progress) -> None:
         files = changed_files(mirror, [id for _, id in table.uncompared()])
         work = {number: files.get(id, []) for number, id in table.uncompared()}
         done, total = 0, sum(map(len, work.values()))
-        for changes, outlines in _compared(mirror.path, work):
-            table.add_changes(changes, outlines)
-            done += sum(len(work[number]) for number in changes)
+        for compared in _compared(mirror.path, work):
+            table.add(compared)
+            done += sum(len(work[number]) for number in compared.changes)
             progress(f"{STEP} of {mirror.repo}", done, total)
         table.set_tips(tips)
 
@@ -130,7 +130,7 @@ def _compared(mirror: Path, work: Batch) -> Iterator[Compared]:
             (stack.enter_context(worker_pool(1)), queues[n // 2], -(n % 2)) for n in range(size)
         ]
         idle *= 2  # one batch at work and one waiting
-        busy = {}
+        busy: dict[Future[bytes], tuple[Pool, list[Batch], int]] = {}
         while idle or busy:
             for pool, queue, end in idle:
                 if queue:
@@ -167,16 +167,23 @@ class Comparer:
         return compare(before, after)
 
     def compare(self, batch: Batch) -> Compared:
-        changes, outlines = {}, []
+        compared = Compared()
         for number, files in batch.items():
-            changes[number] = self.changes(files)
+            compared.changes[number] = self.changes(files)
             for path, _, blob in files:
                 if blob and (outline := self._outline(path, blob)) is not UNREADABLE:
-                    outlines.append((outline_name(path, blob), pack(outline)))
-        return changes, outlines
+                    compared.outlines.append((outline_name(path, blob), pack(outline)))
+                    compared.aliases += _aliases(outline) if path.endswith(".py") else []
+        return compared
 
     def _version(self, path: str, blob: str) -> Version:
         return Version(path, self._outline(path, blob), partial(self._objects.blob, blob))
+
+
+def _aliases(outline: Outline) -> list[tuple[str, str]]:
+    absolute = [each for each in outline.imports if not each.source.startswith(".")]
+    named = [(each.name, f"{each.source}.{each.member}".rstrip(".")) for each in absolute]
+    return [(name, target) for name, target in named if name not in ("*", target.split(".")[-1])]
 
 
 @lru_cache(maxsize=1)

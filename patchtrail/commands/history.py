@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 import click
 from click import style
 
+from indexer.errors import QueryError
 from indexer.folder import DataFolder
+from indexer.limits import MAX_HISTORY_CHANGES
 from patchtrail.failures import FAILED
 from patchtrail.terminal import counted, plain, print_json, tell
 
@@ -17,35 +19,81 @@ _INDENT = " " * len("2026-07-04  ")
 
 
 @click.command()
-@click.argument("name")
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @click.option(
     "--kind",
     type=click.Choice(["symbol", "path", "pr"]),
     help="What NAME is. Default: its form decides.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option(
+    "--at",
+    metavar="REV",
+    help="A release, branch, commit or date to answer for. Default: the default branch.",
+)
+@click.option("--repo", metavar="NAME", help="Look only in this repository.")
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    default=MAX_HISTORY_CHANGES,
+    show_default=True,
+    help="How many of the newest edits to list besides the turning points. 0 lists all.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON. Several names give one a line.")
 @click.pass_obj
-def history(folder: DataFolder, name: str, kind: "HistoryKind | None", as_json: bool) -> None:
-    """Tell the life of a symbol, a path or a pull request.
+def history(
+    folder: DataFolder,
+    names: tuple[str, ...],
+    kind: "HistoryKind | None",
+    at: str | None,
+    repo: str | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """Tell what became of a symbol, a path or a pull request, and what changed it.
+
+    A NAME of - reads names from standard input, one a line.
 
     \b
     patchtrail history tvm.nd.array
+    patchtrail history tvm::runtime::NDArray --at v0.22.0
     patchtrail history src/runtime/relax_vm
     patchtrail history '#18536'
     """
-    from indexer.answers import history
+    from indexer.answers import Historian, History
     from patchtrail.opening import open_index
 
     snapshot = open_index(folder)
-    found = history(snapshot, name, kind)
-    if as_json:
-        print_json(found)
-    else:
-        click.echo("\n".join(answer_lines(found)))
+    historian = Historian(snapshot, at, repo)
+    is_batch = names[1:] or names == ("-",)
+    has_failed = False
+    for name in _asked(names):
+        try:
+            found = historian.history(name, kind, limit)
+        except QueryError as error:
+            if not is_batch:
+                raise
+            # One bad name must not cost the rest, nor shift their lines.
+            found, has_failed = (
+                History(name=name, kind="symbol", summary=str(error), events=[]),
+                True,
+            )
+        if as_json:
+            print_json(found, indent=not is_batch)
+        else:
+            click.echo("\n".join(answer_lines(found)))
+        has_failed |= found.stopped
     if snapshot.is_empty:
         tell(f"There is no mail in {folder.root} yet. Run `patchtrail crawl` or `import`.")
-    if found.stopped:
+    if has_failed:
         raise SystemExit(FAILED)
+
+
+def _asked(names: tuple[str, ...]) -> Iterator[str]:
+    for name in names:
+        lines = (
+            click.open_file("-", encoding="utf-8-sig", errors="replace") if name == "-" else [name]
+        )
+        yield from (line.strip() for line in lines if line.strip() or name != "-")
 
 
 def answer_lines(history: "History") -> Iterator[str]:

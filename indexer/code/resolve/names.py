@@ -5,7 +5,7 @@ from enum import Enum, StrEnum
 from msgspec import Struct
 
 from indexer.code.outline import Definition, SymbolKind
-from indexer.code.symbols import HEADER_SUFFIXES, Key, key_of, split
+from indexer.code.symbols import HEADER_SUFFIXES, Key, is_installed, key_of, split
 from indexer.code.tree import Tree
 
 
@@ -54,6 +54,12 @@ class Symbol(Struct, frozen=True):
     definition: Definition
     is_opaque: bool = False  # only an import of it was found, and not what that brings
 
+    @classmethod
+    def at(cls, tree: Tree, key: Key) -> "Symbol | None":
+        file = tree.source(key.path)
+        found = (cls(tree, key.path, each) for each in (file.by_name.get(key.name, ()) if file else ()))
+        return next((symbol for symbol in found if symbol.key == key), None)
+
     @property
     def key(self) -> Key:
         return key_of(self.path, self.definition)
@@ -65,9 +71,7 @@ class Symbol(Struct, frozen=True):
     @property
     def reach(self) -> int:
         """Who can use a C++ symbol: 2 if an installed header has it, 1 if any does, else 0."""
-        if not self.path.endswith(HEADER_SUFFIXES):
-            return 0
-        return 2 if "include" in self.path.split("/") else 1
+        return 2 if is_installed(self.path) else int(self.path.endswith(HEADER_SUFFIXES))
 
     def is_same(self, other: object) -> bool:
         return isinstance(other, Symbol) and (other.tree.repo, other.key) == (

@@ -11,8 +11,8 @@ from posixpath import basename, dirname, join
 
 from indexer.code.outline import Definition, Import, Outline, SymbolKind
 from indexer.code.resolve.names import Absent, Found, Reason, Symbol
-from indexer.code.symbols import whole_file
-from indexer.code.tree import Tree
+from indexer.code.symbols import split, whole_file
+from indexer.code.tree import SourceFile, Tree
 
 _MODULE = whole_file(SymbolKind.MODULE)
 _SOURCES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
@@ -275,6 +275,8 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
     is_open = (
         decorators - _PLAIN_DECORATORS or f"{owner.definition.name}.__getattr__" in file.by_name
     )
+    if is_open and (bound := _bound_member(owner, file, name)):
+        return bound
     reason = Reason.RUN_TIME if is_open else Reason.MISSING
     for written in owner.definition.bases or ["object"]:
         base = _written_in(owner, written, trail | {step})
@@ -289,6 +291,32 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
         if found.reason is not Reason.MISSING and reason is not Reason.OUTSIDE:
             reason = found.reason
     return Absent(Reason.UNPARSED if file.may_hide(name) else reason, owner, name)
+
+
+def _bound_member(owner: Symbol, file: SourceFile, name: str) -> Symbol | None:
+    """A C++ field that a class takes on at run time.
+
+    The Python class and the C++ class are then registered under one string, and the C++ class
+    has the field's name as a string too.
+    """
+    decorated = range(owner.definition.first, owner.definition.line)
+    strings = [
+        each.name
+        for each in file.outline.definitions
+        if each.kind is SymbolKind.REGISTERED and each.line in decorated
+    ]
+    if not strings:
+        return None
+    stems = (owner.key.leaf, split(strings[0])[-1])
+    for tree in owner.tree.with_submodules:
+        for key in tree.codebase.symbols(name):
+            is_field = key.kind is SymbolKind.PROPERTY and "::" in key.name
+            if is_field and split(key.scope)[-1].startswith(stems) and (native := tree.source(key.path)):
+                for body in native.by_name.get(key.scope, []) if key.name in native.by_name else []:
+                    text = "".join(native.text().split("\n")[body.first - 1 : body.last])
+                    if f'"{strings[0]}"' in text and f'"{name}"' in text:
+                        return Symbol(tree, key.path, native.by_name[key.name][0])
+    return None
 
 
 def _written_in(symbol: Symbol, written: str, trail: Trail) -> Found:

@@ -1,5 +1,6 @@
 """Look up names that do not depend on their file: C++ and Java names, and registered strings."""
 
+import re
 from collections.abc import Iterator
 
 from indexer.code.languages import language_of
@@ -7,6 +8,8 @@ from indexer.code.outline import SymbolKind
 from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import Key
 from indexer.code.tree import SourceFile, Tree
+
+_INESSENTIAL = re.compile(r"\b(?:const|final)\b|\w+(?:\.(?=\w)|::)|[\s&]")
 
 
 def resolve(tree: Tree, name: Name) -> Found:
@@ -26,7 +29,7 @@ def declarations(tree: Tree, name: Name) -> list[Symbol]:
         for each, file in _files(tree, name)
         for definition in file.by_name.get(name.text, [])
         if (definition.kind is SymbolKind.REGISTERED) == is_string
-        and (not name.overload or _compact(definition.overload) == _compact(name.overload))
+        and (not name.overload or is_same_overload(definition.overload, name.overload))
     ]
     return sorted(found, key=lambda s: (-s.reach, s.kind is SymbolKind.ALIAS, s.path))
 
@@ -113,5 +116,10 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
             yield from [each for each in bases if _lookup(tree, each, set(seen))][:1]
 
 
-def _compact(overload: str) -> str:
-    return overload.replace(" ", "")
+def is_same_overload(one: str, other: str) -> bool:
+    """Whether two lists of parameter types differ only in qualifiers and layout."""
+    return _essence(one) == _essence(other)
+
+
+def _essence(overload: str) -> str:
+    return _INESSENTIAL.sub("", overload).replace("...", "[]")

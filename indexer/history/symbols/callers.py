@@ -1,0 +1,133 @@
+"""What the code that used a name turned to, read from the lines that a commit rewrote."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import Struct
+
+from indexer.code.languages import language_of
+from indexer.code.outline import Language
+from indexer.code.resolve import python
+from indexer.code.resolve.names import Name, Namespace, Symbol
+from indexer.code.symbols import MEMBER_KINDS, split
+from indexer.history.pairing import pairs
+from indexer.history.symbols.commits import Commits
+from indexer.history.symbols.departures import Departure
+from indexer.history.views import Evidence, EvidenceLine
+from indexer.index.rows import FileRow, Result
+from indexer.parse.hunks import Line, read_hunks
+from indexer.terms.definitions import is_comment
+
+SAMPLED_FILES = 16
+SAMPLED_LINES = 3  # of each file
+LINE_WIDTH = 200
+
+_INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
+
+
+class Rewrite(Struct, frozen=True):
+    """One use of the old name, and what stands in its place."""
+
+    commit: Result
+    evidence: Evidence
+    written: str  # the new name with the qualifiers that the line gives it
+    is_exact: bool  # nothing else on the line changed
+
+
+def elected(commits: Commits, left: Departure, commit: Result) -> list[Rewrite]:
+    """The rewrites in a commit that agree on a new name, if they outnumber all the others."""
+    ballots: dict[str, list[Rewrite]] = defaultdict(list)
+    for rewrite in _rewrites(commits, left, commit):
+        is_path = left.name.namespace is Namespace.INCLUDE
+        ballots[rewrite.written if is_path else split(rewrite.written)[-1]].append(rewrite)
+    votes = max(ballots.values(), key=len, default=[])
+    is_majority = 2 * len(votes) > sum(map(len, ballots.values()))
+    if not is_majority or not (len(votes) > 1 or votes[0].is_exact):
+        return []
+    return sorted(votes, key=lambda vote: not vote.is_exact)
+
+
+def example(commits: Commits, left: Departure, new: Name) -> Rewrite | None:
+    """A use that the departing commit rewrote to `new`."""
+    rewrites = _rewrites(commits, left, commits.result(left.after), changed=new)
+    return next((each for each in rewrites if split(each.written)[-1] == split(new.text)[-1]), None)
+
+
+def _rewrites(
+    commits: Commits, left: Departure, commit: Result, changed: Name | None = None
+) -> Iterator[Rewrite]:
+    name = left.name
+    for place, file, diff in commits.diffs(commit, name.leaf, SAMPLED_FILES):
+        if name.namespace is Namespace.INCLUDE:
+            found = _includes(name, diff)
+        elif left.symbol.path not in file.paths and _may_use(name, file):
+            found = _uses(left, commit, file, diff, is_checked=changed is None)
+        else:
+            continue
+        for old, new, written, is_exact in islice(found, SAMPLED_LINES):
+            before = EvidenceLine(old.old, old.text[:LINE_WIDTH])
+            after = EvidenceLine(new.new, new.text[:LINE_WIDTH])
+            yield Rewrite(commit, Evidence(file.path, place, before, after), written, is_exact)
+
+
+def _may_use(name: Name, file: FileRow) -> bool:
+    language = language_of(file.path)
+    return name.namespace is Namespace.REGISTERED or str(language) == str(name.namespace)
+
+
+def _uses(
+    left: Departure, commit: Result, file: FileRow, diff: str, is_checked: bool
+) -> Iterator[tuple[Line, Line, str, bool]]:
+    name = left.name
+    # Where the last part stays, only a longer spelling shows the change.
+    spellings = [name.of(*name.parts[-2:]).text, name.leaf]
+    seen = set()
+    for spelling in [name.text] if name.namespace is Namespace.REGISTERED else spellings:
+        for pair in pairs(spelling, diff):
+            old, new = _chain(pair.old.text, spelling), _chain(pair.new.text, pair.replacement)
+            if pair.old.old in seen or is_comment(pair.old.text) or not new:
+                continue
+            seen.add(pair.old.old)
+            if _refers(left, commit, file, old) if is_checked else _fits(left, old):
+                yield pair.old, pair.new, new, pair.is_exact
+
+
+def _chain(line: str, ending: str) -> str:
+    """The qualified name on a line that ends in `ending`."""
+    found = re.search(rf"(?<![\w])(?:\w+(?:\.|::))*{re.escape(ending)}(?!\w)", line)
+    return found[0] if found else ""
+
+
+def _fits(left: Departure, written: str) -> bool:
+    """Whether a spelling could be the name: a member of any object, or an end of the name."""
+    parts = split(written)
+    if left.symbol.kind in MEMBER_KINDS and "::" not in written:
+        return True
+    is_aliased = left.name.namespace is Namespace.PYTHON  # `import numpy as np`
+    return is_aliased or left.name.parts[-len(parts) :] == parts
+
+
+def _refers(left: Departure, commit: Result, file: FileRow, written: str) -> bool:
+    """Whether a spelling in a file meant the symbol. Only in Python do imports settle that."""
+    if language_of(file.path) is not Language.PYTHON or left.name.namespace is Namespace.REGISTERED:
+        return _fits(left, written)
+    codebase = left.before.codebase
+    parent = codebase.tree(codebase.parents(commit.id)[0])
+    found = python.resolve_in(parent, file.old_path or file.path, written)
+    if isinstance(found, Symbol):
+        return found.is_same(python.resolve(parent, left.name.text))
+    return left.symbol.kind in MEMBER_KINDS and "." in written
+
+
+def _includes(name: Name, diff: str) -> Iterator[tuple[Line, Line, str, bool]]:
+    """Includes are kept sorted, so the new one may be anywhere in the file's diff."""
+    lines = [line for hunk in read_hunks(diff) for line in hunk.lines if line.sign in "-+"]
+    included = [(line, found[1]) for line in lines if (found := _INCLUDE.match(line.text))]
+    olds = {header: line for line, header in included if line.sign == "-"}
+    news = {header: line for line, header in included if line.sign == "+"}
+    lost, gained = olds.keys() - news.keys(), sorted(news.keys() - olds.keys())
+    # Where several changed, which became which is not known.
+    if lost == {name.text} and len(gained) == 1:
+        yield olds[name.text], news[gained[0]], gained[0], True

@@ -1,0 +1,83 @@
+"""What the search index knows of the commits in a symbol table."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import reduce
+from operator import and_
+from posixpath import basename
+
+from pyroaring import BitMap
+
+from indexer.code.tree import Tree
+from indexer.index.bitmaps import to_array
+from indexer.index.rows import Category, FileRow, Result
+from indexer.index.snapshot import Snapshot
+from indexer.terms.names import NAME, fold
+
+
+class Commits:
+    """Remembers what it has looked up, so make one for each question or batch of questions."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._results: dict[tuple[str, str], Result] = {}
+
+    def result(self, tree: Tree, commit: str | None = None) -> Result:
+        """A commit of the tree's repository, by default its own. One not yet indexed has no files."""
+        key = tree.repo, commit or tree.commit
+        if key not in self._results:
+            snapshot = self.snapshot
+            found = snapshot.records(list(snapshot.postings.rows("id", key[1])))
+            own = (r for r in found if isinstance(r, Result) and r.repo == tree.repo)
+            self._results[key] = next(own, None) or _from_git(tree, key[1])
+        return self._results[key]
+
+    def place(self, commit: Result, path: str) -> int | None:
+        """Which of a commit's files has or had a path."""
+        rows = list(self.snapshot.postings.rows("path", fold(basename(path))) & BitMap(commit.rows))
+        for row, file in zip(rows, self.snapshot.rows(rows), strict=True):
+            if path in file.paths:
+                return row - commit.first_row
+        return None
+
+    def usage(self, text: str, path: str) -> int:
+        """How many file diffs add all the parts of a name: in Python if `path` is, else outside."""
+        rows, python = self._rows("added", text), self.snapshot.postings.rows("ext", "py")
+        return len(rows & python if path.endswith((".py", ".pyi")) else rows - python)
+
+    def losing(self, text: str, until: Tree, most: int) -> list[Result]:
+        """The commits up to a tree that took a name out of the most files, most first."""
+        rows = self._rows("removed", text) - self._rows("added", text)
+        counts = Counter(self.snapshot.layout.ordinal_of.take(to_array(rows)).tolist())
+        commits = self.snapshot.results([ordinal for ordinal, _ in counts.most_common(4 * most)])
+        return [commit for commit in commits if until.contains(commit.id)][:most]
+
+    def diffs(self, commit: Result, text: str, most: int) -> Iterator[tuple[int, FileRow, str]]:
+        """The place, record and diff of a commit's edited files that may have lost a name.
+
+        Of more than `most`, an even spread is given.
+        """
+        rows = self._rows("removed", text) & BitMap(commit.rows)
+        edited = list(rows - self.snapshot.postings.rows("status", "deleted"))
+        chosen = edited[:: len(edited) // most + 1]
+        for row, file in zip(chosen, self.snapshot.rows(chosen), strict=True):
+            if isinstance(file, FileRow) and file.diff:
+                yield row - commit.first_row, file, self.snapshot.text(file.diff)
+
+    def _rows(self, side: str, text: str) -> BitMap:
+        parts = (
+            self.snapshot.postings.rows(side, fold(part)) for part in NAME.findall(text) or [text]
+        )
+        return reduce(and_, parts) - self.snapshot.flagged("generated")
+
+
+def _from_git(tree: Tree, id: str) -> Result:
+    commit = tree.codebase.objects.commit(id)
+    if commit is None:
+        return Result(Category.SOURCE, id, tree.repo, "", None, None)
+    message = commit.raw_message.decode(errors="replace")
+    author = commit.author.raw_name.decode(errors="replace")
+    subject = message.partition("\n")[0]
+    return Result(
+        Category.SOURCE, id, tree.repo, subject, author, commit.commit_time, message=message
+    )

@@ -1,0 +1,82 @@
+"""Find the commit at which a name stopped resolving, by looking at trees."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from indexer.code.resolve import resolve
+from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reason, Symbol
+from indexer.code.tree import Tree
+from indexer.progress import checkpoint
+
+# Of the commits that ended some symbol of the same last name, so many of the newest are tried.
+MAX_HINTS = 40
+
+
+class Departure(Struct, frozen=True):
+    """A name resolves to `symbol` in `before`, and no longer does in its child `after`."""
+
+    name: Name
+    symbol: Symbol
+    before: Tree
+    after: Tree
+
+
+def reachable(tree: Tree, name: Name, reach: int = 0) -> Found:
+    """`resolve`, but a C++ symbol that is less public than `reach` counts as missing."""
+    checkpoint()
+    found = resolve(tree, name)
+    if isinstance(found, Symbol) and name.namespace is Namespace.CPP and found.reach < reach:
+        return Absent(Reason.MISSING, found, name.leaf)
+    return found
+
+
+def departure(tree: Tree, name: Name, reach: int = 0, since: str | None = None) -> Departure | None:
+    """Where a name that `tree` lacks was last seen in its history. None if it was not seen.
+
+    A few commits are tried for one that has the name, and bisection finds the last. `since` is
+    a commit that is known to have it.
+    """
+    codebase = tree.codebase
+    line = codebase.mainline(tree.commit)
+
+    def has(commit: str) -> bool:
+        return isinstance(reachable(codebase.tree(commit), name, reach), Symbol)
+
+    lacking = 0
+    for place in _likely_places(tree, name, since):
+        if has(line[place]):
+            place = bisect_left(line, True, lacking + 1, place, key=has)
+            before, after = line[place], line[place - 1]
+            break
+        lacking = place
+    else:
+        return None
+    # A merge only delivers what one of its branch's commits did.
+    while (branches := codebase.parents(after)[1:]) and not has(branches[0]):
+        branch, main = codebase.mainline(branches[0]), codebase.tree(before)
+        fork = next((at for at, commit in enumerate(branch) if main.contains(commit)), 0)
+        if not has(branch[fork]):
+            break
+        place = bisect_left(branch, True, 1, fork, key=has)
+        before, after = branch[place], branch[place - 1]
+    symbol = reachable(codebase.tree(before), name, reach)
+    assert isinstance(symbol, Symbol)
+    return Departure(name, symbol, codebase.tree(before), codebase.tree(after))
+
+
+def _likely_places(tree: Tree, name: Name, since: str | None) -> list[int]:
+    """Places on the mainline, newest first: releases, and just before like-named symbols ended."""
+    codebase = tree.codebase
+    places = codebase.places(tree.commit)
+    endings = [codebase.commits[number].id for number in codebase.table.endings(name.leaf)]
+    hints = sorted(places[commit] + 1 for commit in endings if commit in places)[:MAX_HINTS]
+    # The steps of every size catch a re-export, which is no symbol, in a project with few releases.
+    steps = [len(places) >> shift for shift in range(1, 8)]
+    found = {*hints, *steps, *_known(places, [*codebase.forks.values(), since]), len(places) - 1}
+    return sorted(place for place in found if 0 < place < len(places))
+
+
+def _known(places: dict[str, int], commits: Iterable[str | None]) -> list[int]:
+    return [places[commit] for commit in commits if commit in places]

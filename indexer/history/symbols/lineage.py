@@ -1,0 +1,64 @@
+"""The commits that changed a definition, followed back through its renames and moves."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from indexer.code.compare import Effect, SymbolChange
+from indexer.code.resolve import scoped
+from indexer.code.resolve.names import Name, Namespace, Symbol
+from indexer.code.symbols import Key
+from indexer.code.tree import Tree
+
+Lineage = dict[int, list[SymbolChange]]  # by the commit's number
+
+
+def parts_of(symbol: Symbol, overload: str = "") -> list[Key]:
+    """All that one name covers: in C++ and Java, every overload, declaration and definition."""
+    namespace = scoped.namespace_of(symbol.key)
+    if namespace in (Namespace.PYTHON, Namespace.INCLUDE):
+        return [symbol.key]
+    name = Name(symbol.definition.name, namespace, overload)
+    found = [each for each in scoped.declarations(symbol.tree, name) if each.tree is symbol.tree]
+    # What no header declares is local to its file, whatever other files call theirs.
+    is_local = namespace is Namespace.CPP and not symbol.reach
+    return list({each.key: 0 for each in found if not is_local or each.path == symbol.path})
+
+
+def lineage(tree: Tree, keys: Iterable[Key]) -> Lineage:
+    """What each commit up to `tree` did to the symbols that have these keys there."""
+    codebase = tree.codebase
+    ancestors = codebase.ancestors(tree.commit)
+    found: Lineage = defaultdict(list)
+    waiting = [(key, len(codebase.commits)) for key in keys]
+    seen = set(waiting)
+    for key, until in waiting:
+        changes = [(n, change) for n, change in codebase.table.changes_of(key) if n in ancestors]
+        for number, change in _life(tree, key, changes, until):
+            if change not in found[number]:
+                found[number].append(change)
+            if change.old and change.new == key != change.old and (change.old, number) not in seen:
+                seen.add((change.old, number))
+                waiting.append((change.old, number))
+    return dict(sorted(found.items()))
+
+
+def _life(
+    tree: Tree, key: Key, changes: list[tuple[int, SymbolChange]], until: int
+) -> Iterator[tuple[int, SymbolChange]]:
+    """The changes made under one key, back from the commit `until`, which gave it another."""
+    # A branch that began before the rename goes on using the old key until it is merged.
+    later = [(number, change) for number, change in reversed(changes) if number > until]
+    yield from takewhile(lambda each: each[1].old == each[1].new, later)
+    for number, change in changes:
+        if number >= until:
+            continue
+        if change.new == key or change.effect is Effect.REMOVED:
+            yield number, change
+        if change.old != key and not (change.old is None and _is_revert(tree, number)):
+            return
+
+
+def _is_revert(tree: Tree, number: int) -> bool:
+    commit = tree.codebase.objects.commit(tree.codebase.commits[number].id)
+    return commit is not None and b"revert" in commit.raw_message.partition(b"\n")[0].lower()

@@ -1,0 +1,253 @@
+"""The whole names that a typed name may stand for, the most used first."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from indexer.code.outline import SymbolKind
+from indexer.code.resolve import included_as, names_of, resolve, scoped
+from indexer.code.resolve.names import Name, Namespace, Symbol
+from indexer.code.symbols import HEADER_SUFFIXES, MEMBER_KINDS, Key, is_installed, split
+from indexer.code.tree import Tree
+from indexer.history.symbols.fate import Tracer
+from indexer.terms.names import QUALIFIED_NAME
+
+MAX_MEANINGS = 12
+
+_TYPED = re.compile(rf"(?:::|@)?({QUALIFIED_NAME})\s*(\(.*\))?")
+_SCOPES = (SymbolKind.CLASS, SymbolKind.MODULE, SymbolKind.ALIAS)
+
+
+class Meaning(Struct, frozen=True):
+    name: Name
+    tree: Tree  # the revision asked about, in the repository that has or had the name
+    kind: SymbolKind
+    path: str
+
+
+class _Candidate(NamedTuple):
+    asked: Tree
+    tree: Tree  # that one, or the submodule of it whose symbol table has the key
+    key: Key
+
+
+class _Life(NamedTuple):
+    number: int  # of the last commit that changed it
+    is_there: bool
+    changes: int
+
+
+def meanings(tracer: Tracer, trees: list[Tree], typed: str) -> list[Meaning]:
+    """What `typed` may mean in some trees, each of another repository. Empty if it is no symbol.
+
+    A whole name means only itself. A string in quotes means a registered function.
+    """
+    if typed[:1] in "\"'" and typed[:1] == typed[-1:] and not typed[1:-1].endswith(HEADER_SUFFIXES):
+        return list(_existing(tracer, trees, [Name(typed[1:-1], Namespace.REGISTERED)]))
+    if (header := typed.removeprefix("#include").strip('<>" ')).endswith(HEADER_SUFFIXES):
+        return _headers(tracer, trees, header)
+    found = _TYPED.fullmatch(typed.replace("#", "."))
+    if found is None:
+        return []
+    text, overload = found[1], found[2] or ""
+    # People write `name()` or `name(x)` for any function, so an overload must exist to be meant.
+    for each in dict.fromkeys([overload, ""]):
+        if found_meanings := _meanings(tracer, trees, text, each):
+            return found_meanings
+    return []
+
+
+def _meanings(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> list[Meaning]:
+    parts = split(text)
+    is_dotted = "::" not in text
+    if is_dotted and (own := [tree for tree in trees if parts[0] in _packages(tree, trees)]):
+        names = [Name(text, Namespace.PYTHON), Name(text, Namespace.REGISTERED)]
+        return list(islice(_existing(tracer, own, names), 1))
+    found: list[Meaning] = []
+    # `tir.Var`, as after `from tvm import tir`
+    for tree in trees if is_dotted and parts[1:] else ():
+        names = [Name(f"{each}.{text}", Namespace.PYTHON) for each in _holding(tree, parts[0])]
+        found += _existing(tracer, [tree], names)
+    found += _by_ending(tracer, trees, parts, is_dotted, overload)
+    if not found and parts[1:]:
+        found += _through_scope(tracer, trees, text, overload)
+    return _distinct(found)
+
+
+def _distinct(found: list[Meaning]) -> list[Meaning]:
+    distinct: dict[Name, Meaning] = {}
+    for meaning in found:
+        distinct.setdefault(meaning.name, meaning)
+    return list(distinct.values())
+
+
+def _parts_of(tree: Tree, trees: list[Tree]) -> list[Tree]:
+    """A tree, and those of its submodules that are not asked about in their own right."""
+    asked = {each.repo for each in trees}
+    return [tree, *(each for each in tree.submodules.values() if each.repo not in asked)]
+
+
+def _keys(trees: list[Tree], leaf: str) -> list[_Candidate]:
+    return [
+        _Candidate(tree, part, key)
+        for tree in trees
+        for part in _parts_of(tree, trees)
+        for key in part.codebase.symbols(leaf)
+    ]
+
+
+def _packages(tree: Tree, trees: list[Tree]) -> set[str]:
+    return {name for part in _parts_of(tree, trees) for name in part.codebase.packages}
+
+
+def _holding(tree: Tree, module: str) -> list[str]:
+    """The top-level packages in which a module of this name has been."""
+    paths = [key.path.split("/") for key in tree.codebase.symbols(module, "")]
+    return sorted(name for name in tree.codebase.packages if any(name in path for path in paths))
+
+
+def _existing(tracer: Tracer, trees: list[Tree], names: list[Name]) -> Iterator[Meaning]:
+    """Those of some whole names that exist, then those that existed."""
+    pairs = [(tree, name) for name in names for tree in trees]
+    for tree, name in sorted(pairs, key=lambda pair: not isinstance(resolve(*pair), Symbol)):
+        if fate := tracer.fate(tree, name):
+            symbol = fate.steps[0].left.symbol if fate.steps else fate.found
+            if isinstance(symbol, Symbol):
+                yield Meaning(name, tree, symbol.kind, symbol.path)
+            else:
+                yield Meaning(name, tree, SymbolKind.ALIAS, "")
+
+
+def _headers(tracer: Tracer, trees: list[Tree], typed: str) -> list[Meaning]:
+    """A header as `#include` names it. A path in the repository is left to the path's history."""
+    own = [each for each in _keys(trees, typed.rpartition("/")[2]) if is_installed(each.key.path)]
+    having = {each.asked: 0 for each in own if included_as(each.key.path) == typed}
+    return list(islice(_existing(tracer, list(having), [Name(typed, Namespace.INCLUDE)]), 1))
+
+
+def _by_ending(
+    tracer: Tracer, trees: list[Tree], parts: list[str], is_dotted: bool, overload: str
+) -> list[Meaning]:
+    """The symbols whose whole name ends in `parts`, or else is just that."""
+    found = [each for each in _keys(trees, parts[-1]) if _ends_in(each.key, parts, is_dotted)]
+    whole = [
+        each
+        for each in found
+        if parts[1:]
+        and split(each.key.name) == parts
+        and scoped.namespace_of(each.key) is not Namespace.PYTHON
+    ]
+    return _ranked(tracer, whole or found, parts, overload)
+
+
+def _ends_in(key: Key, parts: list[str], is_dotted: bool) -> bool:
+    namespace = scoped.namespace_of(key)
+    if namespace is Namespace.REGISTERED:
+        return is_dotted and split(key.name) == parts
+    if namespace is Namespace.PYTHON:
+        module = key.path.rpartition(".")[0].removesuffix("/__init__").split("/")
+        return is_dotted and (module + split(key.name) * bool(key.name))[-len(parts) :] == parts
+    if namespace is Namespace.INCLUDE or (namespace is Namespace.CPP and is_dotted and parts[1:]):
+        return False
+    own = split(key.name)
+    is_constructor = own[-2:] == [key.leaf] * 2 and parts[-2:] != own[-2:]
+    return own[-len(parts) :] == parts and not is_constructor
+
+
+def _ranked(
+    tracer: Tracer, candidates: list[_Candidate], parts: list[str], overload: str
+) -> list[Meaning]:
+    """One meaning for each symbol, under the last name that it had with this ending."""
+    lives: dict[_Candidate, _Life] = {}
+    for tree in dict.fromkeys(each.tree for each in candidates):
+        own = {each.key: each for each in candidates if each.tree is tree}
+        lives |= {own[key]: life for key, life in _lives(tree, parts[-1], own).items()}
+
+    def standing(candidate: _Candidate) -> tuple[int, ...]:
+        key, life = candidate.key, lives[candidate]
+        return (
+            _is_public(key),
+            key.kind not in MEMBER_KINDS or bool(parts[1:]),
+            tracer.commits.usage(f"{_context(key)} {key.leaf}", key.path),
+            key.kind is not SymbolKind.ALIAS,
+            life.is_there,
+            life.changes,
+        )
+
+    found: list[Meaning] = []
+    for candidate in sorted(lives, key=standing, reverse=True)[: 2 * MAX_MEANINGS]:
+        asked, tree, key = candidate
+        name = _whole_name(tree, key, lives[candidate], parts)
+        if name and name.namespace is not Namespace.PYTHON and overload:
+            name = Name(name.text, name.namespace, key.overload)
+            name = name if scoped.is_same_overload(key.overload, overload) else None
+        if name:
+            found.append(Meaning(name, asked, key.kind, key.path))
+    return _distinct(found)[:MAX_MEANINGS]
+
+
+def _lives(tree: Tree, leaf: str, keys: Container[Key]) -> dict[Key, _Life]:
+    """Those of some symbols that a tree's history has, less those that became another of them."""
+    ancestors = tree.codebase.ancestors(tree.commit)
+    lives: dict[Key, _Life] = {}
+    for number, old, new in reversed(tree.codebase.table.moves_named(leaf)):
+        if number not in ancestors:
+            continue
+        changes = 1 + (lives[old].changes if old in lives else 0)
+        if new and new in keys:
+            if old and old.overload == new.overload:
+                lives.pop(old, None)
+            lives[new] = _Life(number, True, changes)
+        if old and old in lives and old != new:
+            lives[old] = _Life(number, False, changes)
+    return lives
+
+
+def _is_public(key: Key) -> bool:
+    if scoped.namespace_of(key) is Namespace.CPP:
+        return is_installed(key.path)
+    return not key.leaf.startswith("_")
+
+
+def _context(key: Key) -> str:
+    """The class that code which uses a member tends to name as well."""
+    return split(key.scope)[-1] if key.kind in MEMBER_KINDS else ""
+
+
+def _whole_name(tree: Tree, key: Key, life: _Life, parts: list[str]) -> Name | None:
+    """A Python symbol's name depends on the packages around it when it was last there."""
+    namespace = scoped.namespace_of(key)
+    if namespace is not Namespace.PYTHON:
+        return Name(key.name, namespace)
+    codebase = tree.codebase
+    commit = codebase.commits[life.number].id
+    then = codebase.tree(commit if life.is_there else codebase.parents(commit)[0])
+    symbol = Symbol.at(tree, key) or Symbol.at(then, key)
+    names = list(names_of(symbol)) if symbol else []
+    return next((name for name in names if name.parts[-len(parts) :] == parts), None)
+
+
+def _through_scope(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> list[Meaning]:
+    """A member that its scope inherits or re-exports, or one reached through an alias or object."""
+    *scope, leaf = split(text)
+    separator = "::" if "::" in text else "."
+    written = separator.join(scope)
+    owners = [each for each in _meanings(tracer, trees, written, "") if each.kind in _SCOPES]
+    scopes = [(each.tree, each.name) for each in owners if each.name.separator == separator]
+    for tree in trees:
+        if separator == "::":
+            scopes.append((tree, Name(written, Namespace.CPP)))
+        else:  # `T.block`, as after `from tvm.script import tir as T`
+            modules = tree.codebase.table.aliased(scope[0])
+            scopes += [(tree, Name(".".join([m, *scope[1:]]), Namespace.PYTHON)) for m in modules]
+    names = [(t, Name(s.of(s.text, leaf).text, s.namespace, overload)) for t, s in scopes]
+    found = [each for tree, name in dict.fromkeys(names) for each in _existing(tracer, [tree], [name])]
+    if found or separator == "::" or not written.islower():
+        return found
+    # `sch.get_block`: a variable is usually named after its class.
+    members = [each for each in _keys(trees, leaf) if each.key.kind in MEMBER_KINDS]
+    named = [each for each in members if split(each.key.scope)[-1].lower().startswith(written)]
+    return _ranked(tracer, named, [leaf], overload)

@@ -1,0 +1,354 @@
+"""Tell a symbol's fate and lineage as a `History`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import reduce
+from operator import or_
+
+from indexer.code.compare import Effect, SourceLine, SymbolChange
+from indexer.code.outline import SymbolKind
+from indexer.code.resolve import followed, import_line, resolve
+from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
+from indexer.code.symbols import FILE_KINDS, Key, split
+from indexer.code.tree import Tree
+from indexer.history.symbols import callers
+from indexer.history.symbols.commits import Commits
+from indexer.history.symbols.departures import reachable
+from indexer.history.symbols.fate import Basis, Fate, Step, Tracer, is_imported
+from indexer.history.symbols.lineage import lineage, parts_of
+from indexer.history.symbols.meanings import meanings
+from indexer.history.views import (
+    Contributor,
+    Event,
+    EventKind,
+    Evidence,
+    EvidenceLine,
+    History,
+    Namesake,
+    Place,
+    event_of,
+)
+from indexer.history.wording import by
+from indexer.index.rows import Result
+from indexer.terms.mentions import mask_addresses
+
+MAX_SCOPES = 8
+TOP_AUTHORS = 3
+QUOTE_WIDTH = 400
+
+_ASPECTS = {
+    Effect.SIGNATURE: "signature",
+    Effect.BODY: "body",
+    Effect.DOC: "documentation",
+    Effect.DEPRECATED: "deprecated",
+}
+
+
+def symbol_history(
+    tracer: Tracer, trees: list[Tree], typed: str, limit: int, as_text: Callable[[], History]
+) -> History:
+    """The history of the most used symbol that `typed` may mean, or else that of `as_text`.
+
+    `trees` has the revision asked about in each repository. Of the commits that only edited the
+    symbol, the newest `limit` are listed.
+    """
+    found = meanings(tracer, trees, typed)
+    fates = ((meaning, tracer.fate(meaning.tree, meaning.name)) for meaning in found)
+    meant, fate = next(((meaning, fate) for meaning, fate in fates if fate), (None, None))
+    if fate is None or meant is None:
+        return _undefined(tracer, trees, typed, as_text())
+    # A field's bare name is mostly met as a keyword argument or a variable.
+    if meant.kind is SymbolKind.PROPERTY and typed.isidentifier() and (text := as_text()).events:
+        history, meant = text, None
+    else:
+        history = told(tracer.commits, fate, limit)
+    history.others += [
+        Namesake(_askable(each.name), each.kind.value, each.tree.repo, each.path)
+        for each in found
+        if each is not meant
+    ]
+    return history
+
+
+def _undefined(tracer: Tracer, trees: list[Tree], typed: str, text: History) -> History:
+    """Hold a text's history to what is true of a whole name with no definition to be seen.
+
+    Such a name may be made by a macro or at run time, so it has not gone just because nobody
+    spells it out.
+    """
+    is_python = [tree for tree in trees if split(typed)[0] in tree.codebase.packages]
+    if text.kind != "symbol" or "(" in typed or not (is_python and "." in typed or "::" in typed):
+        return text
+    name = Name(typed, Namespace.PYTHON if "." in typed else Namespace.CPP)
+    tree = (is_python or trees)[0]
+    found = resolve(tree, name)
+    assert isinstance(found, Absent)
+    if found.reason is Reason.RUN_TIME and is_imported(tree, name, name.leaf):
+        text.state, text.current, text.repo, text.at = "present", None, tree.repo, tree.commit
+        text.summary = f"{name} is made at run time, and the code of {tree.repo} uses it."
+        text.verified = True
+    elif text.state == "unknown" or _may_exist(tree, name, found):
+        text.state, text.current, text.verified = "unknown", None, False
+        text.repo, text.at = tree.repo, tree.commit
+        text.summary = f"No definition of {name} was found in {tree.repo} or its history."
+        text.summary += _about_scope(tracer, tree, name, found)
+    return text
+
+
+def _may_exist(tree: Tree, name: Name, found: Absent) -> bool:
+    if name.namespace is Namespace.PYTHON:
+        return found.reason is not Reason.MISSING
+    return any(each.uses(name.leaf, "*include/*") for each in tree.with_submodules)
+
+
+def _about_scope(tracer: Tracer, tree: Tree, name: Name, found: Absent) -> str:
+    if found.reason is not Reason.MISSING:
+        return f" It may exist all the same: {found.reason.value}."
+    for length in range(len(name.parts) - 1, 0, -1)[:MAX_SCOPES]:
+        if fate := tracer.fate(tree, name.of(*name.parts[:length])):
+            if fate.state == "present":
+                return f" {fate.name} is there, and has no {name.parts[length]}."
+            return "".join(f" {_step_sentence(_step_event(tracer.commits, s))}" for s in fate.steps)
+    return ""
+
+
+def told(commits: Commits, fate: Fate, limit: int) -> History:
+    """A fate with its timeline, its definition and a summary."""
+    steps = [_step_event(commits, step) for step in fate.steps]
+    history = History(
+        name=str(fate.name),
+        kind="symbol",
+        summary="",
+        events=[],
+        current=str(fate.current) if fate.current else None,
+        repo=fate.tree.repo,
+        at=fate.tree.commit,
+        state=fate.state,
+        verified=fate.state != "unknown",
+    )
+    _add_timeline(history, commits, fate, steps, limit)
+    name = fate.current or fate.name
+    if isinstance(fate.found, Symbol):
+        history.definition = place_of(name, fate.found)
+        history.deprecated = fate.found.definition.deprecated
+        history.since = _since(fate.tree, name, fate.found)
+    if fate.steps:
+        history.last_release = _last_release(fate)
+        history.caller = _caller(commits, fate)
+    if fate.state == "removed":
+        left = fate.steps[-1].left
+        history.quote = _quote(commits.result(left.after), left.name)
+    history.summary = _summary(history, fate, steps)
+    return history
+
+
+def place_of(name: Name, symbol: Symbol) -> Place:
+    definition = symbol.definition
+    return Place(
+        symbol.tree.repo,
+        symbol.path,
+        definition.line,
+        definition.kind.value,
+        definition.signature,
+        import_line(name, symbol),
+    )
+
+
+def _askable(name: Name) -> str:
+    return f'"{name}"' if name.namespace is Namespace.REGISTERED else str(name)
+
+
+def _add_timeline(
+    history: History, commits: Commits, fate: Fate, steps: list[Event], limit: int
+) -> None:
+    """The steps of the name, among the changes to each definition that it stood for."""
+    symbols = [(step.left.symbol, step.left.name) for step in fate.steps]
+    if isinstance(fate.found, Symbol):
+        symbols.append((fate.found, fate.current or fate.name))
+    # What callers turned to has a past of its own, which is not this name's.
+    kept = next((at for at, step in enumerate(fate.steps) if not _is_continuous(step)), len(symbols))
+    changed: dict[str, tuple[Tree, int, list[SymbolChange]]] = {}
+    for symbol, name in symbols[: kept + 1]:
+        symbol = followed(symbol) if symbol.kind is SymbolKind.ALIAS and not fate.steps else symbol
+        for number, changes in lineage(symbol.tree, parts_of(symbol, name.overload)).items():
+            changed.setdefault(symbol.tree.codebase.commits[number].id, (symbol.tree, number, changes))
+    results = {id: commits.result(tree, id) for id, (tree, _, _) in changed.items()}
+    authors = Counter(result.author for result in results.values() if result.author)
+    history.authors = [Contributor(*each) for each in authors.most_common(TOP_AUTHORS)]
+
+    ordered = sorted(changed, key=lambda id: (_time(*changed[id][:2]), changed[id][1]))
+    kinds = {id: _kind(changed[id][2], is_first=at == 0) for at, id in enumerate(ordered)}
+    edits = [id for id in ordered if kinds[id] == "changed"]
+    dropped = set(edits[:-limit])
+    history.omitted = len(dropped)
+    dropped |= {step.commit for step in steps}
+    dated = [
+        (_time(*changed[id][:2]), _change_event(commits, kinds[id], results[id], changed[id][2]))
+        for id in ordered
+        if id not in dropped
+    ]
+    dated += [(step.left.after.time, event) for step, event in zip(fate.steps, steps, strict=True)]
+    history.events = [event for _, event in sorted(dated, key=lambda each: each[0])]
+
+
+def _time(tree: Tree, number: int) -> int:
+    return tree.codebase.commits[number].time
+
+
+def _is_continuous(step: Step) -> bool:
+    return step.successor is not None and step.successor.basis in (Basis.DEFINITION, Basis.SCOPE)
+
+
+def _kind(changes: list[SymbolChange], is_first: bool) -> EventKind:
+    effect = reduce(or_, (change.effect for change in changes))
+    if is_first and Effect.ADDED in effect:
+        return "added"
+    if Effect.RENAMED in effect:
+        return "renamed"
+    if Effect.MOVED in effect:
+        return "moved"
+    return "removed" if effect is Effect.REMOVED else "changed"
+
+
+def _change_event(
+    commits: Commits, kind: EventKind, commit: Result, changes: list[SymbolChange]
+) -> Event:
+    # The lowest effect that a change has is the one that matters most to a reader.
+    change = min(changes, key=lambda each: each.effect & -each.effect)
+    key = change.new or change.old
+    assert key is not None
+    old = change.old or key
+    event = event_of(kind, commit, _label(old), _label(key) if _label(old) != _label(key) else None)
+    effect = reduce(or_, (each.effect for each in changes))
+    notes = [word for aspect, word in _ASPECTS.items() if aspect in effect]
+    if kind == "changed" and Effect.ADDED in effect:
+        notes.append(f"added in {key.path}")
+    if old.path != key.path and key.name:
+        notes.append(f"from {old.path}")
+    event.note = ", ".join(notes) or None
+    event.evidence = _evidence(commits, commit, key.path, change.before, change.after)
+    return event
+
+
+def _label(key: Key) -> str:
+    return key.name or key.path
+
+
+def _evidence(
+    commits: Commits, commit: Result, path: str, *lines: SourceLine | None
+) -> Evidence | None:
+    place = commits.place(commit, path)
+    before, after = (line and EvidenceLine(line.number, line.text) for line in lines)
+    return None if place is None else Evidence(path, place, before, after)
+
+
+def _step_event(commits: Commits, step: Step) -> Event:
+    left, successor = step.left, step.successor
+    commit = commits.result(left.after)
+    kind: EventKind = "removed"
+    if successor and _is_continuous(step):
+        kind = "moved" if successor.name.leaf == left.name.leaf else "renamed"
+    elif successor and successor.basis is Basis.CALLERS and not _was_there(step):
+        kind = "renamed"
+    event = event_of(kind, commit, str(left.name), str(successor.name) if successor else None)
+    if successor and not _is_continuous(step):
+        event.note = successor.basis.value
+        event.likely = successor.basis in (Basis.CALLERS, Basis.MESSAGE)
+        event.support = len(successor.rewrites)
+    for change in left.after.codebase.changes_to(left.symbol.key, commit.id):
+        key = change.new or left.symbol.key
+        event.evidence = _evidence(commits, commit, key.path, change.before, change.after)
+    return event
+
+
+def _was_there(step: Step) -> bool:
+    return bool(step.successor and isinstance(resolve(step.left.before, step.successor.name), Symbol))
+
+
+def _caller(commits: Commits, fate: Fate) -> Event | None:
+    """A real use of the name, before and after the first step that a caller followed."""
+    for step in fate.steps:
+        if successor := step.successor:
+            example = successor.rewrites[:1] or [callers.example(commits, step.left, successor.name)]
+            if rewrite := example[0]:
+                event = event_of("changed", rewrite.commit, str(step.left.name), str(successor.name))
+                event.evidence = rewrite.evidence
+                return event
+    return None
+
+
+def _since(tree: Tree, name: Name, symbol: Symbol) -> str | None:
+    """The release from which on every release has a name."""
+    since = None
+    for tag, release in tree.codebase.releases_until(tree):
+        found = reachable(release, name, symbol.reach)
+        if isinstance(found, Absent):
+            is_module = found.scope is not None and found.scope.kind is SymbolKind.MODULE
+            is_unsure = found.reason is Reason.UNPARSED or (found.reason is Reason.RUN_TIME and is_module)
+            return None if is_unsure else since
+        since = tag
+    return since
+
+
+def _last_release(fate: Fate) -> str | None:
+    left = fate.steps[0].left
+    codebase = fate.tree.codebase
+    for tag, release in codebase.releases_until(fate.tree):
+        if not release.contains(left.after.commit):
+            if isinstance(reachable(release, fate.name, left.symbol.reach), Symbol):
+                return tag
+    return None
+
+
+def _quote(commit: Result, name: Name) -> str:
+    """The sentence of a message that comes nearest to naming a symbol, or else its subject."""
+    body = commit.text.partition("\n")[2]
+    items = re.split(r"\n\s*\n|\n\s*[-*] ", body)
+    sentences = [s for item in items for s in re.split(r"(?<=[.!?])\s+", " ".join(item.split()))]
+    for word in reversed(name.parts[1:] or name.parts):
+        naming = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+        if sentence := next(filter(naming.search, sentences), None):
+            return mask_addresses(sentence)[:QUOTE_WIDTH]
+    return mask_addresses(commit.subject)
+
+
+def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
+    said = [_step_sentence(event) for event in steps]
+    if history.last_release:
+        said.insert(1, f"The last release that has it is {history.last_release}.")
+    place, found = history.definition, fate.found
+    if fate.doubt:
+        subject = steps[-1].to if steps else fate.name
+        said.append(f"It is not known whether {subject} exists in {history.repo}: {fate.doubt}.")
+    elif fate.state == "renamed":
+        said.insert(0, f"Write {history.current}.")
+    elif fate.state == "removed":
+        if isinstance(found, Absent) and found.scope and found.scope.key.leaf == found.part:
+            said.append(f"It is now internal, in {found.scope.path}.")
+        said.append(f"No successor was found. The commit says: “{history.quote}”")
+    elif place and isinstance(found, Symbol):
+        where = place.path if found.kind in FILE_KINDS else f"{place.path}, line {place.line}"
+        said.append(f"{fate.name} is {_described(found)} in {place.repo}: {where}.")
+        if history.since:
+            said.append(f"Every release since {history.since} has it.")
+        elif history.events and not any(event.release for event in history.events):
+            said.append("No release has it yet.")
+        if history.events:
+            said.append(f"It was last changed {by(history.events[-1])}.")
+    if history.deprecated is not None:
+        said.append(f"It is deprecated: “{history.deprecated}”" if history.deprecated else "It is deprecated.")
+    return " ".join(said)
+
+
+def _step_sentence(event: Event) -> str:
+    if event.event == "removed":
+        successor = f" Its successor is {event.to}: {event.note}." if event.to else ""
+        return f"{event.name} was removed {by(event)}.{successor}"
+    return f"{event.name} was {event.event} to {event.to} {by(event)}."
+
+
+def _described(symbol: Symbol) -> str:
+    if symbol.kind is SymbolKind.ALIAS:
+        return f"{'imported from' if symbol.is_opaque else 'an alias of'} {symbol.definition.target}"
+    return "a registered function" if symbol.kind is SymbolKind.REGISTERED else f"a {symbol.kind}"

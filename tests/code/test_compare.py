@@ -1,0 +1,148 @@
+from textwrap import dedent
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.code.compare import Effect, Version, compare
+from indexer.code.languages import language_of, outline
+
+TAKE = """
+def take(pool, size):
+    "Hand out a block of the given size."
+    block = pool.free_list.pop(size)
+    pool.in_use.add(block)
+    pool.record_watermark(size)
+    return block
+"""
+PARSE = """
+def parse(text):
+    "Read a configuration."
+    return dict(line.split("=") for line in text.splitlines())
+"""
+
+
+def changes(before, after):
+    """Each change to a definition, as (old, new) names to its effect."""
+    found = compare(versions(before), versions(after))
+    return {(shown(c.old), shown(c.new)): c.effect for c in found if (c.old or c.new).name}
+
+
+def versions(files):
+    encoded = {path: dedent(text).encode() for path, text in files.items()}
+    return [
+        Version(path, outline(language_of(path), data), lambda data=data: data)
+        for path, data in encoded.items()
+    ]
+
+
+def shown(key):
+    return key and f"{key.path} {key.name}{key.overload}"
+
+
+def edited(old, new):
+    found = changes({"a.py": TAKE}, {"a.py": TAKE.replace(old, new)})
+    return found.get(("a.py take", "a.py take"))
+
+
+def test_an_edit_names_the_part_that_changed():
+    assert edited("size):", "size=1):") == Effect.SIGNATURE
+    assert edited(".add(", ".append(") == Effect.BODY
+    assert edited("Hand out", "Lend") == Effect.DOC
+    assert edited("def take", '@deprecated("Use lend")\ndef take') & Effect.DEPRECATED
+    assert edited("pop(size)", "pop( size )") is None
+
+
+def test_an_edit_points_at_its_first_changed_line():
+    new = TAKE.replace(".add(", ".append(")
+    [change] = [c for c in compare(versions({"a.py": TAKE}), versions({"a.py": new})) if c.new.name]
+    assert (change.before.number, change.before.text) == (5, "pool.in_use.add(block)")
+    assert (change.after.number, change.after.text) == (5, "pool.in_use.append(block)")
+
+
+def test_a_function_that_keeps_most_of_its_text_was_renamed():
+    new = TAKE.replace("take", "lend").replace(".add(", ".append(")
+    assert changes({"a.py": TAKE}, {"a.py": new}) == {
+        ("a.py take", "a.py lend"): Effect.RENAMED | Effect.BODY
+    }
+
+
+def test_a_function_that_shares_half_its_text_is_another_function():
+    new = TAKE.replace("take", "drop").replace("Hand out", "Forget about")
+    new = new.replace("free_list.pop", "retired.lookup").replace("in_use.add", "spare.discard")
+    assert changes({"a.py": TAKE}, {"a.py": new}) == {
+        ("a.py take", None): Effect.REMOVED,
+        (None, "a.py drop"): Effect.ADDED,
+    }
+
+
+def test_a_function_moves_to_another_file_only_if_it_is_alike():
+    reworked = TAKE.replace("free_list.pop", "retired.lookup").replace("Hand out", "Lend")
+    assert changes({"a.py": TAKE}, {"b.py": reworked})["a.py take", "b.py take"] & Effect.MOVED
+    namesake = PARSE.replace("parse", "take")
+    assert ("a.py take", None) in changes({"a.py": TAKE}, {"b.py": namesake})
+
+
+def test_a_renamed_function_is_not_sought_in_unrelated_files():
+    found = changes({"a.py": TAKE}, {"a.py": "", "b.py": TAKE.replace("take", "lend")})
+    assert ("a.py take", None) in found
+
+
+def test_of_equal_namesakes_each_follows_its_own_file():
+    before = {"old/cpu/ops.py": TAKE, "old/gpu/ops.py": TAKE}
+    after = {"new/gpu/ops.py": TAKE, "new/cpu/ops.py": TAKE}
+    assert set(changes(before, after)) == {
+        ("old/cpu/ops.py take", "new/cpu/ops.py take"),
+        ("old/gpu/ops.py take", "new/gpu/ops.py take"),
+    }
+
+
+def test_members_follow_a_renamed_class_however_they_changed():
+    old = """
+        class Pool {
+         public:
+          Pool(int capacity, int alignment);
+          /*! Hand out a block of the given size, or null when the arena is exhausted. */
+          void* Take(int size);
+          /*! Give a block back to the arena that it came from. */
+          void Give(void* block);
+          int n;
+        };
+    """
+    new = old.replace("Pool", "Heap").replace("int n;", "unsigned long n;")
+    found = changes({"pool.h": old}, {"heap.h": new})
+    assert found["pool.h Pool", "heap.h Heap"] & Effect.RENAMED
+    assert found["pool.h Pool::Pool(int, int)", "heap.h Heap::Heap(int, int)"] & Effect.RENAMED
+    assert found["pool.h Pool::n", "heap.h Heap::n"] == Effect.MOVED | Effect.SIGNATURE
+
+
+def test_new_parameters_are_a_change_of_signature_of_that_overload():
+    old = "class A { int f(int a) { return a; } int f(String s) { return s.length(); } }"
+    new = old.replace("int a)", "long a)")
+    found = changes({"A.java": old}, {"A.java": new})
+    assert found == {
+        ("A.java A.f(int)", "A.java A.f(long)"): Effect.SIGNATURE,
+        ("A.java A", "A.java A"): Effect.BODY,
+    }
+
+
+def test_a_file_moves_with_most_of_its_definitions():
+    found = compare(versions({"a.py": TAKE + PARSE}), versions({"b.py": TAKE + PARSE, "c.py": ""}))
+    files = {(c.old and c.old.path, c.new.path) for c in found if not c.new.name}
+    assert files == {("a.py", "b.py"), (None, "c.py")}
+
+
+SOURCES = st.dictionaries(
+    st.sampled_from(["a.py", "b.py", "c/a.py"]),
+    st.lists(st.sampled_from([TAKE, PARSE, TAKE.replace("take", "lend"), "LIMIT = 3\n"])).map("".join),
+)
+
+
+@given(SOURCES, SOURCES)
+def test_the_changes_lead_from_the_old_symbols_to_the_new(before, after):
+    def symbols(files):
+        return {f"{v.path} {each.name}" for v in versions(files) for each in v.outline.definitions}
+
+    found = changes(before, after)
+    olds, news = ([pair[side] for pair in found if pair[side]] for side in (0, 1))
+    assert len(set(olds)) == len(olds) and len(set(news)) == len(news)
+    assert symbols(before) - set(olds) | set(news) == symbols(after)

@@ -1,0 +1,200 @@
+"""Names are looked up as their language does. Python itself and a compiler are the judges."""
+
+import json
+import shutil
+import subprocess
+import sys
+from itertools import product
+from textwrap import dedent
+
+import pytest
+
+from indexer.code.resolve import import_line, names_of, resolve
+from indexer.code.resolve.names import Name, Namespace, Reason, Symbol
+from indexer.folder import DataFolder
+from tests.projects import Project, outlined
+from tests.repos import SUBMODULE, Entry
+
+PYTHON = {
+    "src/kiln/__init__.py": """
+        from .ovens import *
+        from .glaze import Glaze as Coat
+        from .fire import fire
+        from . import ovens as stoves
+    """,
+    "src/kiln/ovens.py": """
+        from .base import *
+        __all__ = ["Oven", "Stove"]
+        class Oven(Base):
+            def heat(self): ...
+            warm = heat
+        class Pit: ...
+        Stove = Oven
+    """,
+    "src/kiln/base.py": """
+        from kiln.glaze import *
+        class Base:
+            limit = 3
+            def cool(self): ...
+        def _hidden(): ...
+    """,
+    "src/kiln/glaze.py": "class Glaze: ...\ndef _hidden(): ...\nlimit = 1\ndel limit\n",
+    "src/kiln/fire.py": "def fire(): ...\ndef heat(): ...\n",
+    "src/kiln/shelf/rack.py": "from ..ovens import Pit\n",
+}
+DYNAMIC = {
+    "src/kiln/lazy/__init__.py": "def register(name, module): ...\ndef __getattr__(name): ...\n",
+    "src/kiln/plugin.py": 'import kiln.lazy\nkiln.lazy.register("coat", "kiln.glaze")\n',
+    "src/kiln/bound.py": """
+        import numpy
+        from clay import register_object
+        @register_object("kiln.Brick")
+        class Brick: ...
+        class Grid(numpy.ndarray): ...
+    """,
+    "src/kiln/broken.py": "def whole(): ...\ndef torn(:\n    ???\n",
+    "include/kiln/brick.h": """
+        struct BrickNode {
+          int weight;
+          int secret;
+          static constexpr const char* key = "kiln.Brick";
+          template <typename V> void Visit(V* v) { v->Visit("weight", &weight); }
+        };
+    """,
+}
+CPP = {
+    "include/kiln/oven.h": """
+        namespace clay { struct Lump { int weight; }; int Knead(); }
+        namespace kiln {
+        using clay::Knead;
+        namespace detail { struct Base { void Cool(); }; }
+        struct Oven : detail::Base { void Heat(); };
+        using Stove = Oven;
+        enum Stage { kCold };
+        enum class Mode { kFast };
+        namespace all { using namespace clay; }
+        }
+    """,
+}
+JAVA = {
+    "src/main/java/org/kiln/Base.java": "package org.kiln; public class Base { void cool() {} }",
+    "src/main/java/org/kiln/gas/Oven.java": """
+        package org.kiln.gas;
+        import org.kiln.Base;
+        public class Oven extends Base { void heat(int a) {} void heat(java.util.Date d) {} }
+    """,
+}
+IMPORTER = """
+import json, pkgutil, sys
+def exists(name):
+    try:
+        pkgutil.resolve_name(name)
+    except (ImportError, AttributeError):
+        return False
+    return True
+print(json.dumps([name for name in json.load(sys.stdin) if exists(name)]))
+"""
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    root = tmp_path_factory.mktemp("resolve")
+    clay = Project(root / "clay", "clay")
+    pinned = clay.commit("Begin", {"python/clay/__init__.py": "def register_object(key): ...\n"})
+    clay.commit("Grow", {"python/clay/later.py": ""})
+    repo = Project(root / "kiln", "kiln")
+    modules = {".gitmodules": "path = deps/clay\n", "deps/clay": Entry(SUBMODULE, pinned)}
+    repo.commit("Begin", PYTHON | DYNAMIC | CPP | JAVA | modules)
+    return outlined(DataFolder(root / "data"), repo, clay).head
+
+
+def find(tree, text, namespace=Namespace.PYTHON, overload=""):
+    return resolve(tree, Name(text, namespace, overload))
+
+
+def write(root, files):
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(dedent(text))
+
+
+def test_a_python_name_resolves_if_and_only_if_it_imports(tree, tmp_path):
+    write(tmp_path, PYTHON)
+    words = "ovens stoves base glaze fire shelf rack Oven Stove Pit Base Glaze Coat"
+    words = [*words.split(), "heat", "warm", "cool", "limit", "_hidden"]
+    names = [".".join(["kiln", *parts]) for n in (1, 2, 3) for parts in product(words, repeat=n)]
+    command = [sys.executable, "-B", "-c", IMPORTER]
+    said = subprocess.check_output(command, input=json.dumps(names), text=True, cwd=tmp_path / "src")
+    ours = {name for name in names if isinstance(find(tree, name), Symbol)}
+    assert len(ours) > 50
+    assert ours == set(json.loads(said))
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_a_cpp_name_resolves_if_and_only_if_it_compiles(tree, tmp_path):
+    write(tmp_path, CPP)
+    scopes = ["", "Oven::", "Stove::", "Mode::", "all::", "all::Lump::"]
+    leaves = ["Knead", "Cool", "Heat", "weight", "kCold", "kFast"]
+    names = [f"kiln::{scope}{leaf}" for scope in scopes for leaf in leaves]
+    uses = [f"auto x{at} = {'&' * (n[-5:-4] != 'k')}{n};" for at, n in enumerate(names)]
+    source = "\n".join(["#include <kiln/oven.h>", "#line 1", *uses])
+    command = ["g++", "-fsyntax-only", "-Iinclude", "-xc++", "-"]
+    said = subprocess.run(command, input=source, text=True, capture_output=True, cwd=tmp_path)
+    failed = {line.split(":")[1] for line in said.stderr.splitlines() if " error: " in line}
+    compiling = {name for at, name in enumerate(names, 1) if str(at) not in failed}
+    assert len(compiling) > 5
+    assert {n for n in names if isinstance(find(tree, n, Namespace.CPP), Symbol)} == compiling
+
+
+def test_a_java_name_is_inherited_through_imports_and_picked_by_its_parameters(tree):
+    assert find(tree, "org.kiln.gas.Oven.cool", Namespace.JAVA).path.endswith("Base.java")
+    heat = find(tree, "org.kiln.gas.Oven.heat", Namespace.JAVA, "(java.util.Date)")
+    assert heat.definition.overload == "(Date)"
+    assert find(tree, "org.kiln.gas.Oven.heat", Namespace.JAVA, "(long)").reason is Reason.MISSING
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("kiln.ovens.Kettle", Reason.MISSING),
+        ("kiln.Oven.boil", Reason.MISSING),
+        ("kiln.lazy.anything", Reason.RUN_TIME),
+        ("kiln.bound.Brick.secret", Reason.RUN_TIME),
+        ("kiln.bound.Grid.shape", Reason.OUTSIDE),
+        ("kiln.bound.numpy.zeros", Reason.OUTSIDE),
+        ("kiln.broken.torn", Reason.UNPARSED),
+        ("kiln.broken.other", Reason.MISSING),
+        ("clay.later", Reason.MISSING),
+    ],
+)
+def test_absence_is_proof_only_where_every_name_can_be_seen(tree, name, reason):
+    assert find(tree, name).reason is reason
+
+
+def test_names_made_at_run_time_are_found_through_their_registration(tree):
+    assert find(tree, "kiln.lazy.coat.Glaze").path == "src/kiln/glaze.py"
+    assert find(tree, "kiln.bound.Brick.weight").path == "include/kiln/brick.h"
+
+
+def test_a_file_that_does_not_parse_keeps_its_other_symbols(tree):
+    assert find(tree, "kiln.broken.whole").definition.line == 1
+
+
+def test_a_submodule_is_read_at_its_pinned_commit(tree):
+    assert find(tree, "kiln.bound.register_object").tree.repo == "clay"
+
+
+@pytest.mark.parametrize(
+    ("text", "namespace", "shortest", "line"),
+    [
+        ("kiln.ovens.Oven.heat", "python", "kiln.Oven.heat", "from kiln import Oven"),
+        ("kiln.shelf.rack.Pit", "python", "kiln.ovens.Pit", "from kiln.ovens import Pit"),
+        ("kiln::Stove::Heat", "cpp", "kiln::Oven::Heat", "#include <kiln/oven.h>"),
+        ("kiln/oven.h", "include", "kiln/oven.h", "#include <kiln/oven.h>"),
+        ("org.kiln.gas.Oven.heat", "java", "org.kiln.gas.Oven.heat", "import org.kiln.gas.Oven;"),
+    ],
+)
+def test_a_symbol_has_a_shortest_name_and_a_way_to_import_it(tree, text, namespace, shortest, line):
+    symbol = find(tree, text, Namespace(namespace))
+    name = next(names_of(symbol))
+    assert (name.text, import_line(name, symbol)) == (shortest, line)

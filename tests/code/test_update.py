@@ -1,0 +1,75 @@
+import pytest
+
+from indexer.code import update
+from indexer.code.codebase import codebases
+from indexer.code.table import table_path
+from tests.projects import Project, outlined
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Project(tmp_path / "demo")
+    for number in range(6):
+        source = f"def step_{number}():\n    return {number}\ndef run():\n    return {number}\n"
+        repo.commit(f"Step {number}", {"kiln/__init__.py": source, "tests/test_it.py": source})
+    return repo
+
+
+def everything(codebase):
+    return {commit.id: codebase.changes_in(commit.id) for commit in codebase.commits}
+
+
+def test_tests_are_not_outlined(folder, repo):
+    assert [key.path for key in outlined(folder, repo).symbols("run")] == ["kiln/__init__.py"]
+
+
+def test_a_new_commit_is_added_and_an_open_state_stays_as_it_was(folder, repo):
+    before = outlined(folder, repo)
+    assert codebases(folder)["demo"] is before
+    head = before.head.commit
+    new = repo.commit("More", {"kiln/more.py": "LIMIT = 1\n"})
+    after = outlined(folder, repo)
+    assert (before.head.commit, after.head.commit) == (head, new)
+    assert {change.new.name for change in after.changes_in(new)} == {"", "LIMIT"}
+
+
+def test_workers_give_what_one_process_gives(folder, repo, monkeypatch):
+    alone = everything(outlined(folder, repo))
+    monkeypatch.setattr(update, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(update, "BATCH", 1)
+    update.update_symbols(folder, afresh=True)
+    assert everything(codebases(folder)["demo"]) == alone
+
+
+def test_an_interrupted_run_shows_nothing_and_is_taken_up_again(folder, repo, monkeypatch):
+    whole = everything(outlined(folder, repo))
+    monkeypatch.setattr(update, "BATCH", 1)
+    seen = []
+
+    def stop_half_way(step, done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        update.update_symbols(folder, stop_half_way, afresh=True)
+    assert codebases(folder) == {}
+    update.update_symbols(folder, lambda step, done, total: seen.append(total))
+    assert set(seen) == {3}
+    assert everything(codebases(folder)["demo"]) == whole
+
+
+def test_a_damaged_table_is_not_used_and_is_made_again(folder, repo):
+    codebase = outlined(folder, repo)
+    whole = everything(codebase)
+    codebase.table.close()
+    table_path(folder, "demo").unlink()
+    table_path(folder, "demo").write_bytes(b"not a database" * 100)
+    assert codebases(folder) == {}
+    assert everything(outlined(folder, repo)) == whole
+
+
+def test_a_commit_on_a_side_branch_is_compared_when_asked(folder, repo):
+    side = repo.commit("Try", {"kiln/trial.py": "def attempt(): ...\n"}, branch="trial")
+    codebase = outlined(folder, repo)
+    assert codebase.revision("trial").commit == side
+    assert "attempt" in {change.new.name for change in codebase.changes_in(side)}
