@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from indexer.folder import DataFolder
-from indexer.history.history import answer, history, subject_of
+from indexer.history.history import Historian, answer, history, subject_of
 from indexer.history.related import related
 from indexer.history.views import History
 from indexer.index.rows import CopyRef, FileRow, MailRow, Result
@@ -25,7 +25,7 @@ __all__ += ["complete_authors", "complete_paths", "complete_symbols"]
 __all__ += ["CopyRef", "FileRow", "MailRow", "Result", "files_of", "show"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
-__all__ += ["answer", "history", "related", "subject_of"]
+__all__ += ["Historian", "History", "answer", "history", "related", "subject_of"]
 
 
 class AnsweredResponse(SearchResponse, kw_only=True):

@@ -24,9 +24,9 @@ def tell(message: str) -> None:
     click.echo(plain(message), err=True)
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, *, one_line: bool = False) -> None:
     encoded = msgspec.json.encode(value)
-    click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() else encoded)
+    click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() and not one_line else encoded)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """A mirrored repository with its symbol table: its revisions, their trees and their ancestry."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from threading import Lock
@@ -14,6 +15,7 @@ from indexer.code.symbols import Key
 from indexer.code.table import Commit, SymbolTable, Tips, table_path
 from indexer.code.tree import OutlineCache, Tree
 from indexer.code.versions import releases_named
+from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
 
 
@@ -173,9 +175,10 @@ def codebases(folder: DataFolder) -> dict[str, Codebase]:
         opened: dict[str, Codebase] = {}
         for repo, mirror in mirrors(folder).items():
             if (path := table_path(folder, repo)) in files:
-                table = SymbolTable(path)
-                if tips := table.tips():
-                    opened[repo] = Codebase(mirror, table, tips, opened)
+                with suppress(IndexUnusable):  # the next update makes it again
+                    table = SymbolTable(path)
+                    if tips := table.tips():
+                        opened[repo] = Codebase(mirror, table, tips, opened)
         _opened.clear()
         _opened[folder.root] = identity, opened
         return opened

@@ -119,7 +119,9 @@ def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolC
     for old, new in matching.run():
         changes.append(_change(_edits(old.parts, new.parts) | _moves(old.key, new.key), old, new))
     changes += [SymbolChange(Effect.REMOVED, s.key, None, s.declaration) for s in matching.gone]
-    changes += [SymbolChange(Effect.ADDED, None, s.key, None, s.declaration) for s in matching.fresh]
+    changes += [
+        SymbolChange(Effect.ADDED, None, s.key, None, s.declaration) for s in matching.fresh
+    ]
     return changes + _enclosing(changes, olds.keys() & news.keys())
 
 
@@ -318,7 +320,7 @@ def _unchanged_classes(symbol: _Symbol, is_new: bool) -> Hashable:
 def _ranked(
     olds: list[_Symbol], news: list[_Symbol], least: float
 ) -> list[tuple[_Symbol, _Symbol]]:
-    """The pairs that are at least `least` alike: best first, then those whose paths are most alike."""
+    """The pairs that are at least `least` alike: best first, then by shared directories."""
     if len(olds) == len(news) == 1 and not least:
         return [(olds[0], news[0])]
     if len(olds) * len(news) > MAX_PAIRS:

@@ -164,15 +164,18 @@ class SymbolTable:
         keys = {id: _key(*row) for id, *row in self._read(sql, leaf)}
         ids = "SELECT id FROM symbols WHERE leaf = ?1"
         sql = f"""SELECT number, old, new FROM changes
-                  WHERE new IN ({ids}) OR (old IN ({ids}) AND old IS NOT new) ORDER BY number DESC"""
-        return [(number, keys.get(old), keys.get(new)) for number, old, new in self._read(sql, leaf)]
+                  WHERE new IN ({ids}) OR (old IN ({ids}) AND old IS NOT new)
+                  ORDER BY number DESC"""
+        return [
+            (number, keys.get(old), keys.get(new)) for number, old, new in self._read(sql, leaf)
+        ]
 
     def files(self) -> list[str]:
         """The path of every module and header that there has been."""
         return [path for (path,) in self._read("SELECT path FROM symbols WHERE name = ''")]
 
     def aliased(self, alias: str) -> list[str]:
-        """What Python code has imported under another name, as `numpy` for `np`. Commonest first."""
+        """What Python code has imported under a name, as `numpy` for `np`. Commonest first."""
         sql = "SELECT target FROM aliases WHERE alias = ? ORDER BY uses DESC LIMIT 6"
         return [target for (target,) in self._read(sql, alias)]
 
@@ -198,7 +201,13 @@ class SymbolTable:
         write = self._connection.executemany
         with transaction(self._connection):
             rows = [
-                (number, c.effect.value, self._id(c.old), self._id(c.new), _encode((c.before, c.after)))
+                (
+                    number,
+                    c.effect.value,
+                    self._id(c.old),
+                    self._id(c.new),
+                    _encode((c.before, c.after)),
+                )
                 for number, made in changes.items()
                 for c in made
             ]

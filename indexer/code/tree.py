@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pygit2
 
 from indexer.code.git import GitFailed
-from indexer.code.objects import Objects, outline_name
+from indexer.code.objects import UNREADABLE, Objects, outline_name
 from indexer.code.outline import Definition, Outline
 from indexer.code.symbols import definitions
 from indexer.code.table import SymbolTable
@@ -43,16 +43,15 @@ class SourceFile:
             found[definition.name].append(definition)
         return dict(found)
 
-    def text(self) -> str:
-        return (self._objects.blob(self.blob) or b"").decode(errors="replace")
+    def text(self, first: int, last: int) -> str:
+        """Some of its lines, counted from 1."""
+        lines = (self._objects.blob(self.blob) or b"").split(b"\n", last)
+        return b"\n".join(lines[first - 1 : last]).decode(errors="replace")
 
     def may_hide(self, word: str) -> bool:
         """Whether a part that did not parse, or could not be read, may define `word`."""
-        if not self.outline.broken:
-            return False
-        lines = self.text().split("\n")
-        parts = (lines[first - 1 : last] for first, last in self.outline.broken)
-        return lines == [""] or any(word in line for part in parts for line in part)
+        parts = (self.text(first, last) for first, last in self.outline.broken)
+        return self.outline is UNREADABLE or any(word in part for part in parts)
 
 
 class OutlineCache:
@@ -135,7 +134,9 @@ class Tree:
         settings = (line.partition("=") for line in lines)
         paths = [value.strip() for key, _, value in settings if key.strip() == "path"]
         entries = {path: self._entry(path) for path in paths}
-        return {path: entry[1] for path, entry in entries.items() if entry and entry[0] == _SUBMODULE}
+        return {
+            path: entry[1] for path, entry in entries.items() if entry and entry[0] == _SUBMODULE
+        }
 
     @cached_property
     def submodules(self) -> dict[str, "Tree"]:

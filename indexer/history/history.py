@@ -6,6 +6,8 @@ Every search asks for an answer, so the modules that do the work are imported on
 from __future__ import annotations
 
 import re
+import sys
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from indexer.errors import QueryError
@@ -17,6 +19,7 @@ from indexer.search.query.pasted import pasted_term
 from indexer.terms.mentions import COMMIT_ID
 
 if TYPE_CHECKING:
+    from indexer.history.symbols.fate import Tracer
     from indexer.history.views import Event, History, HistoryKind
 
 ANSWER_EVENTS = 5
@@ -25,23 +28,109 @@ _NAMING = ("symbol", "added", "removed", "def")
 _KINDS: dict[str | None, HistoryKind] = {"symbol": "symbol", "path": "path", "pr": "pr"}
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
+_OVERLOAD = re.compile(r"([\w.:#]+)\([\w\s.,:<>&*?\[\]]*\)")
 _DECLARED = re.compile(r"(?:class|struct|enum|def|fn|namespace|#\s*define)\s+")
 
 
-def history(snapshot: Snapshot, name: str, kind: HistoryKind | None = None) -> History:
-    """Without a `kind`, the name's form and the index decide."""
-    if len(name) > MAX_QUERY_LENGTH:
-        raise QueryError(f"The name is longer than the limit of {MAX_QUERY_LENGTH} characters.")
-    name = name.encode(errors="replace").decode().strip()
-    if not name:
-        raise QueryError("Give a symbol, a path or a pull request's number.")
-    if kind is None and (pasted := pasted_term([Term(None, name)])):
-        name, kind = pasted.value, _KINDS.get(pasted.qualifier)
-    if "*" in name:
-        raise QueryError(f"{name} has a wildcard. A history is of one name; a search takes many.")
-    if kind is None and _is_id(name) and with_id(snapshot, name):
-        raise QueryError(f"{name} is a commit. A history is of a symbol, path or pull request.")
-    return _history(snapshot, name, kind, MAX_HISTORY_CHANGES)
+class Historian:
+    """Tells histories as of one revision. Names that are asked of one historian share work.
+
+    `at` is a release, branch, commit id or date. Raises `QueryError` if it or `repo` is unknown.
+    """
+
+    def __init__(self, snapshot: Snapshot, at: str | None = None, repo: str | None = None) -> None:
+        from indexer.history.revisions import repo_named, trees_at
+
+        self.snapshot = snapshot
+        self.repo = repo_named(snapshot, repo)
+        self.trees = trees_at(snapshot, at, self.repo)
+        self._is_dated = bool(at)
+
+    @cached_property
+    def tracer(self) -> Tracer:
+        from indexer.history.symbols.commits import Commits
+        from indexer.history.symbols.fate import Tracer
+
+        return Tracer(Commits(self.snapshot))
+
+    def history(
+        self, name: str, kind: HistoryKind | None = None, limit: int = MAX_HISTORY_CHANGES
+    ) -> History:
+        """The history of a symbol, path or pull request. Without a `kind`, the name decides.
+
+        Every turning point is listed, and the newest `limit` other changes, or all if that is 0.
+        Raises `QueryError` if the name can have no history.
+        """
+        if len(name) > MAX_QUERY_LENGTH:
+            raise QueryError(f"The name is longer than the limit of {MAX_QUERY_LENGTH} characters.")
+        name = name.encode(errors="replace").decode().strip()
+        if not name:
+            raise QueryError("Give a symbol, a path or a pull request's number.")
+        is_overload = _OVERLOAD.fullmatch(name) and self.trees
+        if kind is None and not is_overload and (pasted := pasted_term([Term(None, name)])):
+            name, kind = pasted.value, _KINDS.get(pasted.qualifier)
+        if "*" in name.partition("(")[0]:
+            raise QueryError(
+                f"{name} has a wildcard. A history is of one name; a search takes many."
+            )
+        if kind is None and _is_id(name) and with_id(self.snapshot, name):
+            raise QueryError(f"{name} is a commit. A history is of a symbol, path or pull request.")
+        return self.named(name, kind, limit or sys.maxsize)
+
+    def named(self, name: str, kind: HistoryKind | None, limit: int) -> History:
+        """`history`, for a name that has been read from a query and so needs no checks."""
+        if kind == "pr" or (kind is None and _NUMBER.fullmatch(name)):
+            return self._pull_request(name)
+        found = self._name(name, kind, limit)
+        if found.caution and found.caution not in found.summary:
+            found.summary += f" {found.caution}"
+        return found
+
+    def _pull_request(self, name: str) -> History:
+        from indexer.history.pulls import pull_history
+
+        if not (number := _NUMBER.fullmatch(name)):
+            raise QueryError(f"{name} is not a pull request's number, such as #18049.")
+        return pull_history(self.snapshot, int(number[1]))
+
+    def _name(self, name: str, kind: HistoryKind | None, limit: int) -> History:
+        if not self.trees or kind == "path":
+            return self._spelling(name, kind, limit)
+        from indexer.history.symbols.story import symbol_history
+
+        declared = _DECLARED.match(name)
+        typed = name[declared.end() :] if declared else name
+        as_text = partial(self._spelling, name, kind, limit)
+        return symbol_history(self.tracer, self.trees, typed, limit, as_text)
+
+    def _spelling(self, name: str, kind: HistoryKind | None, limit: int) -> History:
+        """The history of a path, or of text that has no definition."""
+        from indexer.history.names import home, name_history
+
+        call = _OVERLOAD.fullmatch(name)
+        symbol = _symbol(call[1] if call else name.strip("\"'"))
+        if kind == "symbol" and not symbol and "/" not in name:
+            raise QueryError(f"{name} is not an identifier, or a name joined by . or ::.")
+        name, kind = symbol or name, kind if symbol else "path"
+        repo = self.repo or home(self.snapshot, name, kind)
+        tree = next((each for each in self.trees if each.repo == repo), None)
+        if tree is None and self.trees and (self._is_dated or repo is None):
+            tree = self.trees[0]
+        repo = tree.repo if tree else self.repo
+        return name_history(self.snapshot, name, kind, tree, changes=limit, repo=repo)
+
+
+def history(
+    snapshot: Snapshot,
+    name: str,
+    kind: HistoryKind | None = None,
+    *,
+    at: str | None = None,
+    repo: str | None = None,
+    limit: int = MAX_HISTORY_CHANGES,
+) -> History:
+    """The history of one name. `Historian` says what the arguments mean and what is raised."""
+    return Historian(snapshot, at, repo).history(name, kind, limit)
 
 
 def answer(snapshot: Snapshot, query: Query) -> History | None:
@@ -49,13 +138,19 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     subject = subject_of(query.terms())
     if subject is None:
         return None
-    found = _history(snapshot, *subject, changes=1)
+    found = Historian(snapshot, repo=_repo_of(snapshot, query)).named(*subject, limit=1)
     # Of a long chain, where it leaves the name that was asked about and where it ends.
     first = next((e for e in found.events if e.name == found.name and e.to), None)
     kept = sorted(found.events, key=lambda e: (e is first, _weight(e)))[-ANSWER_EVENTS:]
     found.omitted += len(found.events) - len(kept)
     found.events = [event for event in found.events if any(event is each for each in kept)]
     return found if found.events or found.discussion else None
+
+
+def _repo_of(snapshot: Snapshot, query: Query) -> str | None:
+    """The one repository that a query keeps to, if the index has it."""
+    repos = [term.value for term in query.terms() if term.qualifier == "repo"]
+    return repos[0] if len(repos) == 1 and snapshot.postings.rows("repo", repos[0]) else None
 
 
 def _weight(event: Event) -> int:
@@ -107,21 +202,3 @@ def _symbol(text: str) -> str | None:
     declared = _DECLARED.match(text)
     found = _SYMBOL.fullmatch(text, declared.end() if declared else 0)
     return found[1] if found else None
-
-
-def _history(snapshot: Snapshot, name: str, kind: HistoryKind | None, changes: int) -> History:
-    number, symbol = _NUMBER.fullmatch(name), _symbol(name)
-    if kind == "pr" or (number and kind is None):
-        if not number:
-            raise QueryError(f"{name} is not a pull request's number, such as #18049.")
-        from indexer.history.pulls import pull_history
-
-        return pull_history(snapshot, int(number[1]))
-    if kind == "symbol" and not symbol:
-        raise QueryError(f"{name} is not an identifier, or a name joined by . or ::.")
-    from indexer.history.names import name_history
-
-    found = name_history(snapshot, symbol or name, kind if symbol else "path", changes=changes)
-    if found.caution and found.caution not in found.summary:
-        found.summary += f" {found.caution}"
-    return found

@@ -64,7 +64,7 @@ def history(
 
     snapshot = open_index(folder)
     historian = Historian(snapshot, at, repo)
-    is_batch = names[1:] or names == ("-",)
+    is_batch = len(names) > 1 or names == ("-",)
     has_failed = False
     for name in _asked(names):
         try:
@@ -78,7 +78,7 @@ def history(
                 True,
             )
         if as_json:
-            print_json(found, indent=not is_batch)
+            print_json(found, one_line=is_batch)
         else:
             click.echo("\n".join(answer_lines(found)))
         has_failed |= found.stopped

@@ -133,7 +133,9 @@ def test_a_file_moves_with_most_of_its_definitions():
 
 SOURCES = st.dictionaries(
     st.sampled_from(["a.py", "b.py", "c/a.py"]),
-    st.lists(st.sampled_from([TAKE, PARSE, TAKE.replace("take", "lend"), "LIMIT = 3\n"])).map("".join),
+    st.lists(st.sampled_from([TAKE, PARSE, TAKE.replace("take", "lend"), "LIMIT = 3\n"])).map(
+        "".join
+    ),
 )
 
 

@@ -124,7 +124,9 @@ def test_a_python_name_resolves_if_and_only_if_it_imports(tree, tmp_path):
     words = [*words.split(), "heat", "warm", "cool", "limit", "_hidden"]
     names = [".".join(["kiln", *parts]) for n in (1, 2, 3) for parts in product(words, repeat=n)]
     command = [sys.executable, "-B", "-c", IMPORTER]
-    said = subprocess.check_output(command, input=json.dumps(names), text=True, cwd=tmp_path / "src")
+    said = subprocess.check_output(
+        command, input=json.dumps(names), text=True, cwd=tmp_path / "src"
+    )
     ours = {name for name in names if isinstance(find(tree, name), Symbol)}
     assert len(ours) > 50
     assert ours == set(json.loads(said))

@@ -59,9 +59,7 @@ def test_an_interrupted_run_shows_nothing_and_is_taken_up_again(folder, repo, mo
 
 
 def test_a_damaged_table_is_not_used_and_is_made_again(folder, repo):
-    codebase = outlined(folder, repo)
-    whole = everything(codebase)
-    codebase.table.close()
+    whole = everything(outlined(folder, repo))
     table_path(folder, "demo").unlink()
     table_path(folder, "demo").write_bytes(b"not a database" * 100)
     assert codebases(folder) == {}

@@ -57,7 +57,9 @@ class Symbol(Struct, frozen=True):
     @classmethod
     def at(cls, tree: Tree, key: Key) -> "Symbol | None":
         file = tree.source(key.path)
-        found = (cls(tree, key.path, each) for each in (file.by_name.get(key.name, ()) if file else ()))
+        found = (
+            cls(tree, key.path, each) for each in (file.by_name.get(key.name, ()) if file else ())
+        )
         return next((symbol for symbol in found if symbol.key == key), None)
 
     @property

@@ -19,7 +19,10 @@ _SOURCES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 # Bases and decorators from the standard library, which add no names beyond their own.
 _KNOWN = {**vars(typing), **vars(abc), **vars(enum), **vars(builtins)}
 _PLAIN_DECORATORS = {"dataclass", "final", "total_ordering", "unique", "runtime_checkable"}
-_QUOTED_MODULE = re.compile(r""",\s*["'](\w+(?:\.\w+)+)["']""")
+_REGISTRATION = re.compile(
+    r"""(?P<function>[\w.]+)\(\s*["']\w+["'],\s*["'](?P<module>\w+(?:\.\w+)+)["']"""
+)
+_DECORATOR_STRING = re.compile(r"""@[\w.]+\(\s*["']([\w.]+)["']""")
 
 # What is being looked up further up the stack, so that a cycle of imports or bases ends.
 Trail = frozenset[tuple[str, str, str]]
@@ -254,11 +257,13 @@ def _registered_module(absent: Absent, trail: Trail) -> Symbol | None:
     tree = package.tree
     for key in tree.codebase.symbols(absent.part, absent.part):
         file = tree.source(key.path) if key.kind is SymbolKind.REGISTERED else None
-        for call in file.by_name.get(key.name, []) if file else []:
-            if target := _QUOTED_MODULE.search(call.signature):
-                callee = call.signature.partition("(")[0].split(".")
-                function = _descend(Symbol(tree, key.path, _MODULE), callee, trail | {step})
-                module = _absolute(tree, target[1], trail | {step})
+        if file is None:
+            continue
+        for call in file.by_name.get(key.name, []):
+            if found := _REGISTRATION.search(file.text(call.first, call.last)):
+                caller = Symbol(tree, key.path, _MODULE)
+                function = _descend(caller, found["function"].split("."), trail | {step})
+                module = _absolute(tree, found["module"], trail | {step})
                 is_ours = isinstance(function, Symbol) and function.path == package.path
                 if is_ours and isinstance(module, Symbol):
                     return module
@@ -299,23 +304,23 @@ def _bound_member(owner: Symbol, file: SourceFile, name: str) -> Symbol | None:
     The Python class and the C++ class are then registered under one string, and the C++ class
     has the field's name as a string too.
     """
-    decorated = range(owner.definition.first, owner.definition.line)
-    strings = [
-        each.name
-        for each in file.outline.definitions
-        if each.kind is SymbolKind.REGISTERED and each.line in decorated
+    fields = [
+        (tree, key)
+        for tree in owner.tree.with_submodules
+        for key in tree.codebase.symbols(name)
+        if key.kind is SymbolKind.PROPERTY and "::" in key.name
     ]
-    if not strings:
+    decorators = file.text(owner.definition.first, owner.definition.line) if fields else ""
+    if not (registered := _DECORATOR_STRING.search(decorators)):
         return None
-    stems = (owner.key.leaf, split(strings[0])[-1])
-    for tree in owner.tree.with_submodules:
-        for key in tree.codebase.symbols(name):
-            is_field = key.kind is SymbolKind.PROPERTY and "::" in key.name
-            if is_field and split(key.scope)[-1].startswith(stems) and (native := tree.source(key.path)):
-                for body in native.by_name.get(key.scope, []) if key.name in native.by_name else []:
-                    text = "".join(native.text().split("\n")[body.first - 1 : body.last])
-                    if f'"{strings[0]}"' in text and f'"{name}"' in text:
-                        return Symbol(tree, key.path, native.by_name[key.name][0])
+    stems = (owner.key.leaf, split(registered[1])[-1])
+    for tree, key in fields:
+        field = Symbol.at(tree, key) if split(key.scope)[-1].startswith(stems) else None
+        if field and (native := tree.source(key.path)):
+            for body in native.by_name.get(key.scope, []):
+                text = native.text(body.first, body.last)
+                if f'"{registered[1]}"' in text and f'"{name}"' in text:
+                    return field
     return None
 
 

@@ -23,7 +23,7 @@ class Commits:
         self._results: dict[tuple[str, str], Result] = {}
 
     def result(self, tree: Tree, commit: str | None = None) -> Result:
-        """A commit of the tree's repository, by default its own. One not yet indexed has no files."""
+        """The tree's commit, or another of its repository. One not yet indexed has no files."""
         key = tree.repo, commit or tree.commit
         if key not in self._results:
             snapshot = self.snapshot

@@ -140,7 +140,11 @@ class Tracer:
             for proposal in self._by_callers(tree, left, commit, scope):
                 is_kept = kept and kept.is_same(resolve(left.after, proposal.name))
                 if is_kept or len(proposal.rewrites) > 1:
-                    yield Successor(proposal.name, Basis.DEFINITION, proposal.rewrites) if is_kept else proposal
+                    yield (
+                        Successor(proposal.name, Basis.DEFINITION, proposal.rewrites)
+                        if is_kept
+                        else proposal
+                    )
         if kept:
             beside = [scope.of(scope.text, kept.key.leaf)] if scope and kept.definition.name else []
             names = [n for n in [*in_scope, *beside] if kept.is_same(resolve(left.after, n))]
@@ -172,7 +176,9 @@ class Tracer:
             return scope  # a namespace, or a scope that stays
         key = left.after.repo, left.after.commit, scope
         if key not in self._scopes:
-            successor = self._successor(left.after, Departure(scope, before, left.before, left.after))
+            successor = self._successor(
+                left.after, Departure(scope, before, left.before, left.after)
+            )
             self._scopes[key] = successor.name if successor else None
         return self._scopes[key]
 
@@ -181,7 +187,9 @@ class Tracer:
         symbol = left.symbol
         if symbol.tree.repo != left.before.repo:
             # The commit moved a submodule on, so the answer is in that repository's history.
-            pins = (each for each in left.after.submodules.values() if each.repo == symbol.tree.repo)
+            pins = (
+                each for each in left.after.submodules.values() if each.repo == symbol.tree.repo
+            )
             fate = next((self.fate(pin, next(names_of(symbol))) for pin in pins), None)
             return fate.found if fate and isinstance(fate.found, Symbol) else None, False
         if symbol.is_opaque:
@@ -232,7 +240,7 @@ def _left_the_public(tree: Tree, name: Name, found: Symbol) -> Departure | None:
 def _doubt(tree: Tree, left: Departure, found: Absent) -> str | None:
     """Why a name that lost its definition may exist all the same."""
     if found.reason is Reason.UNPARSED:
-        return found.reason.value
+        return str(found.reason.value)
     if left.after.unread_submodules - left.before.unread_submodules and tree.uses(left.name.leaf):
         return "it may have moved to a submodule that is not mirrored"
     scope = found.scope
@@ -300,7 +308,13 @@ def _meanings(
             yield from scoped.outward(around, written)
         # A macro has no scope to start from, and a caller may have `using namespace`.
         for tree in left.after.with_submodules if caller else ():
-            keys = [key for key in tree.codebase.symbols(leaf) if scoped.namespace_of(key) is name.namespace]
-            names = {key.name for key in keys if key.name.endswith(name.separator + written)}
-            known = [each for each in map(name.of, names) if isinstance(resolve(tree, each), Symbol)]
+            keys = [
+                key
+                for key in tree.codebase.symbols(leaf)
+                if scoped.namespace_of(key) is name.namespace
+            ]
+            texts = {key.name for key in keys if key.name.endswith(name.separator + written)}
+            known = [
+                each for each in map(name.of, texts) if isinstance(resolve(tree, each), Symbol)
+            ]
             yield from known if len(known) == 1 else ()

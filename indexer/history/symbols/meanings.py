@@ -244,7 +244,9 @@ def _through_scope(tracer: Tracer, trees: list[Tree], text: str, overload: str) 
             modules = tree.codebase.table.aliased(scope[0])
             scopes += [(tree, Name(".".join([m, *scope[1:]]), Namespace.PYTHON)) for m in modules]
     names = [(t, Name(s.of(s.text, leaf).text, s.namespace, overload)) for t, s in scopes]
-    found = [each for tree, name in dict.fromkeys(names) for each in _existing(tracer, [tree], [name])]
+    found = [
+        each for tree, name in dict.fromkeys(names) for each in _existing(tracer, [tree], [name])
+    ]
     if found or separator == "::" or not written.islower():
         return found
     # `sch.get_block`: a variable is usually named after its class.

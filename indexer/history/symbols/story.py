@@ -78,7 +78,7 @@ def _undefined(tracer: Tracer, trees: list[Tree], typed: str, text: History) -> 
     spells it out.
     """
     is_python = [tree for tree in trees if split(typed)[0] in tree.codebase.packages]
-    if text.kind != "symbol" or "(" in typed or not (is_python and "." in typed or "::" in typed):
+    if text.kind != "symbol" or "(" in typed or not ((is_python and "." in typed) or "::" in typed):
         return text
     name = Name(typed, Namespace.PYTHON if "." in typed else Namespace.CPP)
     tree = (is_python or trees)[0]
@@ -167,12 +167,16 @@ def _add_timeline(
     if isinstance(fate.found, Symbol):
         symbols.append((fate.found, fate.current or fate.name))
     # What callers turned to has a past of its own, which is not this name's.
-    kept = next((at for at, step in enumerate(fate.steps) if not _is_continuous(step)), len(symbols))
+    kept = next(
+        (at for at, step in enumerate(fate.steps) if not _is_continuous(step)), len(symbols)
+    )
     changed: dict[str, tuple[Tree, int, list[SymbolChange]]] = {}
     for symbol, name in symbols[: kept + 1]:
         symbol = followed(symbol) if symbol.kind is SymbolKind.ALIAS and not fate.steps else symbol
         for number, changes in lineage(symbol.tree, parts_of(symbol, name.overload)).items():
-            changed.setdefault(symbol.tree.codebase.commits[number].id, (symbol.tree, number, changes))
+            changed.setdefault(
+                symbol.tree.codebase.commits[number].id, (symbol.tree, number, changes)
+            )
     results = {id: commits.result(tree, id) for id, (tree, _, _) in changed.items()}
     authors = Counter(result.author for result in results.values() if result.author)
     history.authors = [Contributor(*each) for each in authors.most_common(TOP_AUTHORS)]
@@ -239,7 +243,7 @@ def _evidence(
     commits: Commits, commit: Result, path: str, *lines: SourceLine | None
 ) -> Evidence | None:
     place = commits.place(commit, path)
-    before, after = (line and EvidenceLine(line.number, line.text) for line in lines)
+    before, after = (EvidenceLine(line.number, line.text) if line else None for line in lines)
     return None if place is None else Evidence(path, place, before, after)
 
 
@@ -263,16 +267,24 @@ def _step_event(commits: Commits, step: Step) -> Event:
 
 
 def _was_there(step: Step) -> bool:
-    return bool(step.successor and isinstance(resolve(step.left.before, step.successor.name), Symbol))
+    return bool(
+        step.successor and isinstance(resolve(step.left.before, step.successor.name), Symbol)
+    )
 
 
 def _caller(commits: Commits, fate: Fate) -> Event | None:
     """A real use of the name, before and after the first step that a caller followed."""
     for step in fate.steps:
         if successor := step.successor:
-            example = successor.rewrites[:1] or [callers.example(commits, step.left, successor.name)]
-            if rewrite := example[0]:
-                event = event_of("changed", rewrite.commit, str(step.left.name), str(successor.name))
+            votes = successor.rewrites
+            if (
+                rewrite := votes[0]
+                if votes
+                else callers.example(commits, step.left, successor.name)
+            ):
+                event = event_of(
+                    "changed", rewrite.commit, str(step.left.name), str(successor.name)
+                )
                 event.evidence = rewrite.evidence
                 return event
     return None
@@ -285,7 +297,9 @@ def _since(tree: Tree, name: Name, symbol: Symbol) -> str | None:
         found = reachable(release, name, symbol.reach)
         if isinstance(found, Absent):
             is_module = found.scope is not None and found.scope.kind is SymbolKind.MODULE
-            is_unsure = found.reason is Reason.UNPARSED or (found.reason is Reason.RUN_TIME and is_module)
+            is_unsure = found.reason is Reason.UNPARSED or (
+                found.reason is Reason.RUN_TIME and is_module
+            )
             return None if is_unsure else since
         since = tag
     return since
@@ -295,9 +309,9 @@ def _last_release(fate: Fate) -> str | None:
     left = fate.steps[0].left
     codebase = fate.tree.codebase
     for tag, release in codebase.releases_until(fate.tree):
-        if not release.contains(left.after.commit):
-            if isinstance(reachable(release, fate.name, left.symbol.reach), Symbol):
-                return tag
+        is_earlier = not release.contains(left.after.commit)
+        if is_earlier and isinstance(reachable(release, fate.name, left.symbol.reach), Symbol):
+            return tag
     return None
 
 
@@ -337,7 +351,11 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
         if history.events:
             said.append(f"It was last changed {by(history.events[-1])}.")
     if history.deprecated is not None:
-        said.append(f"It is deprecated: “{history.deprecated}”" if history.deprecated else "It is deprecated.")
+        said.append(
+            f"It is deprecated: “{history.deprecated}”"
+            if history.deprecated
+            else "It is deprecated."
+        )
     return " ".join(said)
 
 
@@ -350,5 +368,7 @@ def _step_sentence(event: Event) -> str:
 
 def _described(symbol: Symbol) -> str:
     if symbol.kind is SymbolKind.ALIAS:
-        return f"{'imported from' if symbol.is_opaque else 'an alias of'} {symbol.definition.target}"
+        return (
+            f"{'imported from' if symbol.is_opaque else 'an alias of'} {symbol.definition.target}"
+        )
     return "a registered function" if symbol.kind is SymbolKind.REGISTERED else f"a {symbol.kind}"
