@@ -48,7 +48,7 @@ class Days(Struct, frozen=True):
         return range(self.first * DAY, (self.last + 1) * DAY)
 
     def split(self) -> list["Days"]:
-        """Shorter ranges. They share a day where they can, so that no second falls between."""
+        """Return shorter ranges. They share a day where they can, so that no second is missed."""
         if self.first == self.last:
             return []
         if self.first + 1 == self.last:

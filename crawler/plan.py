@@ -39,7 +39,7 @@ class Scope(Struct, frozen=True):
 def due_months(
     months: list[Month], known: Known, damaged: Damaged, via: Via, *, recheck: bool
 ) -> list[Month]:
-    """Newest first. Months that failed before come last and take turns, so none holds up others."""
+    """Return the months to fetch, newest first. Those that failed before come last, in turn."""
 
     def is_due(month: Month) -> bool:
         state = known.get((month.list, month.name))

@@ -62,7 +62,7 @@ def is_mbox(body: bytes) -> bool:
 
 
 def is_withdrawn(status: int, body: bytes) -> bool:
-    """Whether the archive says in its own words that it has no such mail. A proxy has others."""
+    """Return whether the reply is the archive's own "no such mail", and not a proxy's."""
     return status in (200, 404) and body.strip() in (b"Email not found", _NO_DATA)
 
 
@@ -121,7 +121,7 @@ def read_month_links(body: bytes) -> list[str]:
 
 
 def read_thread_links(body: bytes) -> list[ListedMail]:
-    """Subjects are not escaped, so an HTML parser would lose every line after a `<!--`."""
+    """Return a page's thread links. Subjects are not escaped, so it is not parsed as HTML."""
     if body.startswith(_NO_DATA):
         return []
     entries = []

@@ -54,7 +54,7 @@ def crawl_in(
     scope: Scope,
     progress: Progress = no_progress,
 ) -> CrawlReport:
-    """The same, in a Scrapy process that the caller has set up."""
+    """Do what `crawl` does, in a Scrapy process that the caller has set up."""
     with folder.lock("crawl"), Store(folder) as store:
         journal = Journal(store, settings.archive, progress)
         try:

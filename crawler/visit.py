@@ -69,7 +69,7 @@ class Visit:
         return damaged_by_month(self._store).get((self.month.list, self.month.name), set())
 
     def unsettled(self, entries: Iterable[ListedMail]) -> list[ListedMail]:
-        """Leave out what this visit has tried, or an earlier one gave up on for good."""
+        """Return the mails that this visit has not tried, and no earlier one gave up on."""
         settled = {} if self.recheck or self.before.via != self.via else self.before.skipped
         wanted = []
         for entry in entries:

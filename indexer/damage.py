@@ -15,7 +15,7 @@ _AT_ONCE = 500
 
 
 def describe_damaged(folder: DataFolder, numbers: Sequence[int]) -> list[str]:
-    """One line for each copy. Its own bytes are lost, so the index and its origins speak for it."""
+    """Return a line that identifies each damaged copy, from its origins and the index."""
     if not numbers:
         return []
     indexed: dict[int, str] = {}

@@ -38,7 +38,7 @@ class DataFolder:
 
     @contextmanager
     def lock(self, writer: Writer, *, wait: bool = False) -> Iterator[None]:
-        """Hold one kind of writer's lock, which a kill frees. Raises `Busy` unless `wait`."""
+        """Hold one kind of writer's lock. Raises `Busy` if it is taken, unless `wait`."""
         # Imported late: readers take no lock, and a search should start quickly.
         from filelock import FileLock, Timeout
 

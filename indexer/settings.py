@@ -44,7 +44,7 @@ _COMMENTS = {
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Making one checks it: a bad value raises `BadInput`."""
+    """The settings of a data folder. The constructor raises `BadInput` for a bad value."""
 
     lists: tuple[str, ...] = (TVM_LIST,)
     archive: str = "https://lists.apache.org"
@@ -158,7 +158,7 @@ class LatestSettings:
         self.get()
 
     def get(self) -> Settings:
-        """Never raises: each new fault is logged once."""
+        """Return the latest good settings. A bad file is logged once, and raises nothing."""
         try:
             self._good, self._fault = load_settings(self._folder), None
         except BadInput as error:

@@ -25,7 +25,7 @@ _HEADINGS = {404: "Not found", 500: "Something broke", 503: "Try again shortly"}
 
 
 class App(Flask):
-    """Slow views and downloads take turns."""
+    """A Flask app in which slow views and downloads wait for a turn."""
 
     def __init__(self) -> None:
         super().__init__(__name__, static_folder=None)

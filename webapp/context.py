@@ -73,7 +73,7 @@ class Context:
         return (shortfall if snapshot.is_partial() else self._recent_shortfall)(snapshot).notes()
 
     def without_data_path(self, message: str) -> str:
-        """Messages name files for the operator, and visitors need not know where they are."""
+        """Return a message with the data folder's path hidden, so that visitors may see it."""
         root = str(self.latest.folder.root)
         return message.replace(f"{root}{os.sep}", "").replace(root, "the data folder")
 
@@ -88,6 +88,7 @@ def render(template: str, code: int = 200, /, **values: object) -> Response:
 
 
 def number_argument(name: str, default: int, least: int = 0, most: int = LAST_PAGE) -> int:
+    """Return a URL argument as a number. Raises `BadRequest` if it is none, or out of range."""
     given = request.args.get(name)
     if not given:
         return default
@@ -102,6 +103,7 @@ def flag_argument(name: str, default: bool = False) -> bool:
 
 
 def name_argument(name: str) -> str:
+    """Return a URL argument's text. Raises `BadRequest` if it is empty or too long."""
     given = request.args.get(name, "").strip()
     if not 0 < len(given) <= MAX_QUERY_LENGTH:
         raise BadRequest(f"“{name}” must have 1 to {MAX_QUERY_LENGTH:,} characters.")

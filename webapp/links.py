@@ -37,7 +37,7 @@ class Links:
         self.root = root  # ends in a slash
 
     def to(self, page: str, /, **arguments: str | int | None) -> str:
-        """Arguments that are None or empty are left out."""
+        """Return a page's URL. Arguments that are None or empty are left out."""
         given = (
             f"{name}={_quoted(str(value))}"
             for name, value in arguments.items()

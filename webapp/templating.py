@@ -31,7 +31,7 @@ def create_templates(*more_folders: Path) -> Environment:
 
 
 def static_version() -> str:
-    """Changes with the static files, so that browsers may keep them for good."""
+    """Return a hash of the static files for their URLs, so that browsers may cache them."""
     return f"{crc32(b''.join(path.read_bytes() for path in sorted(STATIC.glob('*.*')))):08x}"
 
 

@@ -68,6 +68,7 @@ def check_place(out: Path, folder: DataFolder) -> None:
 
 
 def check_file(out: Path, *, force: bool) -> None:
+    """Raise `BadInput` if `out` is a folder, or is a file and `force` is not set."""
     if out.is_dir():
         raise BadInput(f"{out} is a folder. Name a file, or use --format site.")
     if out.is_file() and not force:

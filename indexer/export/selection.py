@@ -31,7 +31,7 @@ class Selection:
         self.ordinals = ordered(self.matches, self.matches.candidates, 0, None)
 
     def holdings(self) -> list[Holding]:
-        """In order of arrival, and none that arrived after the snapshot."""
+        """Return the stored copies behind the results, in order of arrival, up to the snapshot."""
         with Store(self.snapshot.folder, create=False) as store:
             held = holdings_until(store, self.snapshot.position)
         if not self.query:

@@ -110,7 +110,7 @@ class Labels:
         self._ordinals = layout.ordinal_of[np.concatenate([np.empty(0, np.uint32), *covers])]
 
     def counts(self, among: Mask | None = None) -> list[tuple[str, int]]:
-        """The commonest first."""
+        """Return each name with its count of results, or of those in `among`, commonest first."""
         counts = np.bincount(self._places if among is None else self._places[among[self._ordinals]])
         used = np.flatnonzero(counts)
         used = used[np.argsort(-counts[used], kind="stable")]

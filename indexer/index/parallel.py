@@ -21,6 +21,7 @@ Inverted = tuple[Batch, list[Sections]]
 
 
 def inverted(folder: DataFolder, batches: Iterable[Batch]) -> Generator[Inverted, None, None]:
+    """Yield each batch with its segments, made in this process."""
     return ((batch, _segments(folder, batch.new_results)) for batch in batches)
 
 

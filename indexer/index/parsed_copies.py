@@ -138,7 +138,7 @@ class ParsedCopy:
 
 
 class ParsedCopyCache:
-    """Keeps the latest readings: a copy is read to find its groups, and again for each of them."""
+    """Keeps the latest parsed copies: each is needed once to find its keys, then for each key."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

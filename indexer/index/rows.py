@@ -23,7 +23,7 @@ class Category(IntEnum):
 
 
 class Record(Struct, frozen=True, array_like=True, gc=False):
-    """Stored as an array: changing any fields means raising `catalog.PARSER_VERSION`."""
+    """The base of catalog records. Raise `catalog.PARSER_VERSION` when their fields change."""
 
 
 class TextRef(Record, frozen=True):

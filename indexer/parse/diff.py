@@ -43,7 +43,7 @@ def first_diff(text: str, start: int, end: int) -> int:
 
 
 def keeps_indents(text: str, start: int, end: int) -> bool:
-    """False for a page that lost its blank lines and leading spaces."""
+    """Return whether the text still has leading spaces, which some saved pages have lost."""
     return text.find("\n ", max(start - 1, 0), end) >= 0
 
 

@@ -40,6 +40,7 @@ class Diffstat(Struct, frozen=True):
 
 
 def read_diffstat(text: str, start: int, end: int) -> Diffstat:
+    """Return the rows and totals between two positions. Totals are None if they are cut off."""
     totals = _TOTALS.search(text, start, end)
     rows = _ROW.findall(text, start, totals.start() if totals else end)
     if totals is None:

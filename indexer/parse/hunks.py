@@ -46,7 +46,7 @@ def sides_of(hunks: str) -> tuple[str, str]:
 
 
 def headings_of(hunks: str) -> list[str]:
-    """One for each hunk, and empty where it has none."""
+    """Return the text after each hunk's `@@` header, which may be empty."""
     return [groups[-1] for groups in HUNK_HEADER.findall(hunks)]
 
 

@@ -54,9 +54,9 @@ class DecodedMail(Struct, frozen=True):
 
 
 def below_banner(decoded: DecodedMail, *openings: re.Pattern[str]) -> DecodedMail:
-    """The letter from the first line near its top at which one of a mailer's openings matches.
+    """Return the mail without the warning that a gateway put above a mailer's opening line.
 
-    Gateways put warnings above a body. If no opening is found, the letter stays as it is.
+    If none of the openings is found near its top, the mail is returned as it is.
     """
     text, (start, end) = decoded.text, decoded.mail.body
     if not any(opening.match(text, start, end) for opening in openings):
@@ -68,6 +68,7 @@ def below_banner(decoded: DecodedMail, *openings: re.Pattern[str]) -> DecodedMai
 
 
 def without_footer(text: str, start: int, end: int) -> Span:
+    """Return the span of a body without the footer that the list adds."""
     footer = _FOOTER.search(text, max(start, end - _LONGEST_FOOTER), end)
     return start, footer.start() + 1 if footer else end
 
@@ -150,6 +151,7 @@ def list_from_id(list_id: str) -> str | None:
 
 
 def list_address(headers: Message) -> str | None:
+    """Return the list's address from List-Id or List-Post, or None."""
     if address := list_from_id(header_text(headers, "List-Id")):
         return address
     posted = _LIST_POST.search(header_text(headers, "List-Post")[:200])

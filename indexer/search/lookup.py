@@ -34,6 +34,7 @@ def find_result(snapshot: Snapshot, prefix: str, repo: str | None = None) -> Res
 
 
 def find_commit(snapshot: Snapshot, name: str) -> Result:
+    """Return the commit with an id, a prefix or `repo@id`. Raises `NotFound` unless just one."""
     result = find_result(snapshot, name)
     if not result.is_commit:
         raise NotFound(f"{name} is a thread, not a commit.")
@@ -41,6 +42,7 @@ def find_commit(snapshot: Snapshot, name: str) -> Result:
 
 
 def find_thread(snapshot: Snapshot, thread_id: str) -> Result:
+    """Return the thread with an id such as `tvm#123`. Raises `NotFound` if there is none."""
     for result in with_id(snapshot, thread_id):
         if not result.is_commit:
             return result

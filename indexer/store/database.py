@@ -20,7 +20,7 @@ def connect(path: Path, *, create: bool) -> sqlite3.Connection:
 
 
 def file_uri(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so a Windows share's server goes into the path."""
+    """Return SQLite's URI for a path. It takes no host, so a Windows server goes in the path."""
     location = path.as_uri().removeprefix("file://")
     return f"file://{location}" if location.startswith("/") else f"file:////{location}"
 

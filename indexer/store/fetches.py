@@ -19,7 +19,7 @@ class FetchState(Struct):
 
 
 def fetch_states(store: Store) -> dict[str, FetchState]:
-    """By repository, for those that the latest crawl was to fetch."""
+    """Return how the latest fetch went, for each repository that the last crawl was to fetch."""
     return {repo: msgspec.json.decode(note, type=FetchState) for repo, note in store.notes(_TOPIC)}
 
 

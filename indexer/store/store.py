@@ -39,8 +39,10 @@ _BATCH_COPIES = 2000
 
 
 class Store:
-    """Every copy has one origin or more, and origins are numbered as they arrive. That number,
-    the *position*, is how the index knows what it has yet to read. One thread at a time.
+    """The stored copies and their origins. Use it from one thread at a time.
+
+    Origins are numbered as they arrive. That number, the *position*, tells the index what it
+    has yet to read.
     """
 
     def __init__(self, folder: DataFolder, *, create: bool = True) -> None:

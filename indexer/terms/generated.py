@@ -47,6 +47,7 @@ _ANCHOR_HASH = re.compile(r"(?:r_|dir_)?g{0,2}a?[0-9a-f]{32}(?:a[0-9a-f]{32})?")
 
 
 def is_deployment(subject: str, branches: Collection[str]) -> bool:
+    """Return whether a commit publishes built documentation, by its branches or subject."""
     return not PUBLISHING_BRANCHES.isdisjoint(branches) or _DEPLOYING.match(subject) is not None
 
 
@@ -114,5 +115,5 @@ def is_anchor_hash(name: str) -> bool:
 
 
 def is_layout(name: str) -> bool:
-    """A coordinate, node number or hash: each build makes thousands, and nobody seeks them."""
+    """Return whether a name is a coordinate, node number or hash, which are not indexed."""
     return _COORDINATE.fullmatch(name) is not None or is_anchor_hash(name)

@@ -17,6 +17,7 @@ def mentions(text: str, names: set[str]) -> list[str]:
 
 
 def landed_pull_request(subject: str) -> int | None:
+    """Return the number in a subject that ends `(#123)` or merges a pull request, or None."""
     landed = _LANDED.search(subject)
     return int(landed[1] or landed[2]) if landed else None
 

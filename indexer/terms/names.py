@@ -55,7 +55,7 @@ def word_key(word: str) -> str:
 
 
 def parts(name: str) -> list[str]:
-    """`PagedKVCache_v2` is Paged, KV, Cache and v2."""
+    """Return a name's parts: `PagedKVCache_v2` gives Paged, KV, Cache and v2."""
     return name.replace("_", " ").split() if name.islower() else _PART.findall(name)
 
 

@@ -164,6 +164,7 @@ def run_service(
     order: CrawlOrder | None = None,
     demo: bool = False,
 ) -> None:
+    """Serve and keep the index current until SIGINT or SIGTERM. With an `order`, crawl too."""
     # Not an Event: its lock would deadlock a handler that interrupts another, and make sends two.
     received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -41,7 +41,7 @@ _AROUND_NUMBERS = re.compile(r"(?<!\w)-(?=0)|[█-▏]")
 
 
 def visible_hunks(hunks: Sequence[Hunk]) -> list[Hunk]:
-    """Without markup, and without the hunks in which nothing visible is known to have changed.
+    """Return the hunks without markup, leaving out those with no known visible change.
 
     A line that the mailer shortened keeps its mark, and is compared only as far as both sides go.
     """

@@ -33,7 +33,7 @@ Patchtrail with the address that visitors use, such as:
 
 
 class Address:
-    """`host` is where the server listens; `public_url` is what visitors type, if that differs."""
+    """The host names to answer to: `host`, and that of `public_url` if visitors type another."""
 
     def __init__(self, host: str = "127.0.0.1", public_url: str | None = None) -> None:
         self.origin: str | None = None

@@ -8,7 +8,7 @@ import msgspec
 
 
 class Shards:
-    """`stamp` lets an open page notice that its folder was exported again."""
+    """Writes the data files. `stamp` lets an open page notice that it was exported again."""
 
     def __init__(self, root: Path, stamp: str) -> None:
         self._root = root

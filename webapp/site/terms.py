@@ -40,7 +40,7 @@ _PAIRS_IN_MEMORY = 500_000
 
 
 def write_field(shards: Shards, field: str, entries: Iterable[TermRows], slots: Numbers) -> None:
-    """`entries` are in order, and may repeat a term. `slots` has -1 for a row left out."""
+    """Write a field's sorted `entries`, which may repeat a term. A slot of -1 drops a row."""
     starts: list[str] = []
     last = None
     for batch in _batches(entries):

@@ -106,7 +106,7 @@ class DocumentReader(base.PerDocumentReader):
         return default
 
     def field_length(self, fieldname: str) -> int:
-        """No field is scored by its length."""
+        """Return 0: no field is scored by its length."""
         return 0
 
     min_field_length = max_field_length = field_length

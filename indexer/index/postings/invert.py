@@ -19,7 +19,7 @@ _ANALYZED_AT_ONCE = 1000
 
 
 class Field(Struct):
-    """`analyze` gives a token's terms. It runs once for each distinct token of a segment."""
+    """One field of the index. `analyze` returns a token's terms, once for each distinct token."""
 
     analyze: Callable[[str], list[str]]
     sources: tuple[str, ...] = ()  # the fields whose tokens it takes, if it has none of its own

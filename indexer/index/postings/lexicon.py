@@ -125,7 +125,7 @@ class Lexicon:
         return None if at < 0 else block * BLOCK_TERMS + text.count(b"\n", 0, at)
 
     def among(self, terms: set[bytes]) -> set[bytes]:
-        """Reads each block once, however many of the terms fall in it."""
+        """Return those of the terms that the field has, reading each block only once."""
         following = set(map(partial(bisect_right, self._firsts), terms)) - {0}
         return terms.intersection(self._blocks_joined(n - 1 for n in following).split(b"\n")[1:-1])
 

@@ -76,7 +76,7 @@ class BitmapSegment(W3Segment):
 
 
 class SegmentFile:
-    """Holds no file position, so any number of threads can share it."""
+    """Reads one segment through a memory map. Any number of threads can share it."""
 
     def __init__(self, storage: Any, segment: BitmapSegment) -> None:
         self.segment = segment

@@ -45,6 +45,7 @@ def html_part(data: bytes) -> str:
 
 
 def read_mail(data: bytes) -> DecodedMail:
+    """Return a raw mail with its text decoded. Broken MIME gives an unreadable mail."""
     headers, body_start = split_mail(data)
     text, readable = _text(data, headers, body_start)
     mail = Mail(

@@ -21,7 +21,7 @@ _END_OF_MESSAGE = re.compile(r"^---\n(?= .* \| |\nNotes)", re.M)
 
 
 def claims(decoded: DecodedMail) -> bool:
-    """A cover letter has an id too, but it is that of the last commit."""
+    """Return whether the mail is a patch. A cover letter is not: its id is the last commit's."""
     prefix = _PREFIX.match(decoded.mail.subject)
     is_cover = prefix and prefix["part"] and not int(prefix["part"])
     return bool(decoded.patch_id) and not is_cover

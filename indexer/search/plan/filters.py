@@ -77,7 +77,7 @@ class InText(Known):
         return self.in_code and any(hit.side in self.places for hit in self.hits(texts))
 
     def hits(self, texts: RowText) -> Iterator[Hit]:
-        """On both sides of a diff, whichever the term asks for."""
+        """Yield the matches on both removed and added lines, whichever side the term names."""
         hits = texts.hits(self.pattern)
         return filter(Hit.is_definition, hits) if self.defining else hits
 

@@ -26,6 +26,7 @@ _LINE_ANCHORS = {"^": "(?m:^)", r"\A": "(?m:^)", "$": "(?m:$)", r"\z": "(?m:$)"}
 
 
 def compile_linear(pattern: str | bytes, *, case: bool) -> Any:
+    """Return an RE2 pattern that never matches a newline. Raises `QueryError` if invalid."""
     options = re2.Options()
     options.case_sensitive = case
     options.never_nl = True

@@ -182,6 +182,7 @@ def parse_query(text: str) -> Query:
 
 
 def check_choice(term: Term, choices: tuple[str, ...]) -> str:
+    """Return a term's value in lower case. Raises `QueryError` if it is not a choice."""
     if term.value.lower() not in choices:
         raise QueryError(f"{term} is not known. Use one of: {', '.join(choices)}.")
     return term.value.lower()
