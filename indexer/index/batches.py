@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from pyroaring import BitMap
 
 from indexer.errors import StoreError
-from indexer.index.catalog import Catalog, Checkpoint
+from indexer.index.catalog import Catalog, Watermark
 from indexer.index.compose import compose_commits, compose_thread
 from indexer.index.documents import NewResult, shape
 from indexer.index.parsed_copies import ParsedCopy, ParsedCopyCache
@@ -29,7 +29,7 @@ BATCH_COPIES = 10_000
 class Batch(Struct):
     """One commit of the index. Its records are in the catalog already, but not yet live."""
 
-    checkpoint: Checkpoint
+    watermark: Watermark
     new_results: list[NewResult] = []
     dead_rows: list[int] = []
     weight: int = 0  # the characters that its rows point to
@@ -58,7 +58,7 @@ class Composer:
             keys.reverse()
             # A small copy, such as a release, can bear on more results than one change holds.
             while True:
-                batch = Batch(Checkpoint(position, self._store.key_at(position)))
+                batch = Batch(Watermark(position, self._store.key_at(position)))
                 with transaction(self._catalog.db):
                     while keys and batch.weight < BATCH_BYTES * 1.25:
                         self._rewrite(keys.pop(), batch)
@@ -66,7 +66,7 @@ class Composer:
                     break
                 yield batch
             position = end
-            yield replace(batch, checkpoint=Checkpoint(position, self._store.key_at(position)))
+            yield replace(batch, watermark=Watermark(position, self._store.key_at(position)))
 
     def _read(self, numbers: Iterable[int]) -> Iterator[ParsedCopy]:
         for number in numbers:

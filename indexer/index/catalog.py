@@ -14,7 +14,7 @@ from indexer.index.rows import FileRow, MailRow, Result
 from indexer.store.database import connect, is_damage
 
 # Raise this whenever the same store would give other rows or terms: indexes then rebuild.
-PARSER_VERSION = 9
+PARSER_VERSION = 10
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -25,8 +25,8 @@ CREATE TABLE paths (id INTEGER PRIMARY KEY, repo TEXT, path TEXT, UNIQUE (repo, 
 CREATE TABLE mails (copy INTEGER, fingerprint INTEGER, raw INTEGER, unreadable INTEGER);
 CREATE INDEX mails_by_copy ON mails (copy);
 CREATE INDEX mails_by_fingerprint ON mails (fingerprint, raw);
-CREATE TABLE checkpoint (generation INTEGER PRIMARY KEY, position INTEGER, key BLOB);
-INSERT INTO checkpoint VALUES (0, 0, NULL);
+CREATE TABLE watermark (generation INTEGER PRIMARY KEY, position INTEGER, key BLOB);
+INSERT INTO watermark VALUES (0, 0, NULL);
 PRAGMA user_version = {PARSER_VERSION};
 """
 
@@ -36,7 +36,7 @@ AnyRecord = Result | FileRow | MailRow
 _decode = msgspec.msgpack.Decoder(AnyRecord).decode
 
 
-class Checkpoint(Struct, frozen=True):
+class Watermark(Struct, frozen=True):
     """How far into the store a generation of the index goes, and the copy found there."""
 
     position: int
@@ -137,19 +137,17 @@ class Catalog:
         )
         return mails, int(unreadable)
 
-    def checkpoint(self, generation: int) -> Checkpoint:
-        found = self._select(
-            "SELECT position, key FROM checkpoint WHERE generation = ?", generation
-        )
+    def watermark(self, generation: int) -> Watermark:
+        found = self._select("SELECT position, key FROM watermark WHERE generation = ?", generation)
         if not found:
             raise IndexUnusable("the catalog is older than the index")
-        return Checkpoint(*found[0])
+        return Watermark(*found[0])
 
     def problems(self) -> list[str]:
         return [found for (found,) in self._select("PRAGMA quick_check") if found != "ok"]
 
-    def set_checkpoint(self, generation: int, checkpoint: Checkpoint) -> None:
+    def set_watermark(self, generation: int, watermark: Watermark) -> None:
         self.db.execute(
-            "INSERT OR REPLACE INTO checkpoint VALUES (?, ?, ?)",
-            [generation, checkpoint.position, checkpoint.key],
+            "INSERT OR REPLACE INTO watermark VALUES (?, ?, ?)",
+            [generation, watermark.position, watermark.key],
         )

@@ -56,12 +56,12 @@ def _decoded(copy: Copy, offset: int | None) -> str:
     return copy_text(copy.form, copy.data)
 
 
-def checked_checkpoint(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
+def indexed_position(catalog: Catalog, postings: PostingsReader, store: Store) -> int:
     """Return the store position that is indexed. Raises `IndexUnusable` for another store."""
-    checkpoint = catalog.checkpoint(postings.generation)
-    if store.key_at(checkpoint.position) != checkpoint.key:
+    watermark = catalog.watermark(postings.generation)
+    if store.key_at(watermark.position) != watermark.key:
         raise IndexUnusable("the index was made from another store")
-    return checkpoint.position
+    return watermark.position
 
 
 class Snapshot:
@@ -74,7 +74,7 @@ class Snapshot:
         weakref.finalize(self, self._store.close)
         self.postings = PostingsReader(derived.whoosh)
         self._catalog = Catalog(derived.catalog)
-        self.position = checked_checkpoint(self._catalog, self.postings, self._store)
+        self.position = indexed_position(self._catalog, self.postings, self._store)
         self.layout = Layout(self.postings.column("covers"))
         self._lock = Lock()
         # Refers to the store and not to us, so that a snapshot is closed as soon as it is dropped.

@@ -16,7 +16,7 @@ from indexer.index.parallel import inverted, inverted_in_parallel
 from indexer.index.postings.reader import PostingsReader
 from indexer.index.postings.segment import Sections
 from indexer.index.postings.writer import BitmapWriter, create_index
-from indexer.index.snapshot import checked_checkpoint
+from indexer.index.snapshot import indexed_position
 from indexer.progress import Progress, no_progress
 from indexer.store.database import is_damage
 from indexer.store.store import Store
@@ -46,7 +46,7 @@ def backlog(folder: DataFolder) -> int | None:
         derived = IndexFolder.current(folder)
         postings = PostingsReader(derived.whoosh)
         with Store(folder) as store, closing(Catalog(derived.catalog)) as catalog:
-            return store.count_after(checked_checkpoint(catalog, postings, store))
+            return store.count_after(indexed_position(catalog, postings, store))
     except IndexUnusable:
         return None
 
@@ -81,7 +81,7 @@ def _catch_up(folder: DataFolder, store: Store, derived: IndexFolder, progress: 
     """Catalog first, Whoosh last: until Whoosh commits, nothing new is live."""
     with closing(Catalog(derived.catalog)) as catalog:
         postings = PostingsReader(derived.whoosh)
-        start = checked_checkpoint(catalog, postings, store)
+        start = indexed_position(catalog, postings, store)
         if start == store.position():
             return
         progress("Indexing", 0, store.position() - start)
@@ -92,7 +92,7 @@ def _catch_up(folder: DataFolder, store: Store, derived: IndexFolder, progress: 
         with closing(invert(folder, composer.batches(start))) as batches:
             for batch, segments in batches:
                 _commit(derived, catalog, batch, segments)
-                progress("Indexing", batch.checkpoint.position - start, store.position() - start)
+                progress("Indexing", batch.watermark.position - start, store.position() - start)
 
 
 def _commit(derived: IndexFolder, catalog: Catalog, batch: Batch, segments: list[Sections]) -> None:
@@ -101,7 +101,7 @@ def _commit(derived: IndexFolder, catalog: Catalog, batch: Batch, segments: list
         writer.delete_rows(np.array(batch.dead_rows, np.uint32))
         for sections in segments:
             writer.add_segment(sections)
-        catalog.set_checkpoint(writer.generation, batch.checkpoint)
+        catalog.set_watermark(writer.generation, batch.watermark)
         writer.merge_and_commit()
     except (OSError, sqlite3.Error):
         # On a full disk, the room that this gives back is what lets searches open the store.
