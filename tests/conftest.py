@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
-from patchtrail.sample import load_sample
+from patchtrail.sample import load_mail, load_sample
 
 settings.register_profile(
     "seeded",
@@ -35,5 +35,13 @@ def folder(tmp_path):
 def sample(tmp_path_factory):
     """The index of the demo's sample. Read it only."""
     folder = DataFolder(tmp_path_factory.mktemp("sample"))
-    load_sample(folder)
+    assert load_sample(folder) == []
+    return Snapshot.open(folder)
+
+
+@pytest.fixture(scope="session")
+def sample_mail(tmp_path_factory):
+    """The index of the sample's mail alone, with its cut diffs and no mirror. Read it only."""
+    folder = DataFolder(tmp_path_factory.mktemp("sample-mail"))
+    load_mail(folder)
     return Snapshot.open(folder)

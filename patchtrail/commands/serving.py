@@ -60,14 +60,22 @@ def up(
 @server_options
 def demo(host: str, port: int, public_url: str | None, workers: int) -> None:
     """Serve a small made-up sample, with no network. Your own data is not touched."""
+    import shutil
     from tempfile import TemporaryDirectory
 
     from patchtrail.running.service import run_service
-    from patchtrail.sample import load_sample
+    from patchtrail.sample import DOWNSTREAM, load_sample
+    from patchtrail.terminal import tell
 
     with TemporaryDirectory(prefix="patchtrail-demo-", ignore_cleanup_errors=True) as root:
         folder = DataFolder(Path(root))
-        load_sample(folder)
+        problems = load_sample(folder)
+        for problem in problems:
+            tell(problem)
+        if not problems:
+            project = shutil.copytree(DOWNSTREAM, folder.root / DOWNSTREAM.name)
+            tell("To see what an old program must change, run this while the demo is up:")
+            tell(f'  patchtrail --data "{root}" check "{project}"')
         run_service(folder, host, port, public_url, workers, demo=True)
 
 
