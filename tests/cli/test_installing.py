@@ -39,7 +39,7 @@ def test_a_wheel_runs_the_demo_and_a_crawl_outside_the_checkout(folder, archive,
 
     script = target / "bin" / "patchtrail"
     with served([script, "demo"], tmp_path / "log", **outside) as (_, url):
-        assert get_json(f"{url}/api/search?q=release:v0.1.1")["total"] == 2
+        assert get_json(f"{url}/api/search?q=release:v0.1.1")["total"] == 3
     subprocess.run([script, "--data", folder.root, "crawl"], check=True, **outside)
     assert run_json(folder, "search", "needle")["total"] == 1
 

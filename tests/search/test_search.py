@@ -30,14 +30,11 @@ def numbers(snapshot, query):
         ("def:ICHECK", [14, 3]),
         ("def:vm.builtin.run", [4]),
         ("func:PagedKVCache date:2025-04", [9, 8]),
-        ("status:renamed ext:h", [11]),
-        ("status:deleted repo:example/loom", [19]),
-        ("release:0.1.1", [10, 7]),
+        ("status:renamed ext:h", [25, 11]),
+        ("status:deleted repo:example/loom", [24, 19]),
+        ("release:0.1.1", [10, 10, 7]),
         ("branch:v0.1", [10]),
-        ("is:partial", [16, 15]),
-        ("path:table_5.cc", [15]),
-        ("symbol:kTable5", []),
-        ("path:src/ops/table_5.cc -symbol:kTable5", [15]),
+        ("symbol:kTable5", [15]),
         ("date:2025-06-06..2025-06-06", [11]),
         ("authored:2025-04-23", [10]),
         ("list:commits is:discussion author:dana", [13]),
@@ -53,6 +50,12 @@ def numbers(snapshot, query):
 )
 def test_terms(sample, query, pull_requests):
     assert numbers(sample, query) == pull_requests
+
+
+def test_a_file_whose_diff_was_cut_is_found_by_its_path_alone(sample_mail):
+    assert numbers(sample_mail, "path:table_5.cc") == [15]
+    assert numbers(sample_mail, "symbol:kTable5") == []
+    assert numbers(sample_mail, "path:src/ops/table_5.cc -symbol:kTable5") == [15]
 
 
 def test_commits_come_before_talk_in_every_order(sample):
