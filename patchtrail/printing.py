@@ -19,7 +19,9 @@ def summary(response: SearchResponse) -> str:
     lines = [f"{total} for {response.query.text or 'everything'}{shown}", *response.query.dates]
     if response.stopped:
         lines.append("The search stopped at its limit on work. Narrow it, or give --limit 0.")
-    lines += [f"Try: {each.query}    ({each.reason})" for each in response.suggestions]
+    for each in response.suggestions:
+        found = ("" if each.total_exact else "at least ") + counted(each.total, "result")
+        lines.append(f"Try: {each.query}    ({each.reason}: {found})")
     return "\n".join(lines)
 
 
@@ -129,6 +131,7 @@ def diff_lines(diff: str) -> Iterator[str]:
 def facet_lines(facets: Facets) -> Iterator[str]:
     groups = {
         "Months": facets.months,
+        **({"Days": facets.days} if facets.days else {}),
         "Repositories": facets.repos,
         "Authors": facets.authors,
         "Directories": facets.directories,

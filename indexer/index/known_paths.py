@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from pyroaring import BitMap
 
-from indexer.index.bitmaps import to_bitmap
+from indexer.index.bitmaps import to_array, to_bitmap
 from indexer.index.layout import Layout, Mask
 from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
@@ -82,6 +82,34 @@ class KnownPaths:
         wanted = np.zeros(len(self.use_counts), np.bool_)
         wanted[path_numbers] = True
         return to_bitmap(self._rows[wanted.take(self._numbers)])
+
+    def before(self, renames: BitMap) -> BitMap:
+        """Return the rows that had the old path of one of these renames, before it was made.
+
+        Another repository's file of that name is left out, and so is one that took the name later.
+        """
+        layout = self._layout
+        ordinals = layout.ordinal_of.take(self._rows)
+        # A row's paths stand side by side, with the old one second.
+        is_old = np.append(False, self._rows[1:] == self._rows[:-1])
+        left = np.flatnonzero(is_old & np.isin(self._rows, to_array(renames)))
+        until = np.full(len(self.use_counts), len(layout), ordinals.dtype)
+        np.minimum.at(until, self._whole[self._numbers[left]], ordinals[left])
+        limits = until[self._whole].take(self._numbers)
+        older = np.flatnonzero(ordinals > limits)
+        # Threads come after every commit, so for them only the time tells.
+        older = older[layout.time[ordinals[older]] <= layout.time[limits[older]]]
+        return to_bitmap(self._rows[older])
+
+    @cached_property
+    def _whole(self) -> np.ndarray:
+        """For each path's number, that of its completion, or else its own."""
+        numbers = {entry: number for number, entry in self.entries.items()}
+        whole = np.arange(len(self.use_counts))
+        for (repo, path), number in numbers.items():
+            if completed := self.completed(repo, path):
+                whole[number] = numbers[repo, completed]
+        return whole
 
     @cached_property
     def top_directories(self) -> list[tuple[str, BitMap, Mask]]:

@@ -11,11 +11,12 @@ from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_CHECKED_TEXT
 from indexer.search.plan.planner import Plan
 from indexer.search.present.results import result_view
-from indexer.search.query.parser import Query, parse_query
+from indexer.search.query.parser import parse_query
 from indexer.search.run.facets import collapsed_runs, count_facets, uncollapsed
 from indexer.search.run.matches import Matches, WorkLimit
 from indexer.search.run.ranking import best_first, best_rows
-from indexer.search.views import QueryView, ResultView, SearchResponse, Suggestion
+from indexer.search.suggest import suggestions
+from indexer.search.views import QueryView, ResultView, SearchResponse
 
 LISTED_ROWS = 3
 _VIEWS_AT_ONCE = 50
@@ -55,7 +56,7 @@ def search(
         query=query_view(matches),
         page=page,
         has_more=len(ordinals) > len(shown),
-        suggestions=_suggestions(snapshot, query, found_nothing=not matches.total),
+        suggestions=suggestions(text, matches),
         results=results,
     )
     if facets:
@@ -127,12 +128,3 @@ def _views(
 def query_view(matches: Matches) -> QueryView:
     dates = [f"{term} is {period}" for term, period in matches.plan.periods.items()]
     return QueryView(str(matches.query), matches.query.sort or "newest", dates)
-
-
-def _suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:
-    if not found_nothing and not any(":" in term.value for term in query.terms()):
-        return []
-    # Imported late: most searches need none.
-    from indexer.search.suggest import suggestions
-
-    return suggestions(snapshot, query, found_nothing=found_nothing)

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from heapq import nsmallest
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -13,9 +12,10 @@ from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 from indexer.parse.records import SHORTENED
+from indexer.search.corrections import Idea, corrections, slips
 from indexer.search.plan.patterns import Phrase
 from indexer.search.plan.row_text import SIDES, RowText
-from indexer.search.query.parser import QUALIFIERS, And, Node, Not, Or, Query, Term
+from indexer.search.query.parser import And, Not, Query, Term, parse_query
 from indexer.search.query.pasted import pasted_term
 from indexer.search.run.matches import Matches
 from indexer.search.views import Count, Suggestion
@@ -28,23 +28,13 @@ MAX_SUGGESTIONS = 6
 MAX_TRIED = 24
 EFFORT = MEGABYTE
 
-# Other tools' words for our qualifiers.
-_SYNONYMS = {
-    **{"file": "path", "dir": "path", "sym": "symbol", "from": "author", "by": "author"},
-    **{"since": "after", "until": "before", "commit": "hash", "sha": "hash", "tag": "release"},
-    **{"deleted": "removed", "lang": "ext", "title": "subject", "s": "subject", "d": "date"},
-}
-_UNKNOWN_QUALIFIER = re.compile(r"([A-Za-z]{1,12}):([^:/\s].*)")
 _DOTTED = re.compile(r"[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*")
 _LOOKS_LIKE_CODE = re.compile(r"[_.:]|[a-z][A-Z]|[A-Z]{2}")
 _IN_QUOTES = re.compile(r"['`‘\"]([\w.:]+)['`’\"]")
 # Links and files, whose endings are not names.
 _PLACE = re.compile(r"(?<!\S)(?:\S*/\S*|\S+\.\w+:\d\S*)")
 _ERROR_NAME = re.compile(r"\w*(?:Error|Exception|Warning)")
-_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_"
 _CODE_QUALIFIERS = (None, "symbol", "added", "removed", "def")
-
-Idea = tuple[Query, str]
 
 
 def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
@@ -117,34 +107,47 @@ def _by_count(counts: Iterable[Count]) -> list[Count]:
     return sorted(counts, key=lambda each: (-each.count, each.value))
 
 
-def suggestions(snapshot: Snapshot, query: Query, *, found_nothing: bool) -> list[Suggestion]:
-    """Return other queries to offer, each of which was run and found something."""
-    ideas = _ideas(snapshot, query) if found_nothing else _respelt_qualifiers(query)
+def suggestions(text: str, found: Matches) -> list[Suggestion]:
+    """Return other queries to offer beside what `text` found. Each was run, and found something."""
+    snapshot, query = found.snapshot, found.query
+    ideas = chain(
+        _with_earlier_names(query),
+        corrections(snapshot, text, found_nothing=not found.total),
+        () if found.total else _ideas(snapshot, query),
+    )
     offered: dict[str, Suggestion] = {}
     for idea, reason in islice(ideas, MAX_TRIED // max(1, query.scans)):
+        spelled = str(idea)
         try:
-            matches = Matches(snapshot, idea)
+            # It is the spelling that is offered, so it is the spelling that is tried.
+            matches = Matches(snapshot, parse_query(spelled))
         except QueryError:
             continue
         matches.settle(EFFORT)
-        if matches.total:
-            offered.setdefault(str(idea), Suggestion(str(idea), reason, matches.total))
+        only_adds = idea.follow and not query.follow
+        if (matches.confirmed & ~found.unrefuted()).any() if only_adds else matches.total:
+            is_exact = matches.is_settled and not snapshot.is_partial()
+            offered.setdefault(spelled, Suggestion(spelled, reason, matches.total, is_exact))
         if len(offered) == MAX_SUGGESTIONS:
             break
     return list(offered.values())
 
 
+def _with_earlier_names(query: Query) -> Iterator[Idea]:
+    if not query.follow and any(term.qualifier == "path" for term in query.terms()):
+        yield replace(query, follow=True), "with the earlier names of renamed files"
+
+
 def _ideas(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
-    yield from _respelt_qualifiers(query)
     for term in query.terms(negated=True):
         if term.qualifier is None:
             quoted = Term(None, f"-{term.value}", quoted=True)
-            yield _swapped(query, Not(term), quoted), f"search for the text -{term.value}"
+            yield query.swapped(Not(term), quoted), f"search for the text -{term.value}"
     if query.case:
         yield replace(query, case=False), "ignore case"
     for term in query.terms():
         if term.qualifier in ("symbol", "added", "removed", "def", "path"):
-            yield _swapped(query, term, replace(term, qualifier=None)), "search everywhere"
+            yield query.swapped(term, replace(term, qualifier=None)), "search everywhere"
     yield from _respelt_names(snapshot, query)
     if pasted := pasted_term(query.terms()):
         yield Query(pasted), "what your text is about"
@@ -156,52 +159,20 @@ def _ideas(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
             yield replace(query, root=And(rest)), f"without {Query(part)}"
 
 
-def _swapped(query: Query, old: Node, new: Node) -> Query:
-    def swap(node: Node) -> Node:
-        if node == old:
-            return new
-        if isinstance(node, And | Or):
-            return type(node)(tuple(map(swap, node.parts)))
-        return Not(swap(node.part)) if isinstance(node, Not) else node
-
-    return replace(query, root=swap(query.root))
-
-
-def _respelt_qualifiers(query: Query) -> Iterator[Idea]:
-    for term in [*query.terms(), *query.terms(negated=True)]:
-        if term.qualifier is None and not term.quoted:
-            typed = _UNKNOWN_QUALIFIER.fullmatch(term.value)
-            if typed and (meant := _meant_qualifier(typed[1].lower())):
-                reason = f"{typed[1]}: is not a qualifier, but {meant}: is"
-                if meant == "sort" and typed[2] in ("newest", "oldest", "best"):
-                    yield replace(_swapped(query, term, And(())), sort=typed[2]), reason
-                elif meant not in ("sort", "case"):
-                    yield _swapped(query, term, Term(meant, typed[2].strip('"'))), reason
-
-
-def _meant_qualifier(typed: str) -> str | None:
-    close = get_close_matches(typed, sorted(QUALIFIERS), n=1, cutoff=0.7)
-    return _SYNONYMS.get(typed) or (close[0] if close else None)
-
-
 def _respelt_names(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
     for term in query.terms()[:MAX_SUGGESTIONS]:
         if term.qualifier in _CODE_QUALIFIERS and _DOTTED.fullmatch(term.value):
             for name in NAME.findall(term.value)[:MAX_SUGGESTIONS]:
                 for near in _near_names(snapshot, fold(name)):
                     value = re.sub(rf"\b{name}\b", near, term.value)
-                    yield _swapped(query, term, replace(term, value=value)), "a similar name"
+                    yield query.swapped(term, replace(term, value=value)), "a similar name"
 
 
 def _near_names(snapshot: Snapshot, key: str) -> list[str]:
     """For a name that no diff has, the most used names that are one slip away."""
     if not 3 <= len(key) <= 64 or any(snapshot.postings.known(s, [key]) for s in SIDES):
         return []
-    cuts = [(key[:at], key[at:]) for at in range(len(key) + 1)]
-    slips = {left + right[1:] for left, right in cuts}
-    slips |= {left + right[1:2] + right[:1] + right[2:] for left, right in cuts}
-    slips |= {a + letter + b[skip:] for a, b in cuts for letter in _LETTERS for skip in (0, 1)}
-    known = {near for side in SIDES for near in snapshot.postings.known(side, slips)}
+    known = {near for side in SIDES for near in snapshot.postings.known(side, slips(key))}
     found = sorted(spelled_symbols(snapshot, sorted(known)[:12]), key=lambda each: -each.count)
     return [each.value for each in found[:3]]
 

@@ -92,7 +92,8 @@ class QueryView(Struct):
 class Suggestion(Struct):
     query: str
     reason: str
-    total: int | None = None  # a lower bound
+    total: int
+    total_exact: bool  # otherwise `total` is a lower bound
 
 
 class Count(Struct, gc=False):
@@ -106,6 +107,7 @@ class Facets(Struct):
     repos: list[Count]
     authors: list[Count]
     directories: list[Count]
+    days: list[Count]  # empty unless the results are all of one month
 
 
 class CollapsedRun(Struct):

@@ -42,6 +42,16 @@ def path_rows(snapshot: Snapshot, value: str, case: bool) -> BitMap:
     return rows
 
 
+def with_earlier_names(snapshot: Snapshot, rows: BitMap) -> BitMap:
+    """Return the rows and, for each rename among them, those of the old path up to then."""
+    renames = snapshot.postings.rows("status", "renamed")
+    followed = BitMap()
+    while moves := (rows & renames) - followed:
+        followed |= moves
+        rows = rows | snapshot.paths.before(moves)
+    return rows
+
+
 def _segments_finder(path: str) -> LineFinder:
     literal = re.escape(path.replace("\n", "\0").encode())
     before = rb"(?<![^\n]%b)" if path.startswith("/") else rb"(?<![^/\n]%b)"

@@ -15,7 +15,7 @@ from indexer.parse.names import repo_from
 from indexer.parse.records import FileStatus
 from indexer.progress import checkpoint
 from indexer.search.plan.filters import AllOf, AnyOf, Filter, InText, Known, NoneOf
-from indexer.search.plan.paths import path_rows
+from indexer.search.plan.paths import path_rows, with_earlier_names
 from indexer.search.plan.patterns import Phrase, Word
 from indexer.search.plan.row_text import SIDES, Place
 from indexer.search.query.parser import And, Node, Not, Query, Term, check_choice
@@ -40,6 +40,7 @@ class Plan:
     def __init__(self, snapshot: Snapshot, query: Query, now: datetime | None = None) -> None:
         self.snapshot = snapshot
         self.case = query.case
+        self._follow = query.follow
         self.sought: list[InText] = []  # the un-negated patterns, for excerpts and ranking
         self.favoured: list[BitMap] = []  # results that come first, the most favoured first
         self.periods: dict[Term, str] = {}  # each date term, as understood
@@ -85,7 +86,8 @@ class Plan:
             case "regex":
                 return self._regex(value)
             case "path":
-                return path_rows(self.snapshot, value, self.case)
+                rows = path_rows(self.snapshot, value, self.case)
+                return with_earlier_names(self.snapshot, rows) if self._follow else rows
             case "date" | "after" | "before" | "authored" as qualifier:
                 return self._dated(qualifier, term)
             case "release":

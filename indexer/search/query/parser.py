@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from indexer.errors import QueryError
 from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_SCANS, MAX_QUERY_TERMS
@@ -17,7 +18,7 @@ QUALIFIERS = frozenset(
     {
         *("symbol", "added", "removed", "def", "func", "regex", "path", "status", "ext"),
         *("date", "after", "before", "authored", "author", "subject", "message"),
-        *("repo", "branch", "list", "release", "hash", "pr", "is", "sort", "case"),
+        *("repo", "branch", "list", "release", "hash", "pr", "is", "sort", "case", "follow"),
     }
 )
 # The spellings of lore.kernel.org.
@@ -25,14 +26,14 @@ ALIASES = {"dfb": "added", "dfa": "removed", "dfhh": "func", "dfn": "path"}
 
 _QUALIFIED = re.compile(r"([a-z]+):(?=[^:\s])")
 # Phones and word processors curl quotation marks.
-_QUOTED = r'(?:"(?:[^"\\]|\\.)+"|[“„][^“”]+[”“])'
+QUOTED = r'(?:"(?:[^"\\]|\\.)+"|[“„][^“”]+[”“])'
 _CHUNK = re.compile(
-    rf"(?P<lead>(?:-?\()*+-?(?:[a-z]+:)?)(?P<quoted>{_QUOTED})(?P<tail>\S*)|\S+", re.DOTALL
+    rf"(?P<lead>(?:-?\()*+-?(?:[a-z]+:)?)(?P<quoted>{QUOTED})(?P<tail>\S*)|\S+", re.DOTALL
 )
 _NEGATED = re.compile(r'-[\w"“„(#]')
 
 Sort = Literal["newest", "oldest", "best"]
-OPTIONS = {"sort": ("newest", "oldest", "best"), "case": ("yes", "no")}
+OPTIONS = {"sort": ("newest", "oldest", "best"), "case": ("yes", "no"), "follow": ("yes", "no")}
 
 
 class Term(Struct, frozen=True):
@@ -120,7 +121,7 @@ def _term(text: str) -> Iterator[Token]:
     named = _QUALIFIED.match(text)
     if named and (name := ALIASES.get(named[1], named[1])) in QUALIFIERS:
         qualifier, text = name, text[named.end() :]
-    if re.fullmatch(_QUOTED, text, re.DOTALL) and text[1:-1].strip():
+    if re.fullmatch(QUOTED, text, re.DOTALL) and text[1:-1].strip():
         yield Term(qualifier, _unquote(text), quoted=True)
     else:
         yield Term(qualifier, text)
@@ -145,10 +146,23 @@ class Query(Struct, frozen=True):
     root: Node
     sort: Sort | None = None
     case: bool = False
+    follow: bool = False  # `path:` takes in earlier names
 
     def terms(self, *, negated: bool = False) -> list[Term]:
         """The terms that the query asks for, or else those that it rules out."""
         return list(_terms(self.root, wanted=not negated))
+
+    def swapped(self, old: Node, new: Node) -> "Query":
+        """Return the query with `new` wherever it has `old`."""
+
+        def swap(node: Node) -> Node:
+            if node == old:
+                return new
+            if isinstance(node, And | Or):
+                return type(node)(tuple(map(swap, node.parts)))
+            return Not(swap(node.part)) if isinstance(node, Not) else node
+
+        return replace(self, root=swap(self.root))
 
     @property
     def scans(self) -> int:
@@ -160,7 +174,8 @@ class Query(Struct, frozen=True):
 
     def __str__(self) -> str:
         """One spelling, which parses to the same query."""
-        options = [f"sort:{self.sort}" if self.sort else "", "case:yes" if self.case else ""]
+        options = [self.sort and f"sort:{self.sort}", "case:yes" * self.case]
+        options.append("follow:yes" * self.follow)
         return " ".join(filter(None, [_spelled(self.root, top=True), *options]))
 
 
@@ -173,7 +188,8 @@ def parse_query(text: str) -> Query:
         raise QueryError(f"The query has more than the limit of {MAX_QUERY_TERMS} terms.")
     parser = _Parser(tokens)
     root = parser.either(depth=0)
-    query = Query(root, cast(Sort | None, parser.options.get("sort")), parser.case)
+    sort, case, follow = map(parser.options.get, ("sort", "case", "follow"))
+    query = Query(root, cast(Sort | None, sort), case == "yes", follow == "yes")
     if query.scans > MAX_QUERY_SCANS:
         raise QueryError(
             f"The query has more than the limit of {MAX_QUERY_SCANS} patterns and globs."
@@ -200,7 +216,6 @@ class _Parser:
             else:
                 self._pending.append(token)
         self._pending.reverse()
-        self.case = self.options.get("case") == "yes"
 
     def _next_is(self, *tokens: Token | None, ahead: int = 0) -> bool:
         return (self._pending[-1 - ahead] if ahead < len(self._pending) else None) in tokens
@@ -271,6 +286,7 @@ def _spelled(node: Node, top: bool = False) -> str:
     if isinstance(node, Term):
         # Text that was only text for want of a partner must stay so beside other terms.
         risky = any(sign in node.value for sign in '()"“„') or node.value.startswith("-")
+        risky = risky or list(tokenize(str(node))) != [node]
         return str(Term(node.qualifier, node.value, node.quoted or risky))
     if isinstance(node, Not):
         return f"NOT {_spelled(node.part)}"

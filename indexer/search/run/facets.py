@@ -23,15 +23,22 @@ def count_facets(matches: Matches, effort: int) -> Facets:
     snapshot = matches.snapshot
     ordinals = np.flatnonzero(matches.confirmed)
     rows, all_rows_known = matches.confirmed_rows(effort)
+    months = snapshot.layout.months(ordinals)
     return Facets(
         exact=matches.is_settled and all_rows_known and not matches.snapshot.is_partial(),
-        months=[Count(*each) for each in snapshot.layout.months(ordinals).items()],
+        months=[Count(*each) for each in months.items()],
         repos=[Count(*each) for each in snapshot.repos.counts(matches.confirmed)],
         authors=[
             Count(mask_addresses(name), n) for name, n in snapshot.authors.counts(matches.confirmed)
         ],
         directories=_by_directory(snapshot, rows),
+        days=_by_day(snapshot.layout.time[ordinals]) if len(months) == 1 else [],
     )
+
+
+def _by_day(times: Numbers) -> list[Count]:
+    days = times[times != NO_TIME].astype("datetime64[s]").astype("datetime64[D]")
+    return [Count(str(day), int(n)) for day, n in zip(*np.unique_counts(days), strict=True)]
 
 
 def _by_directory(snapshot: Snapshot, rows: BitMap) -> list[Count]:
