@@ -27,6 +27,7 @@ class Successor(Struct):
     is_rename: bool = False  # the same thing under a new name, not just what callers turned to
     by_definition: bool = False
     evidence: Evidence | None = None
+    is_stated: bool = False  # by the message or an alias, and not read from paired lines
 
     @property
     def is_sweeping(self) -> bool:
@@ -54,13 +55,23 @@ def find_ending(trail: Trail, left: int = 0) -> Ending | None:
             dropped = dropped or (step if step.definitions_lost else None)
             new = successor_in(trail, step) if step.lost >= later or step is dropped else None
             if new and (new.lines >= later or (step is dropped and not best)):
-                if step.definitions_lost and (new.by_definition or new.is_sweeping):
+                if step.definitions_lost and (
+                    new.by_definition or new.is_stated or new.is_sweeping
+                ):
                     return Ending(step, new)
-                best = new if best is None or new.lines > best.lines else best
+                best = new if best is None or _outweighs(trail, new, best) else best
         later += max(step.removed, step.added)
     if best and not (dropped and dropped.ordinal < best.step.ordinal):
         return Ending(best.step, best)
     return Ending(dropped or last, best) if last else None
+
+
+def _outweighs(trail: Trail, earlier: Successor, later: Successor) -> bool:
+    """Tell whether a later replacement only cleared up after an earlier one."""
+    if earlier.name == later.name:
+        return earlier.lines > later.lines
+    has_returned = trail.added_after(earlier.step.ordinal) > 0
+    return not has_returned and later.lines <= STRAY_SHARE * earlier.lines
 
 
 def is_evident(trail: Trail, ending: Ending) -> bool:
@@ -134,7 +145,7 @@ def _candidates(trail: Trail, step: Step) -> Iterator[Successor]:
     aliased = (alias_target(old.text, line) for line in step.definitions_removed)
     for written in [*announced(old.text, step.commit.text), *filter(None, aliased)]:
         name = written if old.is_qualified else Spelling(written).pieces[-1]
-        yield Successor(name, written, step, 0)
+        yield Successor(name, written, step, 0, is_stated=True)
 
 
 def _is_fresh(trail: Trail, step: Step, name: Spelling) -> bool:

@@ -129,6 +129,10 @@ class _Telling:
                 break
             ending = self._ending(trail)
             if ending and ending.step.ordinal >= last.step.ordinal:
+                # What ended before callers turned to it was something else of that name.
+                ending = (
+                    None if ending.step.ordinal > last.step.ordinal and last.successor else ending
+                )
                 break
         is_there = ending is None and (not self._tree or _uses(self._tree, trail.name) != [])
         history.summary = f"In {history.repo}, " + "; ".join(map(_fate, fates)) + "."
@@ -223,8 +227,13 @@ def _never_changed(snapshot: Snapshot, found: History, uses: list[Use] | None) -
         found.state, found.verified = "present", True
         found.summary = _in_use(Spelling(found.name), found.repo, uses)
         return found
+    if found.at:
+        found.summary = (
+            f"No line of code in {found.repo} spells {found.name} up to {found.at[:10]}."
+        )
+        return found
     found.summary = f"No changed line of source code has {found.name}{coverage(snapshot)}."
-    if not found.at and snapshot.partial_commits:
+    if snapshot.partial_commits:
         cut = counted(snapshot.partial_commits, "commit")
         found.summary += f" It may be in the {cut} whose diffs were cut."
     return found

@@ -49,7 +49,33 @@ CASES = {
         ],
         ("renamed", "out_ty", 2),
     ),
-    # A few callers that turned away earlier do not.
+    "in_two_goes": Case(
+        [
+            {"a": keywords("in_two_goes", 4), "b": keywords("in_two_goes", 2, 50)},
+            {"a": keywords("in_one_go", 4)},
+            {"b": keywords("in_one_go", 2, 50)},
+        ],
+        ("renamed", "in_one_go", 2),
+    ),
+    "cleared_up": Case(
+        [
+            {"a": keywords("cleared_up", 10), "b": keywords("cleared_up", 1, 50)},
+            {"a": keywords("cleared_all", 10)},
+            {"b": keywords("cleared_up2", 1, 50)},
+        ],
+        ("renamed", "cleared_all", 2),
+    ),
+    # Unless that line was written later, and became something else.
+    "came_back": Case(
+        [
+            {"a": keywords("came_back", 10)},
+            {"a": keywords("went_away", 10)},
+            {"b": keywords("came_back", 1, 50)},
+            {"b": keywords("came_back2", 1, 50)},
+        ],
+        ("renamed", "came_back2", 4),
+    ),
+    # A few callers that turned away earlier did not rename it.
     "early_few": Case(
         [
             {"a": keywords("early_few", 2), "b": keywords("early_few", 3, 50)},
