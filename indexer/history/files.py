@@ -49,7 +49,7 @@ class PathLife:
         self.trunk = trunk
         self.path = path
         self.rows = rows_at(trunk, path)
-        self.ordinals: list[int] = trunk.snapshot.layout.ordinals(self.rows)[::-1].tolist()
+        self.ordinals = trunk.ordinals_of(self.rows)
         self.events: dict[int, Event] = {}  # by ordinal, oldest first
         self.sources: dict[
             int, str

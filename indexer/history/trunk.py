@@ -66,7 +66,7 @@ class Trunk:
         rows = self.within(rows - layout.covers)
         for ordinal in layout.ordinals(rows).tolist():
             commit = snapshot.result(ordinal)
-            if len(commit.parents) > 1 or (self.tree and not self.tree.contains(commit.id)):
+            if not self._counts(commit):
                 continue
             numbers = list(rows & self.rows_of(ordinal))
             files = [
@@ -75,6 +75,15 @@ class Trunk:
                 if isinstance(row, FileRow)
             ]
             yield Change(ordinal, commit, files)
+
+    def ordinals_of(self, rows: BitMap) -> list[int]:
+        """Return the ordinals of the commits that `changes` would yield, oldest first."""
+        ordinals: list[int] = self.snapshot.layout.ordinals(self.within(rows))[::-1].tolist()
+        commits = zip(ordinals, self.snapshot.results(ordinals), strict=True)
+        return [ordinal for ordinal, commit in commits if self._counts(commit)]
+
+    def _counts(self, commit: Result) -> bool:
+        return len(commit.parents) <= 1 and (self.tree is None or self.tree.contains(commit.id))
 
     def files_in(self, ordinal: int, rows: BitMap) -> Files:
         return next((change.files for change in self.changes(rows & self.rows_of(ordinal))), [])

@@ -105,7 +105,8 @@ def test_a_tree_says_whether_a_path_exists_at_a_commit(repo, mirrored):
     assert (found.state, found.current, found.verified) == ("renamed", "src/new", True)
     assert [(e.event, e.pr) for e in found.events[1:]] == [("changed", 1), ("moved", 2)]
     assert [tell("src/old", at).state for at in (added, left)] == ["present", "present"]
-    assert [event.commit for event in tell("src/old", added).events] == [added]
+    early = tell("src/old", added, changes=0)
+    assert ([event.commit for event in early.events], early.omitted) == ([added], 0)
     assert tell("src/new", added).state == "unknown"
 
 

@@ -1,0 +1,67 @@
+"""What mail alone says about names and paths when the mailer has cut a commit."""
+
+import pytest
+
+from indexer.folder import DataFolder
+from indexer.history.history import history
+from tests.history.sources import callers, function, module
+from tests.indexes import add_mails
+from tests.repos import Repo
+
+DEEP = "a_very_long_directory_name/" * 3
+
+
+def renaming(old, new, count):
+    """A file's text before and after."""
+    return callers(old, count), callers(new, count)
+
+
+# Each file before and after the cut commit. Its mail ends before the diffs of those under `z`.
+FILES = {
+    "a/swept.py": renaming("swept_old", "swept_new", 10),
+    "z/swept.py": renaming("swept_old", "swept_new", 30),
+    "a/dotted.py": renaming("T.block", "T.sblock", 10),
+    "a/twice.py": (function("twice"), "pass\n"),
+    "y/untouched.py": (function("twice") + callers("few_hidden", 3),) * 2,
+    "z/few.py": (callers("few_hidden", 1), "pass\n"),
+    "z/used.py": (function("used_later"), function("used_later").replace("block", "part")),
+    "y/geometry/shapes.py": (function("area") + function("volume") + callers("area"),) * 2,
+    "z/old/moved.py": (module("moved"), None),
+    f"z/new/{DEEP}moved.py": (None, module("moved")),
+    "m/filler.py": (None, module("filler") * 20),
+}
+LATER = {
+    "late.py": callers("swept_old", 4, first=90) + callers("used_later", 2),
+    "y/geometry/shapes.py": function("surface") + function("volume") + callers("surface"),
+}
+
+
+@pytest.fixture(scope="module")
+def snapshot(tmp_path_factory):
+    root = tmp_path_factory.mktemp("cut")
+    repo = Repo(root / "demo")
+    first = repo.commit("Add (#1)", {path: old for path, (old, _) in FILES.items() if old})
+    cut = repo.commit("Rework (#2)", {path: new for path, (_, new) in FILES.items()})
+    later = repo.commit("Carry on (#3)", LATER)
+    mails = [repo.mail(first), repo.mail(cut, max_lines=150), repo.mail(later)]
+    return add_mails(DataFolder(root / "data"), mails)
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "current", "is_cautious"),
+    [
+        ("swept_old", "renamed", "swept_new", False),  # the rest was likely renamed unseen
+        ("T.block", "renamed", "T.sblock", False),  # its definition may be in the cut part
+        ("twice", "unknown", None, False),
+        ("few_hidden", "unknown", None, False),  # most of its lines are in other files
+        ("used_later", "present", None, False),
+        ("z/old", "unknown", None, True),  # the diffstat kept only the new path's end
+        ("shapes.area", "renamed", "shapes.surface", False),
+        ("numpy.area", "unknown", None, False),
+    ],
+)
+def test_a_cut_commit_is_weighed_by_what_it_may_hide(snapshot, name, state, current, is_cautious):
+    found = history(snapshot, name)
+
+    assert (found.state, found.current, bool(found.caution)) == (state, current, is_cautious)
+    assert not found.verified
