@@ -78,7 +78,7 @@ def test_search_by_path_symbol_and_date_down_to_a_line(visit, sample, scripts):
     expect(page.locator(".result h3")).to_have_text(["[Support] Prefix macros (#14)"])
     if not scripts:
         page.get_by_text("Show the answer").click()
-    expect(page.locator(".answer .summary")).to_contain_text("ICHECK was likely renamed to")
+    expect(page.locator(".answer .summary")).to_contain_text("ICHECK was renamed to")
     follow_line(page, "ICHECK(pages > 0)")
     expect(page.locator("tr:target del")).to_have_text("ICHECK")
 
