@@ -12,6 +12,7 @@ from indexer.history.views import History
 from indexer.index.rows import CopyRef, FileRow, MailRow, Result
 from indexer.index.snapshot import LatestSnapshot, Snapshot
 from indexer.search.lookup import files_of, find_commit, find_result, find_thread, with_id
+from indexer.search.present.highlights import Highlighter
 from indexer.search.present.results import archive_url, mail_body, result_view, whole_view
 from indexer.search.query.parser import parse_query
 from indexer.search.search import count_candidates, matching_files
@@ -20,7 +21,7 @@ from indexer.search.suggest import complete_authors, complete_paths, complete_sy
 from indexer.search.views import SearchResponse
 
 __all__ = ["LatestSnapshot", "Snapshot", "open_snapshot"]
-__all__ += ["count_candidates", "matching_files", "search"]
+__all__ += ["Highlighter", "count_candidates", "matching_files", "search"]
 __all__ += ["complete_authors", "complete_paths", "complete_symbols"]
 __all__ += ["CopyRef", "FileRow", "MailRow", "Result", "files_of", "show"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]

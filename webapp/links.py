@@ -1,16 +1,20 @@
 """The URLs that pages use, and prose with links in it. A page has hundreds: url_for is too slow."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Protocol
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
 from indexer.history.views import History
+from indexer.parse.records import Span
 from indexer.search.query.parser import term_text
 from indexer.terms.names import QUALIFIED_NAME
+from webapp.diffs.render import marked_code
 
 LONGEST_PROSE = 200_000
 
@@ -70,16 +74,20 @@ class Links:
     def thread(self, thread_id: str) -> str:
         return self.to("thread", id=thread_id)
 
-    def result(self, kind: str, result: Named) -> str:
-        return self.commit(result.id, result.repo) if kind == "commit" else self.thread(result.id)
+    def result(self, kind: str, result: Named, query: str = "") -> str:
+        """With `query`, the page marks what that search matched."""
+        if kind == "commit":
+            return self.to(f"commit/{commit_name(result.id, result.repo)}", q=query)
+        return self.to("thread", id=result.id, q=query)
 
     @staticmethod
     def line(commit_url: str, index: int, side: str = "", number: int | None = None) -> str:
         """A file of a commit, or one of its lines. The query makes the server render that line."""
+        file = f"{commit_url}{'&' if '?' in commit_url else '?'}file={index}"
         if number is None:
-            return f"{commit_url}?file={index}#f{index}"
+            return f"{file}#f{index}"
         line = f"{'L' if side == 'removed' else 'R'}{number}"
-        return f"{commit_url}?file={index}&line={line}#f{index}{line}"
+        return f"{file}&line={line}#f{index}{line}"
 
 
 @lru_cache(maxsize=1024)
@@ -109,18 +117,29 @@ def web_url(url: str | None) -> str | None:
     return url if url and url.lower().startswith(("http://", "https://")) else None
 
 
-def linked_prose(text: str, links: Links) -> Markup:
-    """Return masked text as HTML, with links for URLs, numbers, commit ids and quoted names."""
+def linked_prose(text: str, links: Links, marks: Sequence[Span] = ()) -> Markup:
+    """Return masked text as HTML, with links for URLs, numbers, commit ids and quoted names.
+
+    `marks` are highlighted. They must be in order, and not overlap.
+    """
     shown = text[:LONGEST_PROSE]
+
+    def marked(start: int, end: int) -> Markup:
+        first = bisect_right(marks, start, key=itemgetter(1))
+        inside = marks[first : bisect_left(marks, end, key=itemgetter(0))] if start < end else ()
+        spans = [(max(a, start) - start, min(b, end) - start) for a, b in inside]
+        return Markup(marked_code(shown[start:end], (), spans, "mark"))
+
     pieces, done = [], 0
     for found in _NOTABLE.finditer(shown):
         kind = found.lastgroup or ""
         label = _without_punctuation(found[0]) if kind == "url" else found[0]
         if target := _target(kind, label if kind == "url" else found[kind], links):
-            pieces.append(escape(shown[done : found.start()]))
-            pieces.append(Markup('<a href="{}" rel="nofollow">{}</a>').format(target, label))
+            pieces.append(marked(done, found.start()))
             done = found.start() + len(label)
-    pieces.append(escape(shown[done:]))
+            link = Markup('<a href="{}" rel="nofollow">{}</a>')
+            pieces.append(link.format(target, marked(found.start(), done)))
+    pieces.append(marked(done, len(shown)))
     if len(text) > len(shown):
         pieces.append(escape(f"\n[The raw mail has {len(text) - len(shown):,} more characters.]"))
     return Markup().join(pieces)

@@ -56,7 +56,7 @@ def message_lines(message: str, sought: Sequence[InText]) -> list[LineView]:
 
 def subject_marks(subject: str, sought: Sequence[InText]) -> list[Span]:
     wanted = [term for term in sought if "message" in term.places or "subject" in term.places]
-    return _joined(_spans(subject, wanted))
+    return joined(_spans(subject, wanted))
 
 
 def _spans(text: str, sought: Sequence[InText], *, prose: bool = False) -> Iterable[Span]:
@@ -88,16 +88,17 @@ def _clipped(text: str, start: int, end: int, marks: list[Span]) -> tuple[str, l
     last = min(end, first + LINE_WIDTH)
     lead = "…" if first > start else ""
     shift = len(lead) - first
-    shown = [(a + shift, min(b, last) + shift) for a, b in _joined(marks) if a < last]
+    shown = [(a + shift, min(b, last) + shift) for a, b in joined(marks) if a < last]
     line = lead + text[first:last] + ("…" if last < end else "")
     return line, shown
 
 
-def _joined(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """Return ordered spans with those that touch made one, and without the empty ones."""
+    kept: list[Span] = []
     for start, end in spans:
-        if joined and start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        if kept and start <= kept[-1][1]:
+            kept[-1] = kept[-1][0], max(end, kept[-1][1])
         elif start < end:
-            joined.append((start, end))
-    return joined
+            kept.append((start, end))
+    return kept
