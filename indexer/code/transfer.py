@@ -15,7 +15,8 @@ _SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")
 
 def pack_mirror(mirror: Mirror) -> Iterator[bytes]:
     """The mirror's branches and tags with their history, in chunks. Raises `GitFailed`."""
-    return mirror.stream(["bundle", "create", "--quiet", "-", "--branches", "--tags"])
+    # `--branches --tags` would silently leave out a branch and a tag that share a name.
+    return mirror.stream(["bundle", "create", "--quiet", "-", "--all"])
 
 
 @contextmanager

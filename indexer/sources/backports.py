@@ -46,7 +46,9 @@ def find_originals(
         by_number[landed_pull_request(commit.subject)].append(commit)
     same_patch: dict[str, list[str]] = {}
     with suppress(GitFailed):  # a partial clone has the messages, but not the files
-        same_patch = _same_patches(repository, copies, trunk)
+        files = _changed_files(repository, [*trunk, *copies])
+        copies = [id for id in copies if id in files]  # an empty commit brings nothing
+        same_patch = _same_patches(repository, files, copies, trunk)
     picked = [commits[id] for id in copies if id in commits]
     named = repository.resolve(id for copy in picked for id in _PICKED.findall(copy.body))
     on_trunk = set(trunk)
@@ -82,12 +84,16 @@ def _read(repository: Repository, ids: Collection[str]) -> dict[str, _Commit]:
     return {commit.id: commit for commit in commits}
 
 
+def _changed_files(repository: Repository, ids: Sequence[str]) -> dict[str, str]:
+    """The listing of each commit that changes any."""
+    listing = repository.run([*_DIFF_TREE, "--name-only", "--format=%x00%H"], ids)
+    return dict(record.split("\n", 1) for record in listing.decode("latin-1").split("\0")[1:])
+
+
 def _same_patches(
-    repository: Repository, copies: Collection[str], trunk: Sequence[str]
+    repository: Repository, files: dict[str, str], copies: Collection[str], trunk: Sequence[str]
 ) -> dict[str, list[str]]:
     # Listing the files of every commit is quick. Diffs are made only where those are the same.
-    listing = repository.run([*_DIFF_TREE, "--name-only", "--format=%x00%H"], [*trunk, *copies])
-    files = dict(record.split("\n", 1) for record in listing.decode("latin-1").split("\0")[1:])
     shared = {files.get(id) for id in copies} & {files.get(id) for id in trunk} - {None}
     compared = [id for id in files if files[id] in shared]
     diffs = repository.stream([*_DIFF_TREE, "--patch", "--full-index"], compared)

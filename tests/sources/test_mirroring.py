@@ -220,6 +220,7 @@ def test_no_hook_or_setting_of_a_copied_folder_or_a_local_source_runs(
 
 def test_a_bundle_carries_the_mirror(folder, repo, server, tmp_path):
     other = DataFolder(tmp_path / "other")
+    repo.git("branch", "v1.0", "main")
     repo.git("branch", "main-2", "main")
     repo.git("symbolic-ref", "HEAD", "refs/heads/main-2")
     for title in ("Two", "Three"):

@@ -59,6 +59,7 @@ def test_backports_count(folder, repo):
     mentioned = repo.commit("Mentioned (#8)", {"d": "1\n"})
     namesake = repo.commit("Fix lint", {"e": "1\n"})
     undone = repo.commit("Undone", {"f": "1\n"})
+    empty = repo.commit("Trigger CI (#9)")
     late = repo.commit("Late", {"g": "1\n"})
     copies = {
         patch: backport("Reworded", {"a": "1\n"}),
@@ -67,6 +68,7 @@ def test_backports_count(folder, repo):
     }
     backport("Work around (#8) (#21)", {"d": "2\n"})
     backport("Fix lint", {"e": "2\n"})
+    backport("Trigger CI (#9)", {})
     regretted = backport("Undone", {"f": "1\n"})
     repo.tag("v1.0", backport(f'Revert "Undone"\n\nThis reverts commit {regretted}.', {"f": None}))
     repo.tag("v2.0", repo.commit("Release"))
@@ -75,7 +77,7 @@ def test_backports_count(folder, repo):
     snapshot = filled(folder, repo)
     assert {r.id: r.backport for r in everything(snapshot) if r.backport} == copies
     expected = dict.fromkeys([*copies, *copies.values()], "v1.0") | {too_late: "v1.1"}
-    expected |= dict.fromkeys([again, mentioned, namesake, undone, late], "v2.0")
+    expected |= dict.fromkeys([again, mentioned, namesake, undone, empty, late], "v2.0")
     assert {sha: first_release(snapshot, "demo", sha) for sha in expected} == expected
 
 
