@@ -21,6 +21,8 @@ FILES = {
     "a/swept.py": renaming("swept_old", "swept_new", 10),
     "z/swept.py": renaming("swept_old", "swept_new", 30),
     "a/dotted.py": renaming("T.block", "T.sblock", 10),
+    "a/last.py": (function("last") + callers("last", 2), function("last")),
+    "z/last.py": (callers("last", 9, first=50), "pass\n"),
     "a/twice.py": (function("twice"), "pass\n"),
     "y/untouched.py": (function("twice") + callers("few_hidden", 3),) * 2,
     "z/few.py": (callers("few_hidden", 1), "pass\n"),
@@ -31,6 +33,7 @@ FILES = {
     "m/filler.py": (None, module("filler") * 20),
 }
 LATER = {
+    "a/last.py": "pass\n",
     "late.py": callers("swept_old", 4, first=90) + callers("used_later", 2),
     "y/geometry/shapes.py": function("surface") + function("volume") + callers("surface"),
 }
@@ -52,6 +55,7 @@ def snapshot(tmp_path_factory):
     [
         ("swept_old", "renamed", "swept_new", False),  # the rest was likely renamed unseen
         ("T.block", "renamed", "T.sblock", False),  # its definition may be in the cut part
+        ("last", "removed", None, False),  # its callers went unseen
         ("twice", "unknown", None, False),
         ("few_hidden", "unknown", None, False),  # most of its lines are in other files
         ("used_later", "present", None, False),

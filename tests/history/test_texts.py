@@ -203,3 +203,14 @@ def test_only_a_like_named_submodule_may_have_removed_code(repo, index, submodul
     repo.commit("Split", {"ffi/lib.py": None, submodule: Entry(SUBMODULE, "1" * 40)})
 
     assert (submodule in history(index(), "make_pool").summary) == is_named
+
+
+def test_the_word_of_the_removing_commit_wins_over_an_earlier_migration(repo, index):
+    repo.commit("Add", {"pkg/lib.py": function("enrol"), "app.py": callers("enrol", 20)})
+    repo.commit("Migrate", {"app.py": callers("stopgap", 20)})
+    repo.commit("Drop enrol in favour of Registry", {"pkg/lib.py": "Registry().all()\n"})
+    snapshot = index()
+
+    assert history(snapshot, "enrol").current == "Registry"
+    # Nothing shows that the successor is in the same module.
+    assert history(snapshot, "lib.enrol").current == "Registry"
