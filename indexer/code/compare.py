@@ -5,7 +5,7 @@ This depends on no other commit, so commits are compared in any order and in par
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import IntFlag
 from functools import cached_property
 from itertools import chain, pairwise
@@ -53,30 +53,39 @@ class SymbolChange(Struct, frozen=True, array_like=True, gc=False):
     after: SourceLine | None = None
 
 
-class Version:
-    """One side of a changed file. Its text is read only if a match depends on it."""
+class Version(Struct, frozen=True):
+    """One side of a changed file."""
 
-    def __init__(self, path: str, outline: Outline, read: Callable[[], bytes | None]) -> None:
-        self.path = path
-        self.outline = outline
-        self._read = read
+    path: str
+    outline: Outline
+    data: bytes
+
+
+class _File:
+    def __init__(self, version: Version) -> None:
+        self._data = version.data
+        self.outline = version.outline
+
+    @cached_property
+    def size(self) -> int:
+        return len({(each.name, each.overload) for each in self.outline.definitions})
 
     @cached_property
     def lines(self) -> list[bytes]:
-        return (self._read() or b"").split(b"\n")
+        return self._data.split(b"\n")
 
 
 class _Symbol:
     """All that one file says under one key, such as a declaration and its definition."""
 
-    def __init__(self, key: Key, version: Version, parts: list[Definition]) -> None:
+    def __init__(self, key: Key, file: _File, parts: list[Definition]) -> None:
         self.key = key
-        self.version = version
+        self.file = file
         self.parts = parts
 
     @cached_property
     def numbered_lines(self) -> list[tuple[int, bytes]]:
-        lines = self.version.lines
+        lines = self.file.lines
         ranges = (enumerate(lines[part.first - 1 : part.last], part.first) for part in self.parts)
         return list(chain.from_iterable(ranges))
 
@@ -88,6 +97,8 @@ class _Symbol:
     @cached_property
     def words(self) -> set[Hashable]:
         text = b"\n".join(line for _, line in self.numbered_lines)
+        if self.key.kind in FILE_KINDS:
+            text = " ".join(f"{i.source} {i.member}" for i in self.file.outline.imports).encode()
         words = [word.lower() for word in _WORD.findall(text)]
         return {*words, *pairwise(words)}
 
@@ -107,17 +118,18 @@ class _Symbol:
 def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolChange]:
     """The changes between the old and the new versions of the files of one commit."""
     olds, news = _by_key(before), _by_key(after)
-    changes = [
-        _change(effect, _Symbol(key, *olds[key]), _Symbol(key, *news[key]))
+    edited = [
+        (_Symbol(key, *olds[key]), _Symbol(key, *news[key]))
         for key, (_, parts) in news.items()
-        if key in olds and (effect := _edits(olds[key][1], parts))
+        if key in olds and _edits(olds[key][1], parts)
     ]
     matching = _Matching(
         [_Symbol(key, *found) for key, found in olds.items() if key not in news],
         [_Symbol(key, *found) for key, found in news.items() if key not in olds],
     )
-    for old, new in matching.run():
-        changes.append(_change(_edits(old.parts, new.parts) | _moves(old.key, new.key), old, new))
+    pairs = matching.run()
+    pairs += [(old, matching.heir(old, new)) for old, new in edited]
+    changes = [_change(old, new) for old, new in pairs]
     changes += [SymbolChange(Effect.REMOVED, s.key, None, s.declaration) for s in matching.gone]
     changes += [
         SymbolChange(Effect.ADDED, None, s.key, None, s.declaration) for s in matching.fresh
@@ -125,7 +137,8 @@ def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolC
     return changes + _enclosing(changes, olds.keys() & news.keys())
 
 
-def _change(effect: Effect, old: _Symbol, new: _Symbol) -> SymbolChange:
+def _change(old: _Symbol, new: _Symbol) -> SymbolChange:
+    effect = _edits(old.parts, new.parts) | _moves(old.key, new.key)
     if not effect & (Effect.BODY | Effect.DOC) or effect & (Effect.SIGNATURE | Effect.RENAMED):
         return SymbolChange(effect, old.key, new.key, old.declaration, new.declaration)
     before, after = _first_unshared(old, new), _first_unshared(new, old)
@@ -160,11 +173,12 @@ def _enclosing(changes: list[SymbolChange], kept: set[Key]) -> list[SymbolChange
     return found + [SymbolChange(Effect.BODY, around[path, ""], around[path, ""]) for path in files]
 
 
-def _by_key(versions: Iterable[Version]) -> dict[Key, tuple[Version, list[Definition]]]:
-    found: dict[Key, tuple[Version, list[Definition]]] = {}
+def _by_key(versions: Iterable[Version]) -> dict[Key, tuple[_File, list[Definition]]]:
+    found: dict[Key, tuple[_File, list[Definition]]] = {}
     for version in versions:
+        file = _File(version)
         for definition in definitions(version.path, version.outline):
-            found.setdefault(key_of(version.path, definition), (version, []))[1].append(definition)
+            found.setdefault(key_of(version.path, definition), (file, []))[1].append(definition)
     return found
 
 
@@ -201,7 +215,7 @@ def _moves(old: Key, new: Key) -> Effect:
     effect = Effect.RENAMED if old.leaf != new.leaf else _NOTHING
     if (old.path, old.scope) != (new.path, new.scope):
         effect |= Effect.MOVED
-    return effect or Effect.SIGNATURE
+    return effect or (_NOTHING if old == new else Effect.SIGNATURE)
 
 
 class _Matching:
@@ -213,6 +227,7 @@ class _Matching:
         self._pairs: list[tuple[_Symbol, _Symbol]] = []
         self._scopes: dict[tuple[str, str], tuple[str, str]] = {}
         self._files: dict[str, Counter[str]] = defaultdict(Counter)
+        self._directories: dict[str, Counter[str]] = defaultdict(Counter)
 
     def run(self) -> list[tuple[_Symbol, _Symbol]]:
         """The pairs. What is left in `gone` and `fresh` was removed and added."""
@@ -229,7 +244,26 @@ class _Matching:
         self._match_in_scopes()
         self._match(self._siblings, least=ALIKE_IF_RENAMED)
         self._match(self._whole_files, least=0)
+        self._match(_files_side_by_side, least=ALIKE_IF_RENAMED)
         return self._pairs
+
+    def heir(self, old: _Symbol, new: _Symbol) -> _Symbol:
+        """What an edited symbol became: as a rule `new`, unless that only took over its name.
+
+        That is so if a new sibling is like the old symbol, and `new` neither is nor calls it.
+        """
+        if new.key.kind not in _CALLABLE or new.key.overload:
+            return new
+        siblings = [each for each in self.fresh if each.key.path == new.key.path]
+        siblings = [each for each in siblings if each.key.scope == new.key.scope]
+        if not siblings or likeness(old.words, new.words) >= ALIKE_IF_SAME_NAME:
+            return new
+        for _, heir in _ranked([old], siblings, ALIKE_IF_RENAMED):
+            call = f"{heir.key.leaf}(".encode()
+            if not any(call in line for _, line in new.numbered_lines):
+                self.fresh[self.fresh.index(heir)] = new
+                return heir
+        return new
 
     def _match_in_scopes(self) -> None:
         """Members follow their class, level by level, and definitions follow their file."""
@@ -260,6 +294,9 @@ class _Matching:
     def _take(self, old: _Symbol, new: _Symbol) -> None:
         self._pairs.append((old, new))
         self._files[old.key.path][new.key.path] += 1
+        if old.key.path != new.key.path:
+            for source, target in _directories(old.key.path, new.key.path):
+                self._directories[source][target] += 1
         if old.key.kind is not SymbolKind.REGISTERED:
             self._scopes.setdefault((old.key.path, old.key.scope), (new.key.path, new.key.scope))
         if old.key.kind is SymbolKind.CLASS:
@@ -289,11 +326,33 @@ class _Matching:
         return self._scope(symbol, is_new), symbol.family
 
     def _file(self, symbol: _Symbol, is_new: bool) -> str:
-        votes = self._files.get(symbol.key.path)
+        votes = self._files[symbol.key.path]
         return symbol.key.path if is_new or not votes else votes.most_common(1)[0][0]
 
     def _whole_files(self, symbol: _Symbol, is_new: bool) -> Hashable:
-        return self._file(symbol, is_new) if symbol.key.kind in FILE_KINDS else None
+        """A file goes where most of its definitions went, or else with its directory."""
+        path = symbol.key.path
+        if symbol.key.kind not in FILE_KINDS or is_new:
+            return path if symbol.key.kind in FILE_KINDS else None
+        directory, _, name = path.rpartition("/")
+        moves = self._directories.get(directory)
+        if symbol.file.size and name != "__init__.py":
+            target = self._file(symbol, is_new)
+            return target if 2 * self._files[path][target] >= symbol.file.size else None
+        return f"{moves.most_common(1)[0][0]}/{name}" if moves else None
+
+
+def _directories(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """The moves of directories that a move of a file would be part of."""
+    olds, news = old.split("/"), new.split("/")
+    while olds[1:] and news[1:] and olds.pop() == news.pop():
+        yield "/".join(olds), "/".join(news)
+
+
+def _files_side_by_side(symbol: _Symbol, is_new: bool) -> Hashable:
+    """Modules that only import, by their directory."""
+    is_bare = symbol.key.kind is SymbolKind.MODULE and not symbol.file.size
+    return ("in", symbol.key.path.rpartition("/")[0]) if is_bare else None
 
 
 def _overloads(symbol: _Symbol, is_new: bool) -> Hashable:

@@ -13,6 +13,8 @@ pygit2.settings.cache_max_size(16 * MEGABYTE)
 pygit2.settings.mwindow_size = 8 * MEGABYTE
 pygit2.settings.mwindow_mapped_limit = 64 * MEGABYTE
 pygit2.settings.cache_object_limit(pygit2.enums.ObjectType.TREE, MEGABYTE // 16)
+# Hashing each object again would double the time to read it. Fetching and `verify` check them.
+pygit2.settings.enable_strict_hash_verification(False)
 
 # Stands for a file whose blob is not in the mirror, as after a partial clone.
 UNREADABLE = Outline(dynamic=True, broken=((1, 1),))
@@ -33,10 +35,11 @@ class Objects:
         found = self._git.get(id)
         return found.data if isinstance(found, pygit2.Blob) else None
 
-    def outline(self, path: str, blob: str) -> Outline:
-        """The outline of a blob, in the language that `path` has."""
-        language, data = language_of(path), self.blob(blob)
-        return UNREADABLE if language is None or data is None else outline(language, data)
+
+def outline_of(path: str, data: bytes | None) -> Outline:
+    """The outline of a blob's bytes, in the language that `path` has."""
+    language = language_of(path)
+    return UNREADABLE if language is None or data is None else outline(language, data)
 
 
 def outline_name(path: str, blob: str) -> bytes:

@@ -1,16 +1,16 @@
 """The files of a repository at one commit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 from posixpath import basename
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pygit2
 
 from indexer.code.git import GitFailed
-from indexer.code.objects import UNREADABLE, Objects, outline_name
+from indexer.code.objects import UNREADABLE, Objects, outline_name, outline_of
 from indexer.code.outline import Definition, Outline
 from indexer.code.symbols import definitions
 from indexer.code.table import SymbolTable
@@ -19,7 +19,10 @@ from indexer.errors import StoreError
 if TYPE_CHECKING:
     from indexer.code.codebase import Codebase
 
+T = TypeVar("T")
+
 MAX_USES = 200
+MAX_REMEMBERED = 2_000
 
 _DIRECTORY = pygit2.enums.FileMode.TREE
 _SUBMODULE = pygit2.enums.FileMode.COMMIT
@@ -63,7 +66,8 @@ class OutlineCache:
         self.file = lru_cache(maxsize=1_500)(self._file)
 
     def _file(self, path: str, blob: str) -> SourceFile:
-        outline = self._table.outline(outline_name(path, blob)) or self._objects.outline(path, blob)
+        stored = self._table.outline(outline_name(path, blob))
+        outline = stored or outline_of(path, self._objects.blob(blob))
         return SourceFile(self._objects, path, blob, outline)
 
 
@@ -80,7 +84,16 @@ class Tree:
         self.time = found.commit_time
         self._root = found.tree
         self._entry = lru_cache(maxsize=512)(self._find)
-        self.memo: dict[object, Any] = {}  # what resolvers have worked out about this tree
+        self._remembered: dict[Hashable, Any] = {}
+
+    def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Work something out about this tree once. Only so much is kept."""
+        known = self._remembered
+        if key not in known:
+            if len(known) >= MAX_REMEMBERED:
+                known = self._remembered = {}
+            known[key] = work_out()
+        return cast("T", known[key])
 
     def _find(self, path: str) -> tuple[int, str] | None:
         try:
@@ -123,9 +136,13 @@ class Tree:
 
     def contains(self, commit: str) -> bool:
         """Whether a commit of the default branch or a release is this one or an ancestor."""
-        number = self.codebase.numbers.get(commit)
+        codebase = self.codebase
+        main = codebase.places(codebase.tips.head)
+        if commit in main and self.commit in main:
+            return main[commit] >= main[self.commit]
+        number = codebase.numbers.get(commit)
         return commit == self.commit or (
-            number is not None and number in self.codebase.ancestors(self.commit)
+            number is not None and number in codebase.ancestors(self.commit)
         )
 
     @cached_property
@@ -163,9 +180,8 @@ class Tree:
         Comments and documentation do not count, and at most `MAX_USES` lines are given. `paths`
         are git's patterns. This runs `git grep`, which takes some tenths of a second.
         """
-        if (key := ("uses", text, paths)) not in self.memo:
-            self.memo[key] = list(islice(self._grep(text, paths), MAX_USES))
-        return list(self.memo[key])
+        found = islice(self._grep(text, paths), MAX_USES)
+        return self.remember(("uses", text, paths), lambda: list(found))
 
     def _grep(self, text: str, paths: tuple[str, ...]) -> Iterator[tuple[str, int, str]]:
         options = ["-z", "-n", "-I", "-w", "-F"]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import msgspec
 
 from indexer.code.compare import SymbolChange, Version, compare
 from indexer.code.mirror import Mirror, mirrors
-from indexer.code.objects import UNREADABLE, Objects, outline_name
+from indexer.code.objects import UNREADABLE, Objects, outline_name, outline_of
 from indexer.code.outline import Outline
 from indexer.code.symbols import is_outlined
 from indexer.code.table import Commit, Compared, SymbolTable, Tips, pack, table_path
@@ -155,11 +155,11 @@ def _batches(work: Batch) -> Iterator[Batch]:
 
 
 class Comparer:
-    """Compares commits, and remembers the outlines of the files that it saw last."""
+    """Compares commits, and remembers the versions of files that it saw last."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._outline = lru_cache(maxsize=2_000)(objects.outline)
+        self._version = lru_cache(maxsize=1_500)(self._read)
 
     def changes(self, files: list[ChangedFile]) -> list[SymbolChange]:
         before = [self._version(file.path, file.old) for file in files if file.old]
@@ -171,13 +171,14 @@ class Comparer:
         for number, files in batch.items():
             compared.changes[number] = self.changes(files)
             for path, _, blob in files:
-                if blob and (outline := self._outline(path, blob)) is not UNREADABLE:
+                if blob and (outline := self._version(path, blob).outline) is not UNREADABLE:
                     compared.outlines.append((outline_name(path, blob), pack(outline)))
                     compared.aliases += _aliases(outline) if path.endswith(".py") else []
         return compared
 
-    def _version(self, path: str, blob: str) -> Version:
-        return Version(path, self._outline(path, blob), partial(self._objects.blob, blob))
+    def _read(self, path: str, blob: str) -> Version:
+        data = self._objects.blob(blob)
+        return Version(path, outline_of(path, data), data or b"")
 
 
 def _aliases(outline: Outline) -> list[tuple[str, str]]:

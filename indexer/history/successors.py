@@ -91,7 +91,8 @@ def announced(name: str, message: str) -> list[str]:
     old = rf"{re.escape(name)}(?:\(\))?{_QUOTE}"
     phrases = (
         rf"\b(?i:renam|replac|migrat)\w+\s+{_QUOTE}(?:\w+(?:\.|::))*{old}\s+(?:to|with|by|as)\s"
-        rf"|(?<!\w){old}\s*(?:is |was )?(?:-+>|=>|→|in favou?r of|renamed to|replaced (?:by|with))"
+        rf"|(?<!\w){old}\s*(?:\w+\s+(?=in\s+favou?r)|is\s+|was\s+)?"
+        r"(?:-+>|=>|→|in\s+favou?r\s+of(?:\s+the)?|renamed\s+to|replaced\s+(?:by|with))"
     )
     found = re.findall(rf"(?:{phrases})\s*({_QUOTE})({QUALIFIED_NAME})", message[:_LONGEST_MESSAGE])
     # An unquoted word in lower case is prose.

@@ -34,7 +34,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _TAR = re.compile(rb".{257}ustar(?:\0|  \0)", re.S)
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError)
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, tarfile.TarError)
 _ZIP_DAMAGE = (zipfile.BadZipFile, NotImplementedError, ValueError)
 _ENCRYPTED = 1
 
@@ -74,7 +74,7 @@ class PackedFile:
             if depth > MAX_PACKING_DEPTH:
                 raise OverLimit(f"it is packed more than the limit of {MAX_PACKING_DEPTH} times")
             layer = _Layer(source, partial(self._count, depth))
-            stream = BufferedReader(layer)
+            stream: BufferedReader = BufferedReader(layer)
             for magic, decompress in _COMPRESSIONS.items():
                 if re.match(magic, layer.head):
                     yield from self._open(decompress(stream), member, depth + 1)
@@ -134,7 +134,7 @@ def _tar_files(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
 def _naming_damage(*also: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, *also, OSError) as error:
+    except _DAMAGE + also as error:
         if getattr(error, "errno", None):  # the disk's fault: gzip and bz2 give no number
             raise
         raise BadInput(f"the packed data is cut short or damaged ({error})") from error

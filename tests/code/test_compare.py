@@ -29,10 +29,7 @@ def changes(before, after):
 
 def versions(files):
     encoded = {path: dedent(text).encode() for path, text in files.items()}
-    return [
-        Version(path, outline(language_of(path), data), lambda data=data: data)
-        for path, data in encoded.items()
-    ]
+    return [Version(path, outline(language_of(path), data), data) for path, data in encoded.items()]
 
 
 def shown(key):
@@ -87,6 +84,16 @@ def test_a_renamed_function_is_not_sought_in_unrelated_files():
     assert ("a.py take", None) in found
 
 
+def test_a_name_may_pass_to_a_new_function_but_not_to_a_wrapper():
+    renamed = TAKE.replace("take", "lend")
+    assert changes({"a.py": TAKE}, {"a.py": renamed + PARSE.replace("parse", "take")}) == {
+        ("a.py take", "a.py lend"): Effect.RENAMED,
+        (None, "a.py take"): Effect.ADDED,
+    }
+    wrapper = "def take(pool, size):\n    return lend(pool, size)\n"
+    assert ("a.py take", "a.py take") in changes({"a.py": TAKE}, {"a.py": renamed + wrapper})
+
+
 def test_of_equal_namesakes_each_follows_its_own_file():
     before = {"old/cpu/ops.py": TAKE, "old/gpu/ops.py": TAKE}
     after = {"new/gpu/ops.py": TAKE, "new/cpu/ops.py": TAKE}
@@ -129,6 +136,22 @@ def test_a_file_moves_with_most_of_its_definitions():
     found = compare(versions({"a.py": TAKE + PARSE}), versions({"b.py": TAKE + PARSE, "c.py": ""}))
     files = {(c.old and c.old.path, c.new.path) for c in found if not c.new.name}
     assert files == {("a.py", "b.py"), (None, "c.py")}
+
+
+def test_a_file_that_lost_most_of_its_definitions_did_not_move():
+    found = compare(versions({"a.py": TAKE + PARSE + "LIMIT = 3"}), versions({"b.py": TAKE}))
+    assert [c.effect for c in found if c.old and not c.old.name] == [Effect.REMOVED]
+
+
+def test_modules_that_only_import_go_with_their_directory_or_their_likeness():
+    star = "from .builder.loops.{0} import *\nfrom .parser.loops.{0} import *\n"
+    before = {"a/__init__.py": "", "a/deep/ops.py": TAKE, "lang/ir.py": star.format("ir")}
+    after = {"b/__init__.py": "", "b/deep/ops.py": TAKE, "lang/mir.py": star.format("mir")}
+    after |= {"c/__init__.py": "", "lang/os.py": "import os"}
+    found = compare(versions(before), versions(after))
+    assert {c.old.path: c.new.path for c in found if c.old} == dict(
+        zip(before, after, strict=False)
+    )
 
 
 SOURCES = st.dictionaries(

@@ -7,7 +7,7 @@ import re
 import sys
 import typing
 from collections.abc import Iterator, Sequence
-from posixpath import basename, dirname, join
+from posixpath import basename, dirname
 
 from indexer.code.outline import Definition, Import, Outline, SymbolKind
 from indexer.code.resolve.names import Absent, Found, Reason, Symbol
@@ -30,12 +30,13 @@ Trail = frozenset[tuple[str, str, str]]
 
 def resolve(tree: Tree, name: str) -> Found:
     """The definition that an absolute name reaches."""
-    return _absolute(tree, name, frozenset())
+    return tree.remember(name, lambda: _absolute(tree, name, frozenset()))
 
 
 def resolve_in(tree: Tree, path: str, written: str) -> Found:
-    """The definition that a name reaches where it is written, at the top level of a file."""
-    return _descend(Symbol(tree, path, _MODULE), written.split("."), frozenset())
+    """The definition that a name reaches in a file: among its globals, or else as imports do."""
+    found = _descend(Symbol(tree, path, _MODULE), written.split("."), frozenset())
+    return found if isinstance(found, Symbol) else resolve(tree, written)
 
 
 def followed(symbol: Symbol, trail: Trail = frozenset()) -> Found:
@@ -83,18 +84,20 @@ def bases(symbol: Symbol) -> Iterator[Symbol]:
 
 def top_level(tree: Tree, name: str) -> Symbol | None:
     """The package or module that `import name` finds in a tree or its submodules."""
-    if (key := ("import", name)) not in tree.memo:
-        found = [
-            Symbol(each, file.path, _MODULE)
-            for each in tree.with_submodules
-            for file in each.codebase.symbols(name, "")
-            if file.kind is SymbolKind.MODULE
-            and name not in sys.stdlib_module_names
-            and each.blob(file.path)
-            and module_name(each, file.path) == name
-        ]
-        tree.memo[key] = min(found, key=_remoteness, default=None)
-    return typing.cast("Symbol | None", tree.memo[key])
+    return tree.remember(("import", name), lambda: _top_level(tree, name))
+
+
+def _top_level(tree: Tree, name: str) -> Symbol | None:
+    found = [
+        Symbol(each, file.path, _MODULE)
+        for each in tree.with_submodules
+        for file in each.codebase.symbols(name, "")
+        if file.kind is SymbolKind.MODULE
+        and name not in sys.stdlib_module_names
+        and each.blob(file.path)
+        and module_name(each, file.path) == name
+    ]
+    return min(found, key=_remoteness, default=None)
 
 
 def _remoteness(module: Symbol) -> tuple[bool, int, bool]:
@@ -107,10 +110,15 @@ def _is_package(tree: Tree, directory: str) -> bool:
 
 def _directory(module: Symbol) -> str | None:
     """Where a package keeps its modules. None for a plain module."""
-    return dirname(module.path) if basename(module.path).startswith("__init__.") else None
+    directory, _, file = module.path.rpartition("/")
+    return directory if file.startswith("__init__.") else None
 
 
 def _module_at(tree: Tree, stem: str) -> Symbol | None:
+    return tree.remember(("module", stem), lambda: _find_module(tree, stem))
+
+
+def _find_module(tree: Tree, stem: str) -> Symbol | None:
     for suffix in _SOURCES:
         if tree.blob(stem + suffix):
             return Symbol(tree, stem + suffix, _MODULE)
@@ -121,7 +129,7 @@ def _module_at(tree: Tree, stem: str) -> Symbol | None:
 
 def _submodule(package: Symbol, name: str) -> Symbol | None:
     directory = _directory(package) if package.kind is SymbolKind.MODULE else None
-    return _module_at(package.tree, join(directory, name)) if directory and name else None
+    return _module_at(package.tree, f"{directory}/{name}") if directory and name else None
 
 
 def _absolute(tree: Tree, name: str, trail: Trail) -> Found:
@@ -157,7 +165,11 @@ def _member(scope: Symbol, name: str, trail: Trail) -> Found:
         return Absent(Reason.OUTSIDE, target, name)  # a value's attributes depend on its type
     found = _global(target, name, trail)
     if isinstance(found, Absent):
-        return _submodule(target, name) or _registered_module(found, trail) or found
+        module = _submodule(target, name)
+        # A stub beside a registered module may tell of only a part of it.
+        if module is None or module.path.endswith(".pyi"):
+            return _registered_module(found, trail) or module or found
+        return module
     return found
 
 
@@ -221,9 +233,10 @@ def _source(module: Symbol, written: str, trail: Trail) -> Found:
     else:
         found = top_level(module.tree, parts.pop(0))
     for at, part in enumerate(parts):
-        if found and not (inner := _submodule(found, part)):
+        inner = _submodule(found, part) if found else None
+        if found and (inner is None or inner.path.endswith(".pyi")):
             return _descend(found, parts[at:], trail)
-        found = found and inner
+        found = inner
     return found or Absent(Reason.OUTSIDE, module, written)
 
 

@@ -111,7 +111,9 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
         yield from meanings(owner, scope)
     else:
         yield scope.of(owner.definition.name)
-        for base in owner.definition.bases:
+        # Each specialisation of a template has its own bases.
+        forms = declarations(tree, scope.of(owner.definition.name))
+        for base in dict.fromkeys(base for form in forms for base in form.definition.bases):
             bases = (each for each in meanings(owner, scope, base) if each != scope)
             yield from [each for each in bases if _lookup(tree, each, set(seen))][:1]
 

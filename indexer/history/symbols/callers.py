@@ -24,6 +24,7 @@ SAMPLED_FILES = 16
 SAMPLED_LINES = 3  # of each file
 LINE_WIDTH = 200
 
+_FROM = re.compile(r"\s*from (\w[\w.]*) import ")
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 
@@ -59,7 +60,7 @@ def _rewrites(
     commits: Commits, left: Departure, commit: Result, changed: Name | None = None
 ) -> Iterator[Rewrite]:
     name = left.name
-    for place, file, diff in commits.diffs(commit, name.leaf, SAMPLED_FILES):
+    for place, file, diff in commits.diffs(commit, name.parts, SAMPLED_FILES):
         if name.namespace is Namespace.INCLUDE:
             found = _includes(name, diff)
         elif left.symbol.path not in file.paths and _may_use(name, file):
@@ -90,6 +91,11 @@ def _uses(
             if pair.old.old in seen or is_comment(pair.old.text) or not new:
                 continue
             seen.add(pair.old.old)
+            # `Sync(device)` became `Api::Get(device)->Sync()`: the last call does the work.
+            if (last := _chained_call(pair.new.text, new)) and not _chained_call(
+                pair.old.text, old
+            ):
+                new = new.removesuffix(split(new)[-1]) + last
             if _refers(left, commit, file, old) if is_checked else _fits(left, old):
                 yield pair.old, pair.new, new, pair.is_exact
 
@@ -97,7 +103,14 @@ def _uses(
 def _chain(line: str, ending: str) -> str:
     """The qualified name on a line that ends in `ending`."""
     found = re.search(rf"(?<![\w])(?:\w+(?:\.|::))*{re.escape(ending)}(?!\w)", line)
+    if found and (source := _FROM.match(line, 0, found.start())):
+        return f"{source[1]}.{found[0]}"
     return found[0] if found else ""
+
+
+def _chained_call(line: str, callee: str) -> str | None:
+    found = re.search(rf"{re.escape(callee)}\((?:[^()]|\([^()]*\))*\)(?:->|\.)(\w+)\(", line)
+    return found[1] if found else None
 
 
 def _fits(left: Departure, written: str) -> bool:

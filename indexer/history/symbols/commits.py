@@ -52,14 +52,19 @@ class Commits:
         commits = self.snapshot.results([ordinal for ordinal, _ in counts.most_common(4 * most)])
         return [commit for commit in commits if until.contains(commit.id)][:most]
 
-    def diffs(self, commit: Result, text: str, most: int) -> Iterator[tuple[int, FileRow, str]]:
+    def diffs(
+        self, commit: Result, parts: list[str], most: int
+    ) -> Iterator[tuple[int, FileRow, str]]:
         """The place, record and diff of a commit's edited files that may have lost a name.
 
-        Of more than `most`, an even spread is given.
+        Of more than `most`, an even spread is given of those that have the most of its parts.
         """
-        rows = self._rows("removed", text) & BitMap(commit.rows)
-        edited = list(rows - self.snapshot.postings.rows("status", "deleted"))
-        chosen = edited[:: len(edited) // most + 1]
+        rows = self._rows("removed", parts[-1]) & BitMap(commit.rows)
+        rows -= self.snapshot.postings.rows("status", "deleted")
+        for part in reversed(parts[:-1]):
+            narrower = rows & self._rows("removed", part)
+            rows = narrower if len(rows) > most and len(narrower) >= most // 4 else rows
+        chosen = list(rows)[:: len(rows) // most + 1]
         for row, file in zip(chosen, self.snapshot.rows(chosen), strict=True):
             if isinstance(file, FileRow) and file.diff:
                 yield row - commit.first_row, file, self.snapshot.text(file.diff)

@@ -35,6 +35,7 @@ _ADVICE = re.compile(
     r"(?i:use|using|favou?r of|replaced (?:by|with)|renamed to|moved to|see|@link)\s+(?:the\s+)?"
     r"(?::[\w:]+:)?[`'\"{~]*(?:@link\s+)?([\w#]+(?:(?:\.|::|#)\w+)*)"
 )
+_NOT_CODE = re.compile(r"""\"[^"]*\"|'[^']*'|`[^`]*`|#.*""")
 
 
 class Basis(StrEnum):
@@ -108,6 +109,9 @@ class Tracer:
             if doubt := _doubt(tree, left, found):
                 return Fate(name, tree, "removed" if steps else "unknown", steps, found, doubt)
             successor = self._successor(tree, left)
+            if successor is None and _may_be_in_submodule(tree, left):
+                doubt = "it may have moved to a submodule that is not mirrored"
+                return Fate(name, tree, "removed" if steps else "unknown", steps, found, doubt)
             steps.append(Step(left, successor))
             if successor is None:
                 break
@@ -148,7 +152,8 @@ class Tracer:
         if kept:
             beside = [scope.of(scope.text, kept.key.leaf)] if scope and kept.definition.name else []
             names = [n for n in [*in_scope, *beside] if kept.is_same(resolve(left.after, n))]
-            if scoped.namespace_of(kept.key) is left.name.namespace:
+            # A base class's member is no successor of one that a class has ceased to inherit.
+            if scoped.namespace_of(kept.key) is left.name.namespace and not _is_inherited(left):
                 names += names_of(kept)
             overload = kept.definition.overload if left.name.overload else ""
             for name in names:
@@ -241,8 +246,8 @@ def _doubt(tree: Tree, left: Departure, found: Absent) -> str | None:
     """Why a name that lost its definition may exist all the same."""
     if found.reason is Reason.UNPARSED:
         return str(found.reason.value)
-    if left.after.unread_submodules - left.before.unread_submodules and tree.uses(left.name.leaf):
-        return "it may have moved to a submodule that is not mirrored"
+    if _may_be_patched_in(tree, left):
+        return str(Reason.RUN_TIME.value)
     scope = found.scope
     if scope and (scope.is_opaque or scope.kind is SymbolKind.CONSTANT):
         return Reason.OUTSIDE.value
@@ -251,14 +256,37 @@ def _doubt(tree: Tree, left: Departure, found: Absent) -> str | None:
     return None
 
 
+def _may_be_in_submodule(tree: Tree, left: Departure) -> bool:
+    is_new = left.after.unread_submodules - left.before.unread_submodules
+    return bool(is_new and not left.after.exists(left.symbol.path) and tree.uses(left.name.leaf))
+
+
+def _may_be_patched_in(tree: Tree, left: Departure) -> bool:
+    """Whether the file that defined a Python member still names it, and calls `setattr`."""
+    if left.name.namespace is not Namespace.PYTHON or left.symbol.kind not in MEMBER_KINDS:
+        return False
+    text = (tree.read(left.symbol.path) or b"").decode(errors="replace")
+    naming = rf"""def {left.name.leaf}\(|["']{left.name.leaf}["']"""
+    return bool(re.search(r"\bsetattr\((?!self\b)", text) and re.search(naming, text))
+
+
 def is_imported(tree: Tree, name: Name, part: str) -> bool:
     """Whether a tree's own Python takes `part` from the module before it in a name."""
     parts = name.parts
     if part not in parts[1:]:
         return False
     module = re.escape(parts[parts.index(part, 1) - 1])
-    use = re.compile(rf"\b{module}(?:\.|\s+import\s+(?:[\w ]+,\s*)*){re.escape(part)}\b(?!['\"])")
-    return any(use.search(line) for _, _, line in tree.uses(part, "*.py"))
+    use = re.compile(rf"\b{module}(?:\.|\s+import\s+(?:[\w ]+,\s*)*){re.escape(part)}\b")
+    return any(use.search(_NOT_CODE.sub("", line)) for _, _, line in tree.uses(part, "*.py"))
+
+
+def _is_inherited(left: Departure) -> bool:
+    owner = (
+        resolve(left.before, left.name.of(*left.name.parts[:-1])) if left.name.parts[1:] else None
+    )
+    if not isinstance(owner, Symbol) or (owner := followed(owner)).kind is not SymbolKind.CLASS:
+        return False
+    return owner.definition.name != left.symbol.key.scope
 
 
 def _is_private(name: Name) -> bool:
@@ -307,7 +335,7 @@ def _meanings(
         for around in filter(None, [scope, name.of(*name.parts[:-1])]):
             yield from scoped.outward(around, written)
         # A macro has no scope to start from, and a caller may have `using namespace`.
-        for tree in left.after.with_submodules if caller else ():
+        for tree in left.after.with_submodules:
             keys = [
                 key
                 for key in tree.codebase.symbols(leaf)

@@ -243,10 +243,10 @@ def _through_scope(tracer: Tracer, trees: list[Tree], text: str, overload: str) 
         else:  # `T.block`, as after `from tvm.script import tir as T`
             modules = tree.codebase.table.aliased(scope[0])
             scopes += [(tree, Name(".".join([m, *scope[1:]]), Namespace.PYTHON)) for m in modules]
-    names = [(t, Name(s.of(s.text, leaf).text, s.namespace, overload)) for t, s in scopes]
-    found = [
-        each for tree, name in dict.fromkeys(names) for each in _existing(tracer, [tree], [name])
-    ]
+    names: dict[Tree, list[Name]] = {tree: [] for tree in trees}
+    for tree, owner in dict.fromkeys(scopes):
+        names[tree].append(Name(owner.of(owner.text, leaf).text, owner.namespace, overload))
+    found = [each for tree in trees for each in _existing(tracer, [tree], names[tree])]
     if found or separator == "::" or not written.islower():
         return found
     # `sch.get_block`: a variable is usually named after its class.

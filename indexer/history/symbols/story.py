@@ -8,7 +8,7 @@ from operator import or_
 
 from indexer.code.compare import Effect, SourceLine, SymbolChange
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, import_line, resolve
+from indexer.code.resolve import followed, import_line, names_of, resolve
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import FILE_KINDS, Key, split
 from indexer.code.tree import Tree
@@ -133,6 +133,7 @@ def told(commits: Commits, fate: Fate, limit: int) -> History:
         history.definition = place_of(name, fate.found)
         history.deprecated = fate.found.definition.deprecated
         history.since = _since(fate.tree, name, fate.found)
+        history.caution = _earlier_meaning(fate.found, history.events)
     if fate.steps:
         history.last_release = _last_release(fate)
         history.caller = _caller(commits, fate)
@@ -290,6 +291,18 @@ def _caller(commits: Commits, fate: Fate) -> Event | None:
     return None
 
 
+def _earlier_meaning(symbol: Symbol, events: list[Event]) -> str | None:
+    """A warning that old code meant something else by a name that has since been given anew."""
+    if not events or events[0].event != "added" or events[0].repo != symbol.tree.repo:
+        return None
+    codebase, first = symbol.tree.codebase, events[0]
+    path = first.evidence.path if first.evidence else symbol.path
+    for change in codebase.changes_to(Key(path, first.name, "", symbol.kind), first.commit):
+        if change.new and Effect.RENAMED in change.effect and change.new.name != first.name:
+            return f"What had this name before became {change.new.name} {by(first)}."
+    return None
+
+
 def _since(tree: Tree, name: Name, symbol: Symbol) -> str | None:
     """The release from which on every release has a name."""
     since = None
@@ -343,7 +356,7 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
         said.append(f"No successor was found. The commit says: “{history.quote}”")
     elif place and isinstance(found, Symbol):
         where = place.path if found.kind in FILE_KINDS else f"{place.path}, line {place.line}"
-        said.append(f"{fate.name} is {_described(found)} in {place.repo}: {where}.")
+        said.append(f"{fate.name} is {_described(fate.name, found)} in {place.repo}: {where}.")
         if history.since:
             said.append(f"Every release since {history.since} has it.")
         elif history.events and not any(event.release for event in history.events):
@@ -366,7 +379,9 @@ def _step_sentence(event: Event) -> str:
     return f"{event.name} was {event.event} to {event.to} {by(event)}."
 
 
-def _described(symbol: Symbol) -> str:
+def _described(name: Name, symbol: Symbol) -> str:
+    if symbol.kind is not SymbolKind.REGISTERED and symbol.key.leaf != name.leaf:
+        return f"another name for {next(names_of(symbol))}"
     if symbol.kind is SymbolKind.ALIAS:
         return (
             f"{'imported from' if symbol.is_opaque else 'an alias of'} {symbol.definition.target}"
