@@ -1,5 +1,5 @@
 """The history of a name that has a definition, read from the mirror's code.
 
 `meanings` decides what was asked, `fate` follows it to a revision with the help of `successors`,
-`lineage` lists the commits that changed it, and `story` tells the result.
+and `story` tells the result, with the commits that `indexer.code.lineage` lists.
 """

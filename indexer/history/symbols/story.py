@@ -7,6 +7,7 @@ from functools import reduce
 from operator import or_
 
 from indexer.code.compare import Effect, SourceLine, SymbolChange
+from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import followed, import_line, names_of, resolve
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
@@ -16,7 +17,6 @@ from indexer.history.symbols import callers
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import reachable
 from indexer.history.symbols.fate import Basis, Fate, Step, Tracer, is_imported
-from indexer.history.symbols.lineage import lineage, parts_of
 from indexer.history.symbols.meanings import meanings
 from indexer.history.views import (
     Contributor,
