@@ -22,7 +22,8 @@ from tests.gitserver import GitServer
 from tests.repos import Repo, mbox, notice
 
 KILLS = int(os.environ.get("PATCHTRAIL_KILLS", "8"))
-QUERIES = ["", "shared", '"value = 7" path:src/', "is:partial OR release:v1.0.0", "-symbol:last"]
+QUERIES = ["", "shared", '"value = 7" path:src/', "is:partial", "-symbol:last"]
+RELEASES = ["release:v1.0.0", "is:unreleased"]
 
 
 def patchtrail(started, arguments, parallel):
@@ -50,9 +51,9 @@ def finish(folder, step):
     return time.monotonic() - began
 
 
-def outcome(folder):
+def outcome(folder, *more):
     run(folder, "verify")
-    results = [run_json(folder, "search", query, "--limit", "0") for query in QUERIES]
+    results = [run_json(folder, "search", query, "--limit", "0") for query in (*QUERIES, *more)]
     return results, run_json(folder, "status")["mails"]
 
 
@@ -79,7 +80,7 @@ def steps(tmp_path_factory):
 def test_random_kills_end_in_the_results_of_a_clean_run(steps, tmp_path):
     clean = DataFolder(tmp_path / "clean")
     seconds = [finish(clean, step) for step in steps]
-    expected = outcome(clean)
+    expected = outcome(clean, *RELEASES)
     assert expected[1] == 72
 
     chance, kills = random.Random(1), 0
@@ -96,7 +97,7 @@ def test_random_kills_end_in_the_results_of_a_clean_run(steps, tmp_path):
             if chance.random() < 0.5:
                 run(folder, "search", "shared")
             finish(folder, step)
-        assert outcome(folder) == expected
+        assert outcome(folder, *RELEASES) == expected
 
 
 def workers(process):
