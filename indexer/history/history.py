@@ -14,7 +14,7 @@ from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES, MAX_QUERY_LENGTH
 from indexer.search.lookup import with_id
-from indexer.search.query.parser import Query, Term
+from indexer.search.query.parser import DATE_QUALIFIERS, Query, Term
 from indexer.search.query.pasted import pasted_term
 from indexer.terms.mentions import COMMIT_ID
 
@@ -174,7 +174,9 @@ def subject_of(terms: list[Term]) -> tuple[str, HistoryKind | None] | None:
         return symbol, "symbol" if named else None
     if len(numbers) == 1 and _NUMBER.fullmatch(numbers[0]):
         return numbers[0], "pr"
-    if len(paths) == 1 and re.fullmatch(r"[^*?\[\w]*\w[^*?\[]*", paths[0]):
+    # A path with dates asks for a list, and the path's latest steps would lie outside it.
+    is_dated = any(t.qualifier in DATE_QUALIFIERS for t in terms)
+    if len(paths) == 1 and not is_dated and re.fullmatch(r"[^*?\[\w]*\w[^*?\[]*", paths[0]):
         return paths[0], "path"
     return None
 

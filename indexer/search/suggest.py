@@ -108,25 +108,29 @@ def _by_count(counts: Iterable[Count]) -> list[Count]:
 
 
 def suggestions(text: str, found: Matches) -> list[Suggestion]:
-    """Return other queries to offer beside what `text` found. Each was run, and found something."""
+    """Return other queries to offer beside what `text` found. Each was run, and found something.
+
+    They are corrections or, if none works and nothing was found, looser queries.
+    """
     snapshot, query = found.snapshot, found.query
-    ideas = chain(
-        _with_earlier_names(query),
-        corrections(snapshot, text, found_nothing=not found.total),
-        () if found.total else _ideas(snapshot, query),
-    )
+    corrected = corrections(snapshot, text, found_nothing=not found.total)
+    offered = _tried(chain(_with_earlier_names(query), corrected), found)
+    return offered if offered or found.total else _tried(_ideas(snapshot, query), found)
+
+
+def _tried(ideas: Iterable[Idea], found: Matches) -> list[Suggestion]:
     offered: dict[str, Suggestion] = {}
-    for idea, reason in islice(ideas, MAX_TRIED // max(1, query.scans)):
+    for idea, reason in islice(ideas, MAX_TRIED // max(1, found.query.scans)):
         spelled = str(idea)
         try:
             # It is the spelling that is offered, so it is the spelling that is tried.
-            matches = Matches(snapshot, parse_query(spelled))
+            matches = Matches(found.snapshot, parse_query(spelled))
         except QueryError:
             continue
         matches.settle(EFFORT)
-        only_adds = idea.follow and not query.follow
-        if (matches.confirmed & ~found.unrefuted()).any() if only_adds else matches.total:
-            is_exact = matches.is_settled and not snapshot.is_partial()
+        must_add = idea.follow and not found.query.follow
+        if (matches.confirmed & ~found.unrefuted()).any() if must_add else matches.total:
+            is_exact = matches.is_settled and not found.snapshot.is_partial()
             offered.setdefault(spelled, Suggestion(spelled, reason, matches.total, is_exact))
         if len(offered) == MAX_SUGGESTIONS:
             break

@@ -1,8 +1,10 @@
 """Walks through the app in Chromium. Any console error or request to another host fails a test."""
 
 import re
+import time
 from contextlib import ExitStack
 from functools import cache
+from itertools import product
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -11,8 +13,10 @@ from playwright.sync_api import expect
 from indexer.folder import DataFolder
 from indexer.index.update import update_index
 from indexer.sources.files import import_paths
+from indexer.store import coverage
 from indexer.store.store import Store
 from tests.browser import browser  # noqa: F401
+from tests.commands import eventually
 from tests.indexes import add_mails, commit_mail
 from tests.shared_data import SHARED, needs_shared
 from tests.web.conftest import HOSTILE_ID, LONG_ID, WIDE_ID
@@ -76,6 +80,7 @@ def test_search_by_path_symbol_and_date_down_to_a_line(visit, sample, scripts):
     submit(page, Path="src/vm", Symbol="ICHECK", From="2025-06", To="2026")
     expect(page.locator(".understood")).to_contain_text("from 2025-06-01 through 2026-12-31")
     expect(page.locator(".result h3")).to_have_text(["[Support] Prefix macros (#14)"])
+    page.goto(page.url + "&answer=0")
     if not scripts:
         page.get_by_text("Show the answer").click()
     expect(page.locator(".answer .summary")).to_contain_text("ICHECK was renamed to")
@@ -105,17 +110,13 @@ def test_completion_and_keys(visit, sample):
 @pytest.mark.parametrize("options", [{}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark"])
 def test_every_page_fits_and_has_no_serious_axe_violation(visit, sample, options):
     page = visit(sample.folder, **options)
-    axe = Axe()
     found = page.request.get("api/search?q=pr:11+OR+is:generated").json()["results"]
     paths = ["", "search?q=loom_vm+OR+kv_cache", "search?q=loom_vm&answer=1", "search?q=NDAray"]
     paths += ["history?symbol=ICHECK", "thread?id=loom%236", "status", "help"]
     paths += [f"commit/{found[0]['id']}?file=0#f0R1", f"commit/{found[1]['id']}"]
     for path in paths:
         page.goto(path or ".")
-        violations = axe.run(page).response["violations"]
-        serious = [v for v in violations if v["impact"] in ("serious", "critical")]
-        assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], path
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+        assert_accessible(page)
 
 
 def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkward):
@@ -198,3 +199,101 @@ def test_the_largest_real_commit_folds_its_noise_and_loads_diffs_as_they_near(vi
     waiting = page.locator(".file:has(a.load)").last.get_attribute("id")
     page.locator(f"#{waiting}").scroll_into_view_if_needed()
     expect(page.locator(f"#{waiting} .diff")).to_be_visible()
+
+
+def assert_accessible(page):
+    violations = Axe().run(page).response["violations"]
+    serious = [v for v in violations if v["impact"] in ("serious", "critical")]
+    assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def test_completions_never_cover_the_search_button(visit, sample):
+    page = visit(sample.folder)
+    for path, width in product([".", "search?q=loom"], [360, 800, 1280]):
+        page.set_viewport_size({"width": width, "height": 740})
+        page.goto(path)
+        for field, typed in ("#q", "lo"), ("#path", "sr"), ("#symbol", "lo"):
+            page.fill(field, typed)
+            shown = page.locator(f"{field} + .completions")
+            expect(shown).to_be_visible()
+            button = page.get_by_role("button", name="Search").bounding_box()
+            assert shown.bounding_box()["y"] >= button["y"] + button["height"]
+
+
+def test_from_a_slip_through_the_chart_by_keys(visit, sample):
+    page = visit(sample.folder, 'search?q=auther:"Ada Quill"')
+    page.locator(".suggestions a").first.click()
+    expect(page.locator("#q")).to_have_value('author:"Ada Quill"')
+    page.get_by_role("link", name="Best").focus()
+    for key in "Tab", "ArrowRight", "ArrowRight", "ArrowLeft":
+        page.keyboard.press(key)
+    bar = page.locator(".chart .bar").nth(1)
+    expect(bar).to_be_focused()
+    expect(bar.locator("text")).to_be_visible()
+    assert_accessible(page)
+    count = bar.get_attribute("aria-label").partition(": ")[2]
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(count)
+
+
+@pytest.mark.parametrize("options", [{}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark"])
+def test_a_late_answer_moves_no_result_and_the_facets_are_at_hand(visit, sample, options):
+    page = visit(sample.folder, "help", **options)
+    held = []
+    page.route("**/answer?*", lambda route: held.append(route))
+    page.goto("search?q=symbol:ICHECK&answer=0")
+    top = page.locator(".results").bounding_box()["y"]
+    assert page.locator(".facet").first.bounding_box()["y"] < top
+    eventually(lambda: page.title() and held)
+    held[0].continue_()
+    expect(page.locator(".answer .summary")).to_be_visible()
+    assert page.locator(".results").bounding_box()["y"] == top
+    assert_accessible(page)
+    page.get_by_role("button", name="Show the whole answer").click()
+    expect(page.locator(".answer .timeline")).to_be_visible()
+
+
+def expect_soon(page, check):
+    """Pass the page's pauses between refreshes at once, until it shows what is expected."""
+
+    def holds():
+        page.clock.run_for(15_000)
+        return check()
+
+    eventually(holds)
+
+
+def save_crawl(folder, **state):
+    now = int(time.time())
+    with Store(folder) as store:
+        coverage.save_crawl(store, coverage.CrawlState(now, now, "http://127.0.0.1:9", **state))
+
+
+def test_open_pages_follow_a_crawl(visit, folder):
+    add_mails(folder, [])
+    save_crawl(folder, months_done=1, months_total=9)
+    page = visit(folder, "help")
+    page.clock.install()
+    page.goto("search?q=needle+OR+pin")
+    expect(page.locator("h1")).to_have_text("No results")
+    save_crawl(folder, months_done=2, months_total=9)
+    add_mails(folder, [commit_mail("A needle", {})])
+    expect_soon(page, lambda: page.locator(".result").count() == 1)
+    expect(page.get_by_label("Months fetched")).to_have_attribute("value", "2")
+
+    add_mails(folder, [commit_mail("A pin", {})])
+    expect_soon(page, page.get_by_text("Search again").is_visible)
+    expect(page.locator(".result")).to_have_count(1)
+    assert_accessible(page)
+    page.get_by_text("Search again").click()
+    expect(page.locator(".result")).to_have_count(2)
+
+    save_crawl(folder, finished=1, unreachable=True, errors=["Connection refused"])
+    page.goto("status")
+    focused = page.get_by_role("link", name="discussions")
+    focused.focus()
+    expect(page.locator(".warning")).to_contain_text("cannot be reached")
+    save_crawl(folder, finished=1, ok=True, last_success=int(time.time()))
+    expect_soon(page, page.locator(".warning").is_hidden)
+    expect(focused).to_be_focused()

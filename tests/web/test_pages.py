@@ -14,7 +14,6 @@ from tests.repos import letter
 from tests.web.conftest import HOSTILE_ID, LONG_ID, TWIN_ID, WIDE_ID
 from tests.web.reading import link, read, texts
 from webapp.app import create_app
-from webapp.pages.chart import MOST_BARS, histogram
 from webapp.pages.form import SearchForm
 
 
@@ -44,25 +43,10 @@ def test_the_examples_on_the_home_page_find_something(client):
 def test_a_facet_or_a_bar_gives_as_many_results_as_it_says(client, query):
     page = read(client, "/search", q=query)
     counts = [(a, texts(a, "span")[1]) for a in page.css(".facets li a")]
-    counts += [(a, texts(a, "title")[0].split()[1]) for a in page.css(".chart a[tabindex]")]
+    counts += [(a, a.attrib["aria-label"].split()[-2]) for a in page.css(".chart .bar")]
     assert len(counts) > 8
     for choice, count in counts:
         assert total(read(client, choice.attrib["href"])) == int(count)
-
-
-def test_a_bar_keeps_to_the_days_that_were_asked_for(folder):
-    days = ["2024-01-05", "2024-01-25", "2024-02-10", "2024-03-05", "2024-03-25"]
-    add_mails(folder, [commit_mail(f"On {day}", {}, date=day) for day in days])
-    client = create_app(folder).test_client()
-    chart = read(client, "/search?from=2024-01-20&to=2024-03-10").css(".chart")
-    assert texts(chart, "title") == ["2024-01: 1", "2024-02: 1", "2024-03: 1"]
-    bars = chart.css("a[tabindex]::attr(href)").getall()
-    assert [total(read(client, url)) for url in [*bars, chart.css("a")[-1].attrib["href"]]] == [
-        1,
-        1,
-        1,
-        3,
-    ]
 
 
 @pytest.mark.parametrize(
@@ -74,6 +58,7 @@ def test_a_bar_keeps_to_the_days_that_were_asked_for(folder):
         ({"from": "4 July 2025", "to": "2026"}, 'date:"4 July 2025..2026"'),
         ({"q": "a OR b", "to": "2026", "from": "2026"}, "(a OR b) date:2026"),
         ({"q": "a OR b", "sort": "best"}, "a OR b sort:best"),
+        ({"q": "a sort:oldest", "sort": "best"}, "a sort:oldest"),
     ],
 )
 def test_the_fields_narrow_whatever_is_in_the_box(fields, query):
@@ -121,7 +106,7 @@ def test_a_lower_bound_and_a_stopped_search_say_so(awkward_client, monkeypatch):
 
 def test_no_hits_suggest_what_to_loosen_and_a_bad_date_keeps_the_form(client):
     page = read(client, "/search", q="NDArray", path="include")
-    assert "NDArray without path:include" in texts(page, ".suggestions li")
+    assert "NDArray without path:include: 2 results" in texts(page, ".suggestions li")
     page = read(client, "/search", 400, q="NDArray", to="03/04/2026")
     assert "ambiguous" in texts(page, ".error")[0]
     assert page.css("#q::attr(value)").get() == "NDArray"
@@ -207,20 +192,6 @@ def test_an_empty_index_a_crawl_and_its_gaps_explain_themselves(folder):
     )
     problems = texts(page("/status"), ".problems")[0]
     assert "Connection refused" in problems and "abc timed out" in problems
-
-
-def test_a_wild_date_does_not_make_thousands_of_bars():
-    chart = Selector(str(histogram({"1970-01": 1, "2025-06": 3, "2025-07": 4, "9999-12": 1}, "/s")))
-    assert texts(chart, "title") == ["1970: 1", "2025: 7", "9999: 1"]
-    assert len(chart.css("a")) < MOST_BARS
-
-
-@pytest.mark.parametrize(
-    ("first", "years"), [("2016-06", range(2017, 2027)), ("2024-06", range(2025, 2028))]
-)
-def test_the_last_year_is_labelled_only_where_it_has_room(first, years):
-    chart = Selector(str(histogram({first: 1, "2027-01": 1}, "/s")))
-    assert texts(chart, "text") == [str(year) for year in years]
 
 
 def test_a_thread_without_dates_reads_well(folder):

@@ -1,88 +1,127 @@
-"""A histogram of months whose bars are links, drawn with attributes: the CSP allows no styles."""
+"""A histogram over time whose bars are links, drawn with attributes: the CSP allows no styles."""
 
+from calendar import month_abbr, monthrange
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from html import escape
 from math import ceil
-from urllib.parse import quote
 
 from markupsafe import Markup
 
+from indexer.formatting import counted
 from indexer.store.coverage import month_number
 
+TOP = 16  # room for the caption
 HEIGHT = 44
 MOST_BARS = 240
-FEWEST_BARS = 24
+FEWEST_SLOTS = 12
 MOST_LABELS = 12
-# The width of a year's label on a phone, in percent of the chart.
+MOST_NAMED_MONTHS = 36
+# The width of a label on a phone, in percent of the chart.
 LABEL_WIDTH = 7.5
 
+# Gives the URL of the results of a year, month or day: 2026, 2026-07 or 2026-07-04.
+Narrow = Callable[[str], str]
 
-def histogram(
-    months: Mapping[str, int],
-    search_url: str,
-    noun: str = "results",
-    within: tuple[str, str] = ("", ""),
-) -> Markup:
-    """Return an SVG chart whose bars link to `search_url`, narrowed to a month or a year.
 
-    `within` is the From and To of the search that was counted. No link goes beyond them.
+def histogram(counts: Mapping[str, int], narrow: Narrow, noun: str = "result") -> Markup:
+    """Return an SVG chart of counts by month, or by the days of one month.
+
+    Where there are too many months, a bar is a year. Only the first bar is a tab stop:
+    the page's script moves between the links with the arrow keys.
     """
-    if not months:
+    if not counts:
         return Markup()
-    counts = _bars(months)
-    start = escape(search_url + ("&" if "?" in search_url else "?"))
-
-    def url(period: str) -> str:
-        first, last = (quote(end) if end.startswith(period) else period for end in within)
-        return f"{start}from={first}&amp;to={last}"
-
-    slot, tallest = 100 / len(counts), max(counts.values())
-    shapes = []
-    for place, (period, count) in enumerate(counts.items()):
+    bars = _bars(counts)
+    slot, tallest = 100 / max(len(bars), FEWEST_SLOTS), max(bars.values())
+    shapes: list[str] = []
+    for place, (period, count) in enumerate(bars.items()):
         if count:
             height = max(2, round(HEIGHT * count / tallest))
+            label = f"{_name(period)}: {counted(count, noun)}"
             shapes.append(
-                f'<a href="{url(period)}" tabindex="-1">'
-                f"<title>{period}: {count:,}</title>"
-                f'<rect x="{place * slot:.2f}%" width="{slot:.2f}%" height="{HEIGHT}"/>'
+                f'<a class="bar" href="{escape(narrow(period))}" aria-label="{label}"'
+                f' tabindex="{-1 if shapes else 0}">'
+                f'<rect x="{place * slot:.2f}%" width="{slot:.2f}%" y="{TOP}" height="{HEIGHT}"/>'
                 f'<rect x="{(place + 0.1) * slot:.2f}%" width="{slot * 0.8:.2f}%"'
-                f' y="{HEIGHT - height}" height="{height}"/></a>'
+                f' y="{TOP + HEIGHT - height}" height="{height}"/>'
+                f'<text y="10">{label}</text></a>'
             )
-    shapes.append(f'<line x2="100%" y1="{HEIGHT}.5" y2="{HEIGHT}.5"/>')
-    shapes += _year_labels(list(counts), url)
+    shapes.append(f'<line x2="100%" y1="{TOP + HEIGHT}.5" y2="{TOP + HEIGHT}.5"/>')
+    shapes += _axis(bars, slot, narrow)
+    caption = _caption(list(bars), counted(tallest, noun))
     return Markup(
-        f'<svg class="chart" width="100%" height="{HEIGHT + 18}" role="group"'
-        f' aria-label="{escape(noun.capitalize())} over time">{"".join(shapes)}</svg>'
+        f'<svg class="chart" width="100%" height="{TOP + HEIGHT + 18}" role="group"'
+        f' aria-label="{caption}"><text class="caption" y="10">{caption}</text>'
+        f"{''.join(shapes)}</svg>"
     )
 
 
-def _bars(months: Mapping[str, int]) -> dict[str, int]:
+def narrowing(search_url: str) -> Narrow:
+    """Return the links for a chart of a search whose From and To are empty."""
+    start = search_url + ("&" if "?" in search_url else "?")
+    return lambda period: f"{start}from={period}&to={period}"
+
+
+def _bars(counts: Mapping[str, int]) -> dict[str, int]:
     """Every period from the first to the last, with the empty ones."""
-    first, last = month_number(min(months)), month_number(max(months))
-    if last - first < MOST_BARS:
-        numbers = range(min(first, last + 1 - FEWEST_BARS), last + 1)
-        names = (f"{number // 12:04}-{number % 12 + 1:02}" for number in numbers)
-        return {name: months.get(name, 0) for name in names}
+    earliest, latest = min(counts), max(counts)
+    first, last = month_number(earliest[:7]), month_number(latest[:7])
+    if earliest[7:]:
+        days = range(1, monthrange(first // 12, first % 12 + 1)[1] + 1)
+        names = [f"{earliest[:7]}-{day:02}" for day in days]
+    elif last - first < MOST_BARS:
+        names = [f"{number // 12:04}-{number % 12 + 1:02}" for number in range(first, last + 1)]
+    else:
+        counts = _by_year(counts)
+        span = range(first // 12, last // 12 + 1)
+        # One mail with a wild date must not make thousands of bars.
+        names = [f"{year:04}" for year in span] if len(span) <= MOST_BARS else sorted(counts)
+    return {name: counts.get(name, 0) for name in names}
+
+
+def _by_year(counts: Mapping[str, int]) -> Counter[str]:
     years: Counter[str] = Counter()
-    for month, count in months.items():
-        years[month[:4]] += count
-    span = range(first // 12, last // 12 + 1)
-    # One mail with a wild date must not make thousands of bars.
-    shown = [f"{year:04}" for year in span] if len(span) <= MOST_BARS else sorted(years)
-    return {year: years[year] for year in shown}
+    for period, count in counts.items():
+        years[period[:4]] += count
+    return years
 
 
-def _year_labels(periods: list[str], url: Callable[[str], str]) -> list[str]:
-    years = [(at, period[:4]) for at, period in enumerate(periods) if period[4:] in ("", "-01")]
-    labels = []
+def _name(period: str) -> str:
+    """`2026`, `Jul 2026` or `4 Jul 2026`."""
+    year, month, day = [*period.split("-"), "", ""][:3]
+    return f"{day.lstrip('0')} {month_abbr[int(month or 0)]} {year}".strip()
+
+
+def _caption(periods: list[str], most: str) -> str:
+    unit = ("year", "month", "day")[periods[0].count("-")]
+    ends = dict.fromkeys(_name(period[:7]) for period in (periods[0], periods[-1]))
+    return f"{' to '.join(ends)}: up to {most} a {unit}"
+
+
+def _ticks(periods: list[str]) -> list[tuple[int, str]]:
+    """The places to label, with a day's number, a month's name or a year."""
+    places = list(enumerate(periods))
+    if periods[0][7:]:
+        return [(at, str(at + 1)) for at, _ in places[::3]]
+    if periods[0][4:] and len(periods) <= MOST_NAMED_MONTHS:
+        step = ceil(len(periods) / MOST_LABELS)
+        months = ((at, period[:4], int(period[5:])) for at, period in places)
+        return [(at, month_abbr[n] if n > 1 else y) for at, y, n in months if (n - 1) % step == 0]
+    years = [(at, period[:4]) for at, period in places if period[4:] in ("", "-01")]
+    return years[:: ceil(len(years) / MOST_LABELS)]
+
+
+def _axis(bars: dict[str, int], slot: float, narrow: Narrow) -> Iterator[str]:
+    """A year's label is a link if that year has results."""
+    years = _by_year(bars)
     taken = 0.0
-    for place, year in years[:: ceil(len(years) / MOST_LABELS)]:
-        left = min(100 * place / len(periods), 100 - LABEL_WIDTH)
+    for place, label in _ticks(list(bars)):
+        left = min((place + 0.1) * slot, 100 - LABEL_WIDTH)
         if left >= taken:
             is_last = left == 100 - LABEL_WIDTH
             position = 'x="100%" text-anchor="end"' if is_last else f'x="{left:.2f}%"'
-            text = f'<text {position} y="{HEIGHT + 15}">{year}</text>'
-            labels.append(f'<a href="{url(year)}">{text}</a>')
+            text = f'<text class="tick" {position} y="{TOP + HEIGHT + 15}">{label}</text>'
+            link = '<a href="{}" tabindex="-1">{}</a>'
+            yield link.format(escape(narrow(label)), text) if years[label] else text
             taken = left + LABEL_WIDTH
-    return labels

@@ -1,14 +1,16 @@
 """The search form: a box and four fields, which together make one query."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from indexer.search.query.dates import Period, parse_period
 from indexer.search.query.parser import And, parse_query, term_text
 from webapp.links import Links
 
-FIELDS = ("q", "path", "symbol", "from", "to", "sort", "all")
+FIELDS = ("q", "path", "symbol", "from", "to", "sort", "all", "exact")
 
 
 class SearchForm(Struct, frozen=True):
@@ -24,17 +26,41 @@ class SearchForm(Struct, frozen=True):
     def query(self) -> str:
         values = self.values
         terms = [term_text(name, values[name]) for name in ("path", "symbol") if values[name]]
-        if values["from"] or values["to"]:
-            same = values["from"] == values["to"]
-            terms.append(
-                term_text("date", values["to"] if same else "{from}..{to}".format(**values))
-            )
-        if values["sort"]:
+        if self._dates:
+            terms.append(term_text("date", self._dates))
+        # An order that is typed is newer than the one that the form carries along.
+        if values["sort"] and not parse_query(values["q"]).sort:
             terms.append(term_text("sort", values["sort"]))
         return narrowed(values["q"], " ".join(terms))
 
+    @property
+    def _dates(self) -> str:
+        first, last = self.values["from"], self.values["to"]
+        return first if first == last else f"{first}..{last}"
+
     def url(self, links: Links, **changes: str | int | None) -> str:
         return links.to("search", **(self.values | changes))
+
+    def sorted_url(self, links: Links, order: str) -> str:
+        """Return this search in another order, which replaces one that was typed."""
+        typed = parse_query(self.values["q"])
+        text = str(replace(typed, sort=None)) if typed.sort else self.values["q"]
+        return self.url(links, q=text, sort=order)
+
+    def period_url(self, links: Links, period: str) -> str:
+        """Return this search in a year, month or day, as far as that lies within From and To."""
+        ends = {"from": period, "to": period}
+        if self._dates:
+            asked, wanted = _read_period(self._dates), _read_period(period)
+            if asked.start is not None and asked.start > (wanted.start or 0):
+                ends["from"] = self.values["from"]
+            if asked.end is not None and asked.end < (wanted.end or 0):
+                ends["to"] = self.values["to"]
+        return self.url(links, **ends)
+
+
+def _read_period(dates: str) -> Period:
+    return parse_period("date", dates, datetime.now(UTC))
 
 
 def narrowed(query: str, terms: str) -> str:

@@ -10,7 +10,7 @@ from indexer.history.views import HistoryKind
 from indexer.search.query.parser import term_text
 from indexer.search.views import Facets
 from webapp.context import context, name_argument, render
-from webapp.pages.chart import histogram
+from webapp.pages.chart import histogram, narrowing
 from webapp.pages.results import EFFORT
 
 LATEST = 10
@@ -31,6 +31,6 @@ def timeline() -> Response:
     assert isinstance(found.facets, Facets)
     months = {month.value: month.count for month in found.facets.months}
     is_telling = len(months) > 1 and found.total_exact
-    chart = histogram(months, shared.links.search(query)) if is_telling else None
+    chart = histogram(months, narrowing(shared.links.search(query))) if is_telling else None
     notes = shared.notes(snapshot)
     return render("history.html", life=life, query=query, found=found, chart=chart, notes=notes)

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, request
 
 from indexer.answers import search
 from webapp.context import context, render
-from webapp.pages.chart import histogram
+from webapp.pages.chart import histogram, narrowing
 from webapp.pages.form import FIELDS, SearchForm
 from webapp.pages.results import results
 
@@ -32,7 +32,7 @@ def home() -> Response:
         form=SearchForm.read({}),
         status=status,
         examples=shared.examples(snapshot),
-        chart=histogram(months, shared.links.search("is:commit"), "commits"),
+        chart=histogram(months, narrowing(shared.links.search("is:commit")), "commit"),
         recent=newest.results,
     )
 

@@ -1,13 +1,18 @@
 """The results page, and the answer card above it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from time import monotonic
 
 from flask import Blueprint, Response, request
 from msgspec import Struct
 
-from indexer.answers import answer, search, subject_of
+from indexer.answers import Snapshot, answer, search, subject_of
 from indexer.errors import QueryError
+from indexer.history.views import History
 from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
+from indexer.progress import interruptible
 from indexer.search.query.parser import parse_query, term_text
 from indexer.search.views import Count, Facets
 from indexer.status import FolderStatus, coverage_notes
@@ -20,8 +25,14 @@ PAGE_SIZE = 20
 FACET_SIZE = 8
 # Text that a page reads beyond its own results to make counts exact, unless asked for more.
 EFFORT = 2 * MEGABYTE
+# How long the results wait for the answer above them.
+ANSWER_SECONDS = 0.25
 
 pages = Blueprint("results", __name__)
+
+
+class _TooSlow(Exception):
+    """The results will not wait any longer for the answer."""
 
 
 class Choice(Struct, frozen=True):
@@ -50,15 +61,14 @@ def _results(form: SearchForm) -> Response:
         limit=PAGE_SIZE,
         page=number_argument("page", 1, least=1),
         facets=True,
-        with_answer=flag_argument("answer"),
         collapse=not flag_argument("all"),
         effort=MAX_CHECKED_TEXT if exact else EFFORT,
     )
     assert isinstance(found.facets, Facets)
-    months = {month.value: month.count for month in found.facets.months}
-    undated = form.url(shared.links, **{"from": None, "to": None})
-    dates = form.values["from"], form.values["to"]
+    # Results of one month are told by day.
+    counts = {each.value: each.count for each in found.facets.days or found.facets.months}
     status = shared.recent_status(snapshot)
+    told, is_late = _prompt_answer(snapshot, query) if found.page == 1 else (None, False)
     return render(
         "results.html",
         form=form,
@@ -67,12 +77,36 @@ def _results(form: SearchForm) -> Response:
         exact=exact,
         status=status,
         gaps=find_gaps(status),
-        has_answer=found.page == 1 and subject_of(parse_query(query).terms()) is not None,
-        answer=found.answer,
-        chart=histogram(months, undated, within=dates) if len(months) > 1 else None,
+        since=snapshot.position,
+        outdated=False,
+        has_answer=is_late,
+        answer=told,
+        chart=histogram(counts, partial(form.period_url, shared.links))
+        if len(counts) > 1
+        else None,
         facets=_choices(form, found.facets, shared.links),
         narrowed=narrowed,
     )
+
+
+def _prompt_answer(snapshot: Snapshot, query: str) -> tuple[History | None, bool]:
+    """Return the query's answer, and whether it is left for the page's script to fetch instead.
+
+    That is so if it proves slow, or with `answer=0`. With `answer=1` the page waits for it.
+    """
+    parsed = parse_query(query)
+    if subject_of(parsed.terms()) is None or flag_argument("answer"):
+        return answer(snapshot, parsed), False
+    deadline = monotonic() + ANSWER_SECONDS
+
+    def check() -> None:
+        if monotonic() > deadline:
+            raise _TooSlow
+
+    if "answer" not in request.args:
+        with suppress(_TooSlow), interruptible(check):
+            return answer(snapshot, parsed), False
+    return None, True
 
 
 def _choices(form: SearchForm, facets: Facets, links: Links) -> dict[str, list[Choice]]:
@@ -99,6 +133,15 @@ def answer_card() -> Response:
     """A piece of the results page, which its script asks for once the results are shown."""
     found = answer(context().latest.get(), parse_query(request.args.get("q", "")))
     return render("answer.html", answer=found) if found else Response(status=204)
+
+
+@pages.get("/notices")
+def notices() -> Response:
+    """A piece of the results page, which its script keeps asking for."""
+    snapshot = context().latest.get()
+    since = number_argument("since", snapshot.position)
+    status = context().recent_status(snapshot)
+    return render("notices.html", status=status, since=since, outdated=snapshot.position != since)
 
 
 class Gaps(Struct, frozen=True):

@@ -1,28 +1,36 @@
 // Enhancements for every page. Each page works without them.
 import { complete } from "./complete.js";
 import { fetchHtml } from "./fetch.js";
+import { follow } from "./live.js";
 
-const REFRESH_MS = 3000;
-
+// A late answer keeps to the height that was left for it, until the reader asks for the rest.
 async function loadAnswer(card) {
-  const link = card.innerHTML;
+  const [link, unfold] = [card.innerHTML, card.nextElementSibling];
   card.textContent = "Working out the answer…";
   const answer = await fetchHtml(card.dataset.answer);
-  if (answer) card.replaceWith(answer);
-  else card.innerHTML = link;
+  if (!answer) card.innerHTML = link;
+  else if (!answer.firstElementChild) card.textContent = "No history of it is known.";
+  else {
+    card.replaceWith(answer);
+    unfold.hidden = false;
+    unfold.onclick = () => {
+      unfold.parentElement.classList.remove("late");
+      unfold.previousElementSibling.querySelector("a")?.focus({ preventScroll: true });
+      unfold.remove();
+    };
+  }
 }
 
-// While mail is arriving, show the new state without touching what is being typed.
-function followProgress() {
-  if (!document.querySelector("[data-live] [data-working]")) return;
-  setTimeout(async () => {
-    const live = document.querySelector("[data-live]");
-    if (!document.hidden && !live.contains(document.activeElement)) {
-      const fresh = (await fetchHtml(location.href))?.querySelector("[data-live]");
-      if (fresh) live.replaceWith(fresh);
-    }
-    followProgress();
-  }, REFRESH_MS);
+function loadAnswers() {
+  document.querySelectorAll("[data-answer]").forEach(loadAnswer);
+}
+
+function stepInChart(event) {
+  const links = [...(event.target.closest(".chart")?.querySelectorAll("a") ?? [])];
+  const by = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+  if (!by || !links.length) return;
+  event.preventDefault();
+  links.at((links.indexOf(event.target) + by) % links.length).focus();
 }
 
 function step(by) {
@@ -36,6 +44,7 @@ function step(by) {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
+  stepInChart(event);
   if (event.key === "j" || event.key === "k") step(event.key === "j" ? 1 : -1);
   if (event.key === "/") {
     event.preventDefault();
@@ -53,5 +62,5 @@ for (const form of document.querySelectorAll("form[role=search]")) {
 }
 
 document.querySelectorAll("[data-complete]").forEach(complete);
-document.querySelectorAll("[data-answer]").forEach(loadAnswer);
-followProgress();
+document.querySelectorAll("[data-live]").forEach((region) => follow(region, loadAnswers));
+loadAnswers();

@@ -14,10 +14,12 @@ from indexer.errors import QueryError
 from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_SCANS, MAX_QUERY_TERMS
 from indexer.terms.paths import is_glob
 
+DATE_QUALIFIERS = ("date", "after", "before", "authored")
 QUALIFIERS = frozenset(
     {
         *("symbol", "added", "removed", "def", "func", "regex", "path", "status", "ext"),
-        *("date", "after", "before", "authored", "author", "subject", "message"),
+        *DATE_QUALIFIERS,
+        *("author", "subject", "message"),
         *("repo", "branch", "list", "release", "hash", "pr", "is", "sort", "case", "follow"),
     }
 )
