@@ -6,11 +6,13 @@ from typing import Any
 import msgspec
 
 from indexer.folder import DataFolder
+from indexer.history.commits import NewFiles, changed_symbols
 from indexer.history.history import Historian, answer, history, subject_of
 from indexer.history.related import related
 from indexer.history.views import History
 from indexer.index.rows import CopyRef, FileRow, MailRow, Result
 from indexer.index.snapshot import LatestSnapshot, Snapshot
+from indexer.limits import LISTED_SYMBOLS
 from indexer.search.lookup import files_of, find_commit, find_result, find_thread, with_id
 from indexer.search.present.highlights import Highlighter
 from indexer.search.present.results import archive_url, mail_body, result_view, whole_view
@@ -24,6 +26,7 @@ __all__ = ["LatestSnapshot", "Snapshot", "open_snapshot"]
 __all__ += ["Highlighter", "count_candidates", "matching_files", "search"]
 __all__ += ["complete_authors", "complete_paths", "complete_symbols"]
 __all__ += ["CopyRef", "FileRow", "MailRow", "Result", "files_of", "show"]
+__all__ += ["NewFiles", "changed_symbols"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
 __all__ += ["Historian", "History", "answer", "history", "related", "subject_of"]
@@ -53,9 +56,18 @@ def search(
     return AnsweredResponse(**msgspec.structs.asdict(page), answer=found)
 
 
-def show(snapshot: Snapshot, result: Result, *, diffs: bool = False) -> dict[str, Any]:
-    """Return a commit or thread as its JSON object. `diffs` adds each file's diff."""
-    shown: dict[str, Any] = msgspec.to_builtins(whole_view(snapshot, result))
+def show(
+    snapshot: Snapshot, result: Result, *, diffs: bool = False, symbols: int = LISTED_SYMBOLS
+) -> dict[str, Any]:
+    """Return a commit or thread as its JSON object. `diffs` adds each file's diff.
+
+    A commit lists at most `symbols` of the symbols that it changed in each way.
+    """
+    whole = whole_view(snapshot, result)
+    shown: dict[str, Any] = msgspec.to_builtins(whole)
+    if result.is_commit:
+        groups = changed_symbols(snapshot, result, whole.files, symbols)
+        shown["symbols"] = msgspec.to_builtins(groups)
     if diffs:
         for view, file in zip(shown["files"], files_of(snapshot, result), strict=True):
             view["diff"] = file.diff and snapshot.text(file.diff)

@@ -34,6 +34,9 @@ MAX_HISTORY_LINES = 40_000
 # Renames or moves that one history follows, and its `changed` events.
 MAX_HISTORY_CHAIN = 8
 MAX_HISTORY_CHANGES = 50
+# Symbols that a commit lists for each kind of change: at first, and when asked for more.
+LISTED_SYMBOLS = 30
+MAX_COMMIT_SYMBOLS = 5000
 
 # The request line and headers: room for the longest query, with every character escaped.
 MAX_REQUEST_HEAD_BYTES = 64 * 1024

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from click import style
 
-from indexer.history.views import Link, Related
+from indexer.history.views import Link, Related, SymbolGroup
 from indexer.search.views import Facets, FileView, LineView, MailView, ResultView, SearchResponse
 from patchtrail.terminal import counted, plain
 
@@ -117,6 +117,21 @@ def whole_result_lines(result: ResultView, related: Related) -> Iterator[str]:
         yield f"The mailer left out the last {counted(result.lines_suppressed, 'line')}."
     elif result.partial:
         yield "Some of the diff is missing. `patchtrail fill` completes it from a clone."
+
+
+def symbol_lines(groups: Sequence[SymbolGroup]) -> Iterator[str]:
+    """Yield the symbols that a commit changed, under a heading for each kind of change."""
+    for group in groups:
+        change = "with a new signature" if group.change == "signature" else group.change
+        yield style(f"\n{counted(group.count, 'symbol')} {change}", bold=True)
+        for each in group.symbols:
+            old = f"{each.old_name} -> " if each.old_name else ""
+            members = f", with {counted(each.members, 'member')}" if each.members else ""
+            path = each.old_path if each.side == "removed" and each.old_path else each.path
+            place = f"{path}:{each.line}" if each.line else path
+            yield plain(f"  {old}{each.name}{each.overload or ''}  ({each.kind}{members})  {place}")
+        if more := group.count - len(group.symbols):
+            yield f"  and {more:,} more, which --symbols {group.count} lists"
 
 
 def _indented(text: str) -> str:

@@ -19,7 +19,7 @@ from indexer.answers import (
     show,
 )
 from indexer.history.views import HistoryKind
-from indexer.limits import MAX_CHECKED_TEXT
+from indexer.limits import LISTED_SYMBOLS, MAX_CHECKED_TEXT, MAX_COMMIT_SYMBOLS
 from webapp.context import context, flag_argument, name_argument, number_argument
 
 MAX_LIMIT = 1000
@@ -68,7 +68,9 @@ def _check_unpaged(snapshot: Snapshot, query: str) -> None:
 @api.get("/api/commit/<name>")
 def commit(name: str) -> Response:
     snapshot = context().latest.get()
-    return as_json(show(snapshot, find_commit(snapshot, name), diffs=flag_argument("diffs")))
+    symbols = number_argument("symbols", LISTED_SYMBOLS, most=MAX_COMMIT_SYMBOLS)
+    found = find_commit(snapshot, name)
+    return as_json(show(snapshot, found, diffs=flag_argument("diffs"), symbols=symbols))
 
 
 @api.get("/api/thread")

@@ -1,10 +1,8 @@
 """The URLs that pages use, and prose with links in it. A page has hundreds: url_for is too slow."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import itemgetter
 from typing import Protocol
 from urllib.parse import quote
 
@@ -14,7 +12,7 @@ from indexer.history.views import History
 from indexer.parse.records import Span
 from indexer.search.query.parser import term_text
 from indexer.terms.names import QUALIFIED_NAME
-from webapp.diffs.render import marked_code
+from webapp.diffs.render import highlighted
 
 LONGEST_PROSE = 200_000
 
@@ -42,12 +40,7 @@ class Links:
 
     def to(self, page: str, /, **arguments: str | int | None) -> str:
         """Return a page's URL. Arguments that are None or empty are left out."""
-        given = (
-            f"{name}={_quoted(str(value))}"
-            for name, value in arguments.items()
-            if value is not None and value != ""
-        )
-        query = "&".join(given)
+        query = query_string(**arguments)
         return f"{self.root}{page}?{query}" if query else f"{self.root}{page}"
 
     def search(self, query: str) -> str:
@@ -86,8 +79,22 @@ class Links:
         file = f"{commit_url}{'&' if '?' in commit_url else '?'}file={index}"
         if number is None:
             return f"{file}#f{index}"
-        line = f"{'L' if side == 'removed' else 'R'}{number}"
+        line = line_name(side, number)
         return f"{file}&line={line}#f{index}{line}"
+
+
+def query_string(**arguments: str | int | None) -> str:
+    """Return the arguments as a URL has them, without those that are None or empty."""
+    return "&".join(
+        f"{name}={_quoted(str(value))}"
+        for name, value in arguments.items()
+        if value is not None and value != ""
+    )
+
+
+def line_name(side: str, number: int) -> str:
+    """Return `L12` for a removed line, which is counted in the old file, and else `R12`."""
+    return f"{'L' if side == 'removed' else 'R'}{number}"
 
 
 @lru_cache(maxsize=1024)
@@ -125,10 +132,7 @@ def linked_prose(text: str, links: Links, marks: Sequence[Span] = ()) -> Markup:
     shown = text[:LONGEST_PROSE]
 
     def marked(start: int, end: int) -> Markup:
-        first = bisect_right(marks, start, key=itemgetter(1))
-        inside = marks[first : bisect_left(marks, end, key=itemgetter(0))] if start < end else ()
-        spans = [(max(a, start) - start, min(b, end) - start) for a, b in inside]
-        return Markup(marked_code(shown[start:end], (), spans, "mark"))
+        return Markup(highlighted(shown, marks, start, end))
 
     pieces, done = [], 0
     for found in _NOTABLE.finditer(shown):

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from indexer.formatting import counted
 from indexer.parse.records import Span
-from webapp.diffs.render import marked_code
+from webapp.diffs.render import highlighted
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -52,7 +52,7 @@ def short_ids(text: str) -> str:
 
 
 def marked(text: str, marks: Iterable[Span]) -> Markup:
-    return Markup(marked_code(text, (), list(marks), "mark"))
+    return Markup(highlighted(text, list(marks)))
 
 
 def marked_name(text: str, name: str) -> Markup:

@@ -153,3 +153,27 @@ def event_of(kind: EventKind, commit: Result, name: str, to: str | None = None) 
         name=name,
         to=to,
     )
+
+
+SymbolFate = Literal["removed", "renamed", "signature", "moved", "added"]
+
+
+class ChangedSymbol(Struct, kw_only=True, gc=False):
+    """A symbol as a commit left it, or as it was if the commit removed it."""
+
+    name: str
+    overload: str | None  # the parameter types of a C++ or Java function
+    kind: str
+    path: str
+    old_name: str | None
+    old_path: str | None
+    members: int  # the symbols inside it that went the same way, and are not listed
+    file: int | None  # with `side` and `line`, its place in the commit's diff
+    side: Literal["added", "removed"] | None
+    line: int | None
+
+
+class SymbolGroup(Struct):
+    change: SymbolFate
+    count: int
+    symbols: list[ChangedSymbol]  # the first of them

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import click
 
 from indexer.folder import DataFolder
+from indexer.limits import LISTED_SYMBOLS, MAX_CHECKED_TEXT, MEGABYTE
 from patchtrail.failures import FAILED
 from patchtrail.terminal import print_json, tell
 
@@ -35,7 +36,6 @@ def search(
     patchtrail search 'kv_cache -path:tests/ author:chen'
     """
     from indexer.answers import search
-    from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
     from patchtrail import printing
     from patchtrail.commands.history import answer_lines
     from patchtrail.opening import open_index
@@ -64,20 +64,31 @@ def search(
 @click.command()
 @click.argument("id_prefix", metavar="ID")
 @click.option("--stat", is_flag=True, help="List the files without their diffs.")
+@click.option(
+    "--symbols",
+    type=click.IntRange(min=0, max=10**9),
+    default=LISTED_SYMBOLS,
+    metavar="N",
+    show_default=True,
+    help="How many symbols to list for each kind of change.",
+)
 @json_option
 @click.pass_obj
-def show(folder: DataFolder, id_prefix: str, stat: bool, as_json: bool) -> None:
+def show(folder: DataFolder, id_prefix: str, stat: bool, symbols: int, as_json: bool) -> None:
     """Show one commit or thread, by any unique prefix of its id."""
-    from indexer.answers import files_of, find_result, related, show, whole_view
+    from indexer.answers import changed_symbols, files_of, find_result, related, show, whole_view
     from patchtrail import printing
     from patchtrail.opening import open_index
 
     snapshot = open_index(folder)
     result = find_result(snapshot, id_prefix)
     if as_json:
-        print_json(show(snapshot, result))
+        print_json(show(snapshot, result, symbols=symbols))
         return
-    _print(printing.whole_result_lines(whole_view(snapshot, result), related(snapshot, result)))
+    view = whole_view(snapshot, result)
+    _print(printing.whole_result_lines(view, related(snapshot, result)))
+    if groups := changed_symbols(snapshot, result, view.files, symbols):
+        _print(printing.symbol_lines(groups))
     for file in [] if stat else files_of(snapshot, result):
         if file.diff:
             _print(["", *printing.diff_lines(snapshot.text(file.diff))])

@@ -125,6 +125,7 @@ def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkwar
     expect(page.locator(".branches a:visible")).to_have_text(["f0006.c"])
     page.get_by_label("Filter files").fill("f039")
     page.locator(".branches a", has_text="f0399.c").click()
+    expect(page).to_have_url(re.compile(r"\?filter=f039&file=399#f399$"))
     expect(page.locator("#f399")).to_be_in_viewport()
     page.goto(f"commit/{WIDE_ID}#f205R3")
     expect(page.locator("tr:target")).to_contain_text("call_205")
@@ -140,6 +141,7 @@ def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkwar
 def test_keys_step_over_files_that_the_filter_hides(visit, awkward):
     page = visit(awkward.folder, f"commit/{WIDE_ID}")
     page.get_by_label("Filter files").fill("d0/f000")
+    expect(page.locator(".file")).to_have_count(2)
     page.get_by_label("Filter files").blur()
     for key, path in ("j", "d0/f0000.c"), ("j", "d0/f0007.c"), ("k", "d0/f0000.c"):
         page.keyboard.press(key)

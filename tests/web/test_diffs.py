@@ -9,7 +9,8 @@ from parsel import Selector
 
 from indexer.index.rows import FileRow, TextRef
 from webapp.diffs.generated import judge
-from webapp.diffs.render import LONGEST_LINE, diff_part, render_diff
+from webapp.diffs.parts import diff_part
+from webapp.diffs.render import LONGEST_LINE, Look, render_diff
 
 
 def is_noise(change, row):
@@ -89,7 +90,7 @@ def test_a_generated_page_shows_its_visible_text():
         '+<div><a href="#2">GetAttr</a>&lt;int64_t&gt;</div>',
         '+<a href="#new">Same</a>',
     )
-    visible = diff_part(change, page, anchor="f0")
+    visible = diff_part(change, page, Look("f0"))
     assert marks(visible.html) == ["Integer", "int64_t"]
     assert "href=&" not in visible.html and "&lt;div" not in visible.html
     assert "&lt;div" in diff_part(change, page, raw=True).html
@@ -145,7 +146,7 @@ def test_context_that_a_page_made_look_removed_does_not_hide_noise():
 def test_the_parts_of_a_long_diff_hold_each_line_once():
     long = diff(*(f"+line {n}" for n in range(4000)))
     count = diff_part(long, file()).count
-    parts = [diff_part(long, file(), anchor="f", number=n + 1).html for n in range(count)]
+    parts = [diff_part(long, file(), Look("f"), number=n + 1).html for n in range(count)]
     ids = [name for html in parts for name in Selector(str(html)).css("tr::attr(id)").getall()]
     assert count > 1
     assert ids == [f"fR{n + 1}" for n in range(4000)]

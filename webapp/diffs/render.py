@@ -1,11 +1,16 @@
-"""A diff as a table with line numbers, syntax colour and marked words.
+"""A diff as a table with line numbers, syntax colour, changed words and a search's matches.
 
 The HTML is terse, because an export holds one table for every file: it leaves out the quotes
-and end tags that HTML does not need. Rows are a(dded), r(emoved), h(unk header) or plain.
+and end tags that HTML does not need. Lines are a(dded), r(emoved), h(unk header) or plain.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
+from itertools import groupby, zip_longest
+from operator import itemgetter
+from typing import Literal
 
 from markupsafe import Markup
 from msgspec import Struct
@@ -14,36 +19,68 @@ from indexer.answers import FileRow
 from indexer.parse.hunks import Hunk, Line, changed_blocks, read_hunks
 from indexer.parse.records import Span
 from webapp.diffs.colour import Colour, Language, Painter, language_of
+from webapp.diffs.context import Stretch, steps, write_ranges
 from webapp.diffs.generated import visible_hunks
 from webapp.diffs.words import changed_words
 
 # Minified files have lines of megabytes, which would stall a browser.
 LONGEST_LINE = 4000
 
-_ROW_CLASS = {"+": " class=a", "-": " class=r", " ": ""}
-
-# In characters, of which each line counts for at least LINE_COST.
-PART_SIZE = 150_000
-LINE_COST = 100
-
-
-def render_diff(diff: str, file: FileRow, *, anchor: str = "", raw: bool = False) -> Markup:
-    """One file's whole diff. A generated page shows its visible text, unless `raw` is set.
-
-    With `anchor="f3"`, line 12 has the id `f3L12` in the old file and `f3R12` in the new one.
-    """
-    visible = file.is_markup and not raw
-    hunks = visible_hunks(read_hunks(diff)) if visible else read_hunks(diff)
-    if not hunks:
-        return no_lines(file, visible=visible)
-    return render_hunks(hunks, None if visible else language_of(file.path), anchor)
+_CLASS = {"+": " class=a", "-": " class=r", " ": ""}
+# A change of type is printed as a deletion and then a creation.
+_OLD_MODE = re.compile(r"\n(?:old|deleted file) mode ([0-7]{6})\n")
+_NEW_MODE = re.compile(r"\nnew (?:file )?mode ([0-7]{6})\b")
+_MODES = {"100755": "an executable file", "120000": "a symbolic link", "160000": "a submodule"}
 
 
-def no_lines(file: FileRow, *, visible: bool = False) -> Markup:
-    return Markup("<p class=no-lines>{}</p>").format(why_no_lines(file, visible=visible))
+class Look(Struct, frozen=True):
+    """How a served page shows a diff."""
+
+    # With `f3`, line 12 has the id `f3L12` in the old file and `f3R12` in the new one.
+    anchor: str = ""
+    split: bool = False  # side by side
+    find: Callable[[str, Literal["added", "removed", "heading"]], Sequence[Span]] | None = None
+    opened: Sequence[range] = ()  # unchanged lines to show, by their new numbers
+    url: str = ""  # of this diff, to which the links that expand it add their arguments
 
 
-def why_no_lines(file: FileRow, *, visible: bool = False) -> str:
+PLAIN = Look()
+
+
+def render_diff(diff: str, file: FileRow) -> Markup:
+    """Return one file's whole diff. A generated page shows its visible text."""
+    hunks = visible_hunks(read_hunks(diff)) if file.is_markup else read_hunks(diff)
+    return render_file(diff, file, hunks, PLAIN, visible=file.is_markup)
+
+
+def render_file(
+    diff: str, file: FileRow, hunks: Sequence[Hunk], look: Look, *, visible: bool
+) -> Markup:
+    """Return some hunks of a diff, below what else there is to say about the file."""
+    note = _mode_change(diff)
+    if not hunks and (not note or file.cut or file.added or file.removed):
+        note = f"{note} {_why_no_lines(file, visible)}".lstrip()
+    html = f"<p class=no-lines>{escape(note)}</p>" if note else ""
+    if hunks:
+        # A file that has only one side would leave half of the table empty.
+        split = look.split and file.status not in ("added", "deleted")
+        html += _table(hunks, None if visible else language_of(file.path), look, split)
+    return Markup(html)
+
+
+def line_id(anchor: str, line: Line) -> str:
+    return f"{anchor}L{line.old}" if line.new is None else f"{anchor}R{line.new}"
+
+
+def _mode_change(diff: str) -> str:
+    old = _OLD_MODE.search(diff)
+    if not old or not (new := _NEW_MODE.search(diff)):
+        return ""
+    before, after = (_MODES.get(mode[1], "a plain file") for mode in (old, new))
+    return f"Changed from {before} to {after} (mode {old[1]} → {new[1]})."
+
+
+def _why_no_lines(file: FileRow, visible: bool) -> str:
     if file.binary:
         return "Binary file: its content is not shown."
     if file.diff is None:
@@ -56,38 +93,89 @@ def why_no_lines(file: FileRow, *, visible: bool = False) -> str:
         return "Only markup changed: the visible text is the same."
     if file.status in ("renamed", "copied"):
         return f"The file was {file.status} with no change to its content."
-    return "No line changed: the file is empty, or only its mode changed."
+    if file.status in ("added", "deleted"):
+        return f"An empty file was {file.status}."
+    return "The diff shows no changed line."
 
 
-def render_hunks(hunks: Sequence[Hunk], language: Language | None, anchor: str = "") -> Markup:
-    rows = ["<table class=diff><col><col><col>"]
+def _table(hunks: Sequence[Hunk], language: Language | None, look: Look, split: bool) -> str:
+    rows = ['<table class="diff split"><col>' if split else "<table class=diff>", "<col>" * 3]
+    banner = "<tr class=h><td><td colspan=3>" if split else "<tr class=h><td colspan=2><td>"
     for hunk in hunks:
-        heading = _text(f"{hunk.header} {hunk.heading}".rstrip()[:LONGEST_LINE])
-        rows.append(f"<tr class=h><td colspan=2><td>{heading}")
-        rows.extend(_rows(hunk.lines, language, anchor))
-    return Markup("".join(rows) + "</table>")
+        if heading := _heading(hunk, look):
+            rows.append(banner + heading)
+        cells = list(zip(hunk.lines, _code(hunk.lines, language, look), strict=True))
+        rows.extend(_split_rows(cells, look.anchor) if split else _rows(cells, look.anchor))
+    return "".join(rows) + "</table>"
 
 
-def line_id(anchor: str, line: Line) -> str:
-    return f"{anchor}L{line.old}" if line.new is None else f"{anchor}R{line.new}"
+def _heading(hunk: Hunk, look: Look) -> str:
+    text = hunk.heading[:LONGEST_LINE].rstrip()
+    heading = highlighted(text, look.find(text, "heading") if look.find else ())
+    if not isinstance(hunk, Stretch):
+        return f"{hunk.header} {heading}".strip()
+    links = []
+    for label, lines in steps(hunk) if hunk.hidden else ():
+        line = f"R{lines.start}"
+        url = f"{look.url}&open={write_ranges([*look.opened, lines])}&line={line}"
+        links.append(f'<a class=expand href="{escape(url)}#{look.anchor}{line}">{label}</a>')
+    return "".join(links) + heading
 
 
-def _rows(lines: Sequence[Line], language: Language | None, anchor: str) -> Iterator[str]:
+def _rows(cells: Sequence[tuple[Line, str]], anchor: str) -> Iterator[str]:
+    for line, code in cells:
+        if line.sign == "\\":
+            yield f"<tr class=h><td colspan=2><td>{code}"
+            continue
+        named, old, new = _numbers(line, anchor)
+        yield f"<tr{_CLASS[line.sign]}{named}><td>{old}<td>{new}<td>{code}"
+
+
+def _split_rows(cells: Sequence[tuple[Line, str]], anchor: str) -> Iterator[str]:
+    """Unchanged lines stand on both sides, and each run of removed lines beside what was added."""
+    for _, run in groupby(cells, lambda cell: cell[0].sign == " "):
+        left: list[str] = []
+        right: list[str] = []
+        last = right
+        for line, code in run:
+            if line.sign == "\\":
+                last[-1:] = [f"{cell}<small>{code}</small>" for cell in last[-1:]]
+                continue
+            kind, (named, old, new) = _CLASS[line.sign], _numbers(line, anchor)
+            if line.sign != "+":
+                left.append(f"<td{kind}>{old}<td{kind}{named if line.sign == '-' else ''}>{code}")
+            if line.sign != "-":
+                right.append(f"<td{kind}>{new}<td{kind}{named}>{code}")
+            last = left if line.sign == "-" else right
+        for pair in zip_longest(left, right, fillvalue="<td class=e><td class=e>"):
+            yield "<tr>" + "".join(pair)
+
+
+def _numbers(line: Line, anchor: str) -> tuple[str, str, str]:
+    """A line's id attribute, and its old and new numbers, of which the last is a link to it."""
+    old, new = str(line.old or ""), str(line.new or "")
+    if not anchor:
+        return "", old, new
+    name = line_id(anchor, line)
+    link = f"<a href=#{name} tabindex=-1>{new or old or 0}</a>"
+    return (f" id={name}", link, new) if line.new is None else (f" id={name}", old, link)
+
+
+def _code(lines: Sequence[Line], language: Language | None, look: Look) -> Iterator[str]:
     texts = [line.text[:LONGEST_LINE] for line in lines]
     layers = zip(lines, texts, _colours(lines, texts, language), _marks(lines, texts), strict=True)
     for line, text, colours, marks in layers:
         if line.sign == "\\":
-            yield f"<tr class=h><td colspan=2><td>{_text(text.strip())}"
+            yield _text(text.strip())
             continue
-        code = marked_code(text, colours, marks, "ins" if line.sign == "+" else "del")
+        is_added = line.sign == "+"
+        found: Sequence[Span] = ()
+        if look.find and line.sign != " ":
+            found = look.find(text, "added" if is_added else "removed")
+        code = _styled(text, colours, marks, "ins" if is_added else "del", found)
         if len(line.text) > LONGEST_LINE:
             code += f"<small>{len(line.text) - LONGEST_LINE:,} more characters</small>"
-        old, new, named = str(line.old or ""), str(line.new or ""), ""
-        if anchor:
-            name = line_id(anchor, line)
-            named, link = f" id={name}", f"<a href=#{name} tabindex=-1>{new or old or 0}</a>"
-            old, new = (link, new) if line.new is None else (old, link)
-        yield f"<tr{_ROW_CLASS[line.sign]}{named}><td>{old}<td>{new}<td>{code}"
+        yield code
 
 
 def _colours(
@@ -113,18 +201,34 @@ def _marks(lines: Sequence[Line], texts: Sequence[str]) -> list[Sequence[Span]]:
     return marks
 
 
-def marked_code(text: str, colours: Sequence[Colour], marks: Sequence[Span], tag: str) -> str:
-    """Escaped text, in which marks take the place of any colour that they overlap."""
-    if marks:
-        colours = sorted([*_outside(colours, marks), *((start, end, "") for start, end in marks)])
+def _styled(
+    text: str, colours: Sequence[Colour], words: Sequence[Span], tag: str, found: Sequence[Span]
+) -> str:
+    """Changed words take the place of any colour that they overlap. Matches go inside both."""
+    if words:
+        colours = sorted([*_outside(colours, words), *((start, end, "") for start, end in words)])
     pieces, done = [], 0
     for start, end, kind in colours:
-        before, inside = _text(text[done:start]), _text(text[start:end])
+        before, inside = highlighted(text, found, done, start), highlighted(text, found, start, end)
         pieces.append(
             f"{before}<i class={kind}>{inside}</i>" if kind else f"{before}<{tag}>{inside}</{tag}>"
         )
         done = end
-    return "".join(pieces) + _text(text[done:])
+    return "".join(pieces) + highlighted(text, found, done)
+
+
+def highlighted(text: str, marks: Sequence[Span], start: int = 0, end: int | None = None) -> str:
+    """Return `text[start:end]` as HTML with its `marks`, which are in order and do not overlap."""
+    if not marks or start == end:
+        return _text(text[start:end])
+    end = len(text) if end is None else end
+    first = bisect_right(marks, start, key=itemgetter(1))
+    pieces = []
+    for opening, closing in marks[first : bisect_left(marks, end, key=itemgetter(0))]:
+        opening, closing = max(opening, start), min(closing, end)
+        pieces.append(f"{_text(text[start:opening])}<mark>{_text(text[opening:closing])}</mark>")
+        start = closing
+    return "".join(pieces) + _text(text[start:end])
 
 
 def _outside(colours: Sequence[Colour], marks: Sequence[Span]) -> Iterator[Colour]:
@@ -144,60 +248,3 @@ def _outside(colours: Sequence[Colour], marks: Sequence[Span]) -> Iterator[Colou
 def _text(text: str) -> str:
     # A browser would read a bare carriage return as a line break.
     return escape(text, quote=False).replace("\r", "&#13;")
-
-
-class DiffPart(Struct, frozen=True):
-    html: Markup
-    number: int  # from 1
-    count: int
-    visible: bool  # a generated page's visible text, and not its markup
-
-
-def diff_part(
-    diff: str,
-    file: FileRow,
-    *,
-    anchor: str = "",
-    number: int = 1,
-    line: str = "",
-    raw: bool = False,
-) -> DiffPart:
-    """Return one part of a diff as HTML: part `number`, or the one with a `line` like `R12`."""
-    hunks = read_hunks(diff)
-    visible = file.is_markup and not raw
-    if visible:
-        seen = visible_hunks(hunks)
-        visible = not line or _changes(seen, line) or not _changes(hunks, line)
-        hunks = seen if visible else hunks
-    parts = _split(hunks)
-    if not parts:
-        return DiffPart(no_lines(file, visible=visible), 1, 1, visible)
-    if line and len(parts) > 1:
-        number = next((n for n, part in enumerate(parts, 1) if _holds(part, line)), number)
-    number = min(number, len(parts))
-    html = render_hunks(parts[number - 1], None if visible else language_of(file.path), anchor)
-    return DiffPart(html, number, len(parts), visible)
-
-
-def _holds(hunks: Sequence[Hunk], wanted: str, signs: str = "+- ") -> bool:
-    lines = (line for hunk in hunks for line in hunk.lines if line.sign in signs)
-    return any(line_id("", line) == wanted for line in lines)
-
-
-def _changes(hunks: Sequence[Hunk], wanted: str) -> bool:
-    return _holds(hunks, wanted, "+-")
-
-
-def _split(hunks: Sequence[Hunk]) -> list[list[Hunk]]:
-    parts: list[list[Hunk]] = []
-    size = PART_SIZE
-    for hunk in hunks:
-        for place, line in enumerate(hunk.lines):
-            if size >= PART_SIZE:
-                parts.append([])
-                size = 0
-            if place == 0 or size == 0:
-                parts[-1].append(Hunk(hunk.header, "(continued)" if place else hunk.heading, []))
-            parts[-1][-1].lines.append(line)
-            size += max(LINE_COST, min(len(line.text), LONGEST_LINE))
-    return parts
