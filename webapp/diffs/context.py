@@ -10,6 +10,8 @@ from indexer.parse.hunks import Hunk, Line
 # Lines that one step uncovers.
 STEP = 20
 MOST_RANGES = 200
+# Fewer lines than this take no more room than the link that would uncover them.
+FEWEST_HIDDEN = 3
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
@@ -49,7 +51,8 @@ def widened(
     stretches = [Stretch("", "", [], range(1, 1))]
 
     def add_unchanged(numbers: range, shift: int) -> None:
-        shown = {n for each in opened for n in _overlap(each, numbers)}
+        wanted = [numbers] if len(numbers) < FEWEST_HIDDEN else opened
+        shown = {n for each in wanted for n in _overlap(each, numbers)}
         for is_shown, group in groupby(numbers, shown.__contains__) if shown else ():
             run = list(group)
             if is_shown:

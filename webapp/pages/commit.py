@@ -40,7 +40,7 @@ from webapp.links import github_repository, line_name, query_string
 
 FILES_PER_PAGE = 150
 MOST_TREE_FILES = 2000
-MOST_MATCHES = 2000
+MOST_MATCHES = 10_000
 # Characters of diff sent with the page. The rest is loaded on demand.
 INLINE_TEXT = 80_000
 

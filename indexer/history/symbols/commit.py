@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from typing import get_args
 
 from indexer.code.compare import Effect, SymbolChange
@@ -31,12 +32,12 @@ def symbol_groups(tree: Tree, files: Sequence[FileView], limit: int) -> list[Sym
     """
     codebase = tree.codebase
     parent = next(map(codebase.tree, codebase.parents(tree.commit)), tree)
-    changes = [change for change in codebase.changes_in(tree.commit) if _fate(change)]
+    changes = [change for change in codebase.changes_in(tree.commit) if _fate(change.effect)]
     places = {file.old_path: file.index for file in files if file.status == "renamed"}
     places |= {file.path: file.index for file in files}
     by_fate: dict[SymbolFate | None, list[tuple[SymbolChange, int]]] = {}
     for change, members in _outermost(_distinct(sorted(changes, key=_prominence))):
-        by_fate.setdefault(_fate(change), []).append((change, members))
+        by_fate.setdefault(_fate(change.effect), []).append((change, members))
 
     def view(change: SymbolChange, members: int) -> ChangedSymbol:
         key, old = _key(change), change.old if change.new else None
@@ -64,9 +65,9 @@ def symbol_groups(tree: Tree, files: Sequence[FileView], limit: int) -> list[Sym
     ]
 
 
-def _fate(change: SymbolChange) -> SymbolFate | None:
-    effect = change.effect.value  # testing a flag itself is slow, and there may be thousands
-    return next((fate for flag, fate in _FATES.items() if effect & flag.value), None)
+@cache
+def _fate(effect: Effect) -> SymbolFate | None:
+    return next((fate for flag, fate in _FATES.items() if effect & flag), None)
 
 
 def _key(change: SymbolChange) -> Key:
@@ -94,11 +95,20 @@ def _identity(key: Key, name: str) -> tuple[str, str]:
 
 
 def _distinct(changes: Sequence[SymbolChange]) -> list[SymbolChange]:
-    """A declaration and its definition in another file count once."""
+    """A declaration and its definition in another file count once.
+
+    If either was followed through the commit, the other was not removed or added.
+    """
+
+    def symbol(key: Key) -> Hashable:
+        return _identity(key, key.name), key.overload, key.kind is SymbolKind.REGISTERED
+
+    followed = {symbol(key) for c in changes if c.old and c.new for key in (c.old, c.new)}
     seen: dict[Hashable, SymbolChange] = {}
     for change in changes:
-        key = _key(change)
-        seen.setdefault((_fate(change), _identity(key, key.name), key.overload, key.kind), change)
+        own = symbol(_key(change))
+        if (change.old and change.new) or own not in followed:
+            seen.setdefault((_fate(change.effect), own), change)
     return list(seen.values())
 
 
@@ -112,17 +122,26 @@ def _outermost(changes: Sequence[SymbolChange]) -> Iterator[tuple[SymbolChange, 
     members: Counter[SymbolChange] = Counter()
     alone = []
     for change in changes:
-        key, fate = _key(change), _fate(change)
+        key, fate = _key(change), _fate(change.effect)
         scopes = [key.name[: separator.start()] for separator in SEPARATOR.finditer(key.name)]
         # What a new or deleted file defines is news, but not that it moved with its file.
         if fate == "moved" and key.name and change.old and change.old.name == key.name:
             scopes.insert(0, "")
         around = (holders.get((_identity(key, scope), _journey(change))) for scope in scopes)
-        if fate in ("added", "removed", "moved") and (holder := next(filter(None, around), None)):
+        follows = fate in ("added", "removed", "moved") or (
+            fate == "renamed" and _is_named_by_class(key)
+        )
+        if follows and (holder := next(filter(None, around), None)):
             members[holder] += 1
         else:
             alone.append(change)
     return ((change, members[change]) for change in alone)
+
+
+def _is_named_by_class(key: Key) -> bool:
+    """Whether it is a constructor or a destructor."""
+    *scopes, leaf = split(key.name)
+    return scopes[-1:] == [leaf.removeprefix("~")]
 
 
 def _journey(change: SymbolChange) -> tuple[bool, bool, bool]:
