@@ -21,7 +21,7 @@ def summary(response: SearchResponse) -> str:
         lines.append("The search stopped at its limit on work. Narrow it, or give --limit 0.")
     for each in response.suggestions:
         found = ("" if each.total_exact else "at least ") + counted(each.total, "result")
-        lines.append(f"Try: {each.query}    ({each.reason}: {found})")
+        lines.append(f"Try: {each.query}    ({found}; {each.reason})")
     return "\n".join(lines)
 
 

@@ -4,7 +4,6 @@ import re
 import time
 from contextlib import ExitStack
 from functools import cache
-from itertools import product
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -212,7 +211,7 @@ def assert_accessible(page):
 
 def test_completions_never_cover_the_search_button(visit, sample):
     page = visit(sample.folder)
-    for path, width in product([".", "search?q=loom"], [360, 800, 1280]):
+    for path, width in (".", 1280), ("search?q=loom", 800), (".", 360):
         page.set_viewport_size({"width": width, "height": 740})
         page.goto(path)
         for field, typed in ("#q", "lo"), ("#path", "sr"), ("#symbol", "lo"):

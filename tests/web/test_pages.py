@@ -106,7 +106,7 @@ def test_a_lower_bound_and_a_stopped_search_say_so(awkward_client, monkeypatch):
 
 def test_no_hits_suggest_what_to_loosen_and_a_bad_date_keeps_the_form(client):
     page = read(client, "/search", q="NDArray", path="include")
-    assert "NDArray without path:include: 2 results" in texts(page, ".suggestions li")
+    assert "NDArray 2 results · without path:include" in texts(page, ".suggestions li")
     page = read(client, "/search", 400, q="NDArray", to="03/04/2026")
     assert "ambiguous" in texts(page, ".error")[0]
     assert page.css("#q::attr(value)").get() == "NDArray"

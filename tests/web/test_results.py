@@ -65,9 +65,9 @@ def test_a_wild_date_does_not_make_thousands_of_bars():
 
 
 @pytest.mark.parametrize(
-    ("first", "years"), [("2016-06", range(2017, 2027)), ("2023-06", range(2024, 2028))]
+    ("first", "years"), [("2016-06", range(2017, 2028)), ("2013-06", range(2014, 2027, 2))]
 )
-def test_the_last_year_is_labelled_only_where_it_has_room(first, years):
+def test_only_as_many_years_are_labelled_as_have_room(first, years):
     assert texts(chart_of({first: 1, "2027-01": 1}), ".tick") == [str(year) for year in years]
 
 

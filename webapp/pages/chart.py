@@ -117,11 +117,10 @@ def _axis(bars: dict[str, int], slot: float, narrow: Narrow) -> Iterator[str]:
     years = _by_year(bars)
     taken = 0.0
     for place, label in _ticks(list(bars)):
-        left = min((place + 0.1) * slot, 100 - LABEL_WIDTH)
-        if left >= taken:
-            is_last = left == 100 - LABEL_WIDTH
-            position = 'x="100%" text-anchor="end"' if is_last else f'x="{left:.2f}%"'
-            text = f'<text class="tick" {position} y="{TOP + HEIGHT + 15}">{label}</text>'
+        # A label is centred under its bar, and may reach into the page's margin.
+        middle = min(max((place + 0.5) * slot, 1), 99)
+        if middle >= taken:
+            text = f'<text class="tick" x="{middle:.2f}%" y="{TOP + HEIGHT + 15}">{label}</text>'
             link = '<a href="{}" tabindex="-1">{}</a>'
             yield link.format(escape(narrow(label)), text) if years[label] else text
-            taken = left + LABEL_WIDTH
+            taken = middle + LABEL_WIDTH
