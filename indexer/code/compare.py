@@ -19,6 +19,7 @@ from indexer.code.symbols import FILE_KINDS, SEPARATOR, Key, definitions, key_of
 # The share of words and word pairs that a definition must keep, to be the same one...
 ALIKE_IF_SAME_NAME = 0.5  # ...in another file or scope
 ALIKE_IF_RENAMED = 0.6  # ...under another name in the same scope
+ALIKE_IF_SAME_TYPES = 0.4  # ...under another name there, with the same parameter types
 # More candidate pairs than this in one group are left unmatched, which bounds a commit's time.
 MAX_PAIRS = 40_000
 LINE_WIDTH = 160
@@ -243,6 +244,7 @@ class _Matching:
         self._match(self._siblings, least=ALIKE_IF_RENAMED, classes_only=True)
         self._match_in_scopes()
         self._match(self._siblings, least=ALIKE_IF_RENAMED)
+        self._match(self._typed_siblings, least=ALIKE_IF_SAME_TYPES)
         self._match(self._whole_files, least=0)
         self._match(_files_side_by_side, least=ALIKE_IF_RENAMED)
         return self._pairs
@@ -324,6 +326,10 @@ class _Matching:
         if symbol.key.kind is SymbolKind.CLASS:  # it may give its name to its file
             return symbol.family
         return self._scope(symbol, is_new), symbol.family
+
+    def _typed_siblings(self, symbol: _Symbol, is_new: bool) -> Hashable:
+        overload = symbol.key.overload
+        return (self._scope(symbol, is_new), overload) if overload.strip("()") else None
 
     def _file(self, symbol: _Symbol, is_new: bool) -> str:
         votes = self._files[symbol.key.path]

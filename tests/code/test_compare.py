@@ -132,6 +132,16 @@ def test_new_parameters_are_a_change_of_signature_of_that_overload():
     }
 
 
+def test_the_same_parameter_types_make_up_for_less_likeness():
+    old = "class A {{ Label label({0} shelf) {{ return Label.of(owner(), title(shelf)); }} }}"
+    new = "class A {{ Label describe({0} child) {{ return Label.of(owner(), nameFor(child)); }} }}"
+    before = {"A.java": old.format("Shelf")}
+    assert ("A.java A.label(Shelf)", "A.java A.describe(Shelf)") in changes(
+        before, {"A.java": new.format("Shelf")}
+    )
+    assert ("A.java A.label(Shelf)", None) in changes(before, {"A.java": new.format("Shelf[]")})
+
+
 def test_a_file_moves_with_most_of_its_definitions():
     found = compare(versions({"a.py": TAKE + PARSE}), versions({"b.py": TAKE + PARSE, "c.py": ""}))
     files = {(c.old and c.old.path, c.new.path) for c in found if not c.new.name}
