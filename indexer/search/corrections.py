@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
+from indexer.limits import MAX_QUERY_LENGTH
 from indexer.search.query.parser import (
     ALIASES,
     QUALIFIERS,
@@ -50,6 +51,8 @@ _QUALIFIER_OR_DATE = re.compile(
 
 def corrections(snapshot: Snapshot, text: str, *, found_nothing: bool) -> Iterator[Idea]:
     """Yield a query with its qualifiers put right and, if it found nothing, their values too."""
+    if len(text) > MAX_QUERY_LENGTH:  # pasted, not typed
+        return
     typed = parse_query(text)
     for query, reason in [*_requalified(text), (typed, "")]:
         yield from _whole_authors(snapshot, query)
