@@ -19,6 +19,8 @@ MAX_PACKING_DEPTH = 8
 MAX_ROW_TEXT = 6 * MEGABYTE
 
 MAX_QUERY_LENGTH = 4000
+# Characters of a pasted traceback or build log.
+MAX_LOG_LENGTH = 4_000_000
 MAX_QUERY_DEPTH = 20
 MAX_QUERY_TERMS = 300
 # Patterns and globs in one query. Each is a pass over all names or paths.

@@ -17,6 +17,8 @@ def summary(response: SearchResponse) -> str:
     total = ("" if response.total_exact else "At least ") + counted(response.total, "result")
     shown = f", {len(response.results):,} shown" if len(response.results) < response.total else ""
     lines = [f"{total} for {response.query.text or 'everything'}{shown}", *response.query.dates]
+    if response.query.pasted:
+        lines.insert(0, f"Understood: {plain(response.query.pasted)}")
     if response.stopped:
         lines.append("The search stopped at its limit on work. Narrow it, or give --limit 0.")
     for each in response.suggestions:

@@ -127,4 +127,5 @@ def _views(
 
 def query_view(matches: Matches) -> QueryView:
     dates = [f"{term} is {period}" for term, period in matches.plan.periods.items()]
-    return QueryView(str(matches.query), matches.query.sort or "newest", dates)
+    query = matches.query
+    return QueryView(str(query), query.sort or "newest", dates, query.pasted and query.pasted.line)

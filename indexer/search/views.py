@@ -87,6 +87,7 @@ class QueryView(Struct):
     text: str
     sort: str
     dates: list[str]
+    pasted: str | None = None  # the line of an error or a log that was understood
 
 
 class Suggestion(Struct):

@@ -11,7 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from indexer.errors import QueryError
-from indexer.limits import MAX_QUERY_DEPTH, MAX_QUERY_LENGTH, MAX_QUERY_SCANS, MAX_QUERY_TERMS
+from indexer.limits import (
+    MAX_LOG_LENGTH,
+    MAX_QUERY_DEPTH,
+    MAX_QUERY_LENGTH,
+    MAX_QUERY_SCANS,
+    MAX_QUERY_TERMS,
+)
+from indexer.search.query.pasted import Pasted, log_message, read_error
 from indexer.terms.paths import is_glob
 
 DATE_QUALIFIERS = ("date", "after", "before", "authored")
@@ -149,6 +156,7 @@ class Query(Struct, frozen=True):
     sort: Sort | None = None
     case: bool = False
     follow: bool = False  # `path:` takes in earlier names
+    pasted: Pasted | None = None  # the error whose name it searches for
 
     def terms(self, *, negated: bool = False) -> list[Term]:
         """The terms that the query asks for, or else those that it rules out."""
@@ -182,10 +190,51 @@ class Query(Struct, frozen=True):
 
 
 def parse_query(text: str) -> Query:
+    """Parse a query. An error or a log stands for the name that it is about, or its message.
+
+    Raises `QueryError` for a qualifier's bad value, and past a limit.
+    """
+    pasted, rest = split_paste(text)
+    if pasted is None:
+        return _parse(rest)
+    return replace(_parse(f"{term_text(pasted.qualifier, pasted.names[0])} {rest}"), pasted=pasted)
+
+
+def shortened(text: str) -> str:
+    """Return a query that means the same. Of an error or a log, it keeps what was understood."""
+    pasted, rest = split_paste(text)
+    return f"{pasted} {rest}".rstrip() if pasted else rest
+
+
+def split_paste(text: str) -> tuple[Pasted | None, str]:
+    """Return the error that a text is about, if any, and the rest of the query."""
+    if len(text) > MAX_LOG_LENGTH:
+        raise QueryError(f"The text is longer than the limit of {MAX_LOG_LENGTH:,} characters.")
+    text = text.encode(errors="replace").decode().replace("\0", " ")
+    log, terms = text, []
+    if "\n" not in text.strip() and len(text) <= MAX_QUERY_LENGTH:
+        # One line may have qualifiers beside the error, and what it quotes is sought as it is.
+        terms = [each[0] for each in _CHUNK.finditer(text) if _is_qualified(each[0])]
+        log = _CHUNK.sub(lambda each: "" if each[0] in terms or _is_prose(each) else each[0], text)
+    if pasted := read_error(log):
+        return pasted, " ".join(terms)
+    message = log_message(log)
+    return None, " ".join([quote(message), *terms]) if message else text
+
+
+def _is_qualified(chunk: str) -> bool:
+    return any(isinstance(token, Term) and token.qualifier for token in _term(chunk))
+
+
+def _is_prose(chunk: re.Match[str]) -> bool:
+    return " " in (chunk["quoted"] or "")
+
+
+def _parse(text: str) -> Query:
     """Return the query's tree. Raises `QueryError` past a limit, or for a bad option."""
     if len(text) > MAX_QUERY_LENGTH:
         raise QueryError(f"The query is longer than the limit of {MAX_QUERY_LENGTH} characters.")
-    tokens = list(tokenize(text.encode(errors="replace").decode().replace("\0", " ")))
+    tokens = list(tokenize(text))
     if sum(isinstance(token, Term) for token in tokens) > MAX_QUERY_TERMS:
         raise QueryError(f"The query has more than the limit of {MAX_QUERY_TERMS} terms.")
     parser = _Parser(tokens)

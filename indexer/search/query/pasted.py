@@ -1,58 +1,210 @@
-"""What a pasted error, line of code or link is about."""
+"""Find what a pasted error, log, line of code or link is about.
+
+The patterns are data that JavaScript uses unchanged, so they keep to the syntax that both
+languages share: numbered groups, no flags, and `$1` in templates. Pasting into a one-line box
+turns line ends into spaces, so none of them needs a line end.
+"""
 
 import re
+from collections.abc import Iterator
+from typing import Literal
 
-from indexer.search.query.parser import Term
-from indexer.terms.names import QUALIFIED_NAME
+from msgspec import Struct
 
-_NAME = f"({QUALIFIED_NAME})"
-_QUOTED = rf"['‘`]{_NAME}['’`]"
-_LINKED = rf"['‘`]?(?:(?:vtable|typeinfo) for )?{_NAME}"
+Subject = Literal["python", "cpp", "keyword", "string", "header", "symbol", "path", "pr", "hash"]
+
+
+class Pattern(Struct, frozen=True):
+    cue: str  # text that must be there, which spares compiling the pattern
+    regex: str
+    subject: Subject
+    names: str = "$1"  # a template of what it may be about, best first, with spaces between
+
+
+# Where a message begins. A dash precedes one in pytest's summary, which cuts it short.
+MARKERS = {
+    "exception": r"(?<![\w.])(?<! - )[\w.]*(?:Error|Exception): ",
+    "compiler": r"(?<=[0-9)]: )(?:fatal )?error(?: C[0-9]+)?: ",
+    "linker": r"undefined (?:reference to|symbol:) ",
+}
+# Characters on each side of a message's start in which its source line is sought.
+CONTEXT = 1200
+MAX_MESSAGE = 400
+
+_NAME = r"([A-Za-z_]\w*(?:(?:\.|::)\w+)*)"
+_QUOTED = rf"['‘`]{_NAME}(?:<[^'‘’`]*>)?['’`]"
+_SCOPE = rf"(?:namespace )?['‘`](?:const )?(?:class |struct )?{_NAME}[^'‘’`]*['’`]"
 _FILE = r"([\w-][\w./-]*\.\w+)"
 _REPO = r"https?://[\w.-]+/[\w.-]+/[\w.-]+"
-
-# Text that must be there, which spares compiling the rest; the pattern; and the term it means.
-_PATTERNS = (
-    # Python
-    ("no attribute", rf"module {_QUOTED} has no attribute {_QUOTED}", "symbol", r"\1.\2"),
-    ("no attribute", rf"has no attribute {_QUOTED}", "symbol", r"\1"),
-    ("cannot import", rf"cannot import name {_QUOTED} from {_QUOTED}", "symbol", r"\2.\1"),
-    ("No module", rf"No module named {_QUOTED}", "symbol", r"\1"),
-    ("not defined", rf"name {_QUOTED} is not defined", "symbol", r"\1"),
-    (" import ", rf"^from {_NAME} import (\w+)(?: as \w+)?$", "symbol", r"\1.\2"),
-    # GCC, Clang, MSVC and linkers
-    (" declared", rf"{_QUOTED} (?:was not|has not been) declared", "symbol", r"\1"),
-    ("does not name", rf"{_QUOTED} (?:in \w+ \S+ )?does not name a", "symbol", r"\1"),
-    ("not a member", rf"{_QUOTED}:? is not a member of", "symbol", r"\1"),
-    ("identifier", rf"{_QUOTED}: (?:undeclared identifier|identifier not found)", "symbol", r"\1"),
-    ("identifier", rf"undeclared identifier {_QUOTED}", "symbol", r"\1"),
-    ("unknown type", rf"unknown type name {_QUOTED}", "symbol", r"\1"),
-    (" named", rf"no (?:member|type|template) named {_QUOTED}", "symbol", r"\1"),
-    ("undefined", rf"undefined (?:reference to|symbol:) {_LINKED}", "symbol", r"\1"),
-    ("_Z", r"^(_Z\w+)$", "symbol", r"\1"),
-    ("No such file", rf"error: {_FILE}: No such file", "path", r"\1"),
-    ("file not found", rf"'{_FILE}' file not found", "path", r"\1"),
-    ("include file", rf"open include file: '{_FILE}'", "path", r"\1"),
-    ("#include", rf"^#include [<\"]?{_FILE}[>\"]?$", "path", r"\1"),
-    # Links, and places in files
-    ("/pull/", rf"^{_REPO}/pull/([0-9]{{1,9}})\b\S*$", "pr", r"\1"),
-    ("/commit/", rf"^{_REPO}/commit/([0-9a-f]{{7,40}})\b\S*$", "hash", r"\1"),
-    ("://", rf"^{_REPO}/(?:blob|tree|blame)/[^/\s]+/(\w[\w./-]*)\S*$", "path", r"\1"),
-    ("#", r"^[\w.-]+/[\w.-]+#([0-9]{1,9})$", "pr", r"\1"),
-    (":", rf"^{_FILE}(?::\d+)+:?$", "path", r"\1"),
-    # One call, or one name as Markdown writes it
-    ("(", rf"^{_NAME}\([^()]*\)?;?$", "symbol", r"\1"),
-    ("`", rf"^`{_NAME}(?:\(\))?`$", "symbol", r"\1"),
+_LINKED = rf"['‘`]?(?:(?:vtable|typeinfo) for )?{_NAME}(?:[^'‘’`\n]*['’])?"
+_PYTHON_ERRORS = (
+    Pattern("no attr", rf"module {_QUOTED} has no attribute {_QUOTED}", "python", "$1.$2"),
+    Pattern("no attr", rf"{_QUOTED}(?: object)? has no attribute {_QUOTED}", "python", "$1.$2"),
+    Pattern("no attr", rf"has no attribute {_QUOTED}", "python"),
+    Pattern("no function", rf"\b(\w+) has no function {_QUOTED}", "python", "$1.$2 $2"),
+    Pattern("cannot import", rf"cannot import name {_QUOTED} from {_QUOTED}", "python", "$2.$1"),
+    Pattern("No module", rf"No module named {_QUOTED}", "python"),
+    Pattern("not defined", rf"name {_QUOTED} is not defined", "symbol"),
+    Pattern("keyword", rf"unexpected keyword argument {_QUOTED}", "keyword"),
+    Pattern("global function", rf"find global function ['\"`]?{_NAME}['\"`]?", "string"),
+)
+# In the words of GCC, Clang, MSVC and linkers.
+_CPP_ERRORS = (
+    Pattern(" declared", rf"{_QUOTED} (?:was not|has not been) declared(?: in this scope)?", "cpp"),
+    Pattern(" declared", rf"{_QUOTED} has not been declared in {_SCOPE}", "cpp", "$2::$1"),
+    Pattern("not name", rf"{_QUOTED} does not name a (?:template )?type", "cpp"),
+    Pattern("not name", rf"{_QUOTED} in {_SCOPE} does not name a (?:template )?type", "cpp", "$2::$1"),
+    Pattern("not a member", rf"{_QUOTED}:? is not a member of {_SCOPE}", "cpp", "$2::$1"),
+    Pattern("no member", rf"{_SCOPE}\}}? has no member named {_QUOTED}", "cpp", "$1::$2"),
+    Pattern("identifier", rf"{_QUOTED}: (?:undeclared identifier|identifier not found)", "cpp"),
+    Pattern("identifier", rf"undeclared identifier {_QUOTED}", "cpp"),
+    Pattern("unknown type", rf"unknown type name {_QUOTED}", "cpp"),
+    Pattern(" named", rf"no (?:member|type|template) named {_QUOTED}", "cpp"),
+    Pattern(" named", rf"no (?:member|type|template) named {_QUOTED} in {_SCOPE}", "cpp", "$2::$1"),
+    Pattern("undefined", MARKERS["linker"] + _LINKED, "symbol"),
+    Pattern("No such file", rf"error: {_FILE}: No such file(?: or directory)?", "header"),
+    Pattern("file not found", rf"'{_FILE}' file not found", "header"),
+    Pattern("include file", rf"open include file: '{_FILE}'", "header"),
+)
+ERRORS = _PYTHON_ERRORS + _CPP_ERRORS
+# Text that is worth searching for as it is, and that also names one thing.
+SNIPPETS = (
+    Pattern(" import ", rf"^from {_NAME} import (\w+)(?: as \w+)?$", "symbol", "$1.$2"),
+    Pattern("_Z", r"^(_Z\w+)$", "symbol"),
+    Pattern("#include", rf"^#include [<\"]?{_FILE}[>\"]?$", "header"),
+    Pattern("/pull/", rf"^{_REPO}/pull/([0-9]{{1,9}})\b\S*$", "pr"),
+    Pattern("/commit/", rf"^{_REPO}/commit/([0-9a-f]{{7,40}})\b\S*$", "hash"),
+    Pattern("://", rf"^{_REPO}/(?:blob|tree|blame)/[^/\s]+/(\w[\w./-]*)\S*$", "path"),
+    Pattern("#", r"^[\w.-]+/[\w.-]+#([0-9]{1,9})$", "pr"),
+    Pattern(":", rf"^{_FILE}(?::[0-9]+)+:?$", "path"),
+    Pattern("(", rf"^{_NAME}\([^()]*\)?;?$", "symbol"),
+    Pattern("`", rf"^`{_NAME}(?:\(\))?`$", "symbol"),
 )
 
+_COLOUR = r"\x1b\[[0-9;]*[mK]"
+_FUNCTION = r"In (?:[a-z]+ )*(?:function|constructor|destructor) ['‘][^(\n]*?\b([\w:]+)::~?\w+\("
+_MAX_PARTS = 10
 
-def pasted_term(terms: list[Term]) -> Term | None:
-    """The one symbol, path, pull request or commit that a query's plain text asks about."""
-    text = " ".join(term.value for term in terms if term.qualifier is None)
-    for cue, pattern, qualifier, template in _PATTERNS:
-        if cue in text and (found := re.search(pattern, text)):
-            return Term(qualifier, _demangled(found.expand(template)))
+
+class Pasted(Struct, frozen=True):
+    """What some pasted text is about."""
+
+    line: str  # the part of it that was understood
+    names: tuple[str, ...]  # the whole names that it may mean, best first
+    subject: Subject
+
+    @property
+    def qualifier(self) -> str:
+        """The qualifier that searches for its name."""
+        if self.subject == "header":
+            return "path"
+        return self.subject if self.subject in ("path", "pr", "hash") else "symbol"
+
+    def __str__(self) -> str:
+        """A short text that reads back as the same, without the rest of the log."""
+        is_whole = (alone := read_error(self.line)) is not None and alone.names == self.names
+        return self.line if is_whole else f"{self.line} at {self.names[0]}"
+
+
+def read_snippet(text: str) -> Pasted | None:
+    """Return what one import, include, call, link or place in a file names, or None."""
+    found = _match(SNIPPETS, text)
+    return found and Pasted(text, _names(*found), found[0].subject)
+
+
+def read_error(text: str) -> Pasted | None:
+    """Return the name that an error or a whole log says is missing, or None if it names none.
+
+    That is in Python's last exception, or else in a compiler's or linker's first error.
+    """
+    text = _without_colour(text)
+    starts = _message_starts(text)
+    for start in starts or [0]:
+        message = _message(text, start) if starts else text[:CONTEXT]
+        if found := _match(ERRORS, message):
+            pattern, match = found
+            begin, end = start if starts else match.start(), start + match.end()
+            before, after = text[max(0, begin - CONTEXT) : begin], text[end : start + CONTEXT]
+            first, *others = _names(pattern, match)
+            names = [*_whole_names(first, pattern.subject, before, after), *others]
+            return Pasted(text[begin:end], tuple(dict.fromkeys(names)), pattern.subject)
     return None
+
+
+def log_message(text: str) -> str | None:
+    """Return the words of a traceback's or a compiler log's error, or None for other text."""
+    text = _without_colour(text)
+    starts = _message_starts(text)
+    if not starts or not ("Traceback (most recent" in text or "\n" in text.strip()):
+        return None
+    # A build's own exception says less than the error that caused it.
+    words = _message(text, starts[-1]).partition(": ")[2]
+    return re.split(r"\s\s", words.strip())[0] or None
+
+
+def _without_colour(text: str) -> str:
+    return re.sub(_COLOUR, "", text) if "\x1b" in text else text
+
+
+def _message_starts(text: str) -> list[int]:
+    """Where the last exception is, and the first error of the compiler or else of the linker."""
+    if not any(cue in text for cue in ("rror", "Exception", "undefined")):
+        return []
+    raised = [each.start() for each in re.finditer(MARKERS["exception"], text, re.ASCII)]
+    built = re.search(MARKERS["compiler"], text) or re.search(MARKERS["linker"], text)
+    return raised[-1:] + ([built.start()] if built else [])
+
+
+def _message(text: str, start: int) -> str:
+    line = text[start : start + MAX_MESSAGE].partition("\n")[0]
+    following = re.compile(MARKERS["compiler"]).search(line)
+    return line[: following.start()] if following else line
+
+
+def _match(patterns: tuple[Pattern, ...], text: str) -> tuple[Pattern, re.Match[str]] | None:
+    """The earliest match, and of those the longest."""
+    tried = ((each, re.search(each.regex, text, re.ASCII)) for each in patterns if each.cue in text)
+    found = [(pattern, match) for pattern, match in tried if match]
+    return min(found, key=lambda each: (each[1].start(), -each[1].end()), default=None)
+
+
+def _names(pattern: Pattern, match: re.Match[str]) -> tuple[str, ...]:
+    return tuple(map(_demangled, match.expand(pattern.names.replace("$", "\\")).split()))
+
+
+def _whole_names(name: str, subject: Subject, before: str, after: str) -> Iterator[str]:
+    """The name as the source line goes on with it, and in the namespaces around that line."""
+    if subject not in ("python", "cpp"):
+        yield name
+        return
+    joint = "." if subject == "python" else "::"
+    parts = name.split(joint)
+    # Python shows the source above the message, and a compiler below.
+    lines = [*reversed(re.split(r'\n|File "', before))] if subject == "python" else []
+    scope, rest = _written(parts[-1], joint, [*lines, after])
+    if subject == "python":
+        # What follows an object's attribute belongs to its value.
+        scope, rest = [], rest if name[0].islower() else []
+    elif len(parts) > 1:
+        scope = []
+    elif not scope and (functions := re.findall(_FUNCTION, before)):
+        scope = functions[-1].split(joint)
+    scope, rest = scope[:_MAX_PARTS], rest[:_MAX_PARTS]
+    for outer in range(len(scope), -1, -1):
+        for inner in range(len(rest), -1, -1):
+            yield joint.join([*scope[:outer], *parts, *rest[:inner]])
+
+
+def _written(leaf: str, joint: str, lines: list[str]) -> tuple[list[str], list[str]]:
+    """The parts before and after a name, in the first line that has it in a chain."""
+    for line in lines:
+        # `from a.b import c` reaches a.b.c, and a file's name is no chain.
+        code = re.sub(r"\bfrom ([\w.]+) import (\w+)\b(?! *,)", r"\1.\2", line)
+        for chain in re.findall(rf"(?<![\w/\\])\w+(?:{re.escape(joint)}\w+)+", code, re.ASCII):
+            parts = chain.split(joint)
+            if leaf in parts:
+                return parts[: parts.index(leaf)], parts[parts.index(leaf) + 1 :]
+    return [], []
 
 
 def _demangled(name: str) -> str:
