@@ -14,8 +14,8 @@ from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES, MAX_QUERY_LENGTH
 from indexer.search.lookup import with_id
-from indexer.search.query.parser import DATE_QUALIFIERS, Query, Term
-from indexer.search.query.pasted import pasted_term
+from indexer.search.query.parser import DATE_QUALIFIERS, Query, Term, pasted_in, split_paste
+from indexer.search.query.pasted import Pasted, read_snippet
 from indexer.terms.mentions import COMMIT_ID
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 ANSWER_EVENTS = 5
 
 _NAMING = ("symbol", "added", "removed", "def")
-_KINDS: dict[str | None, HistoryKind] = {"symbol": "symbol", "path": "path", "pr": "pr"}
+_KINDS: dict[str, HistoryKind | None] = {"header": None, "hash": None, "path": "path", "pr": "pr"}
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
 _OVERLOAD = re.compile(r"([\w.:#]+)\([\w\s.,:<>&*?\[\]]*\)")
@@ -61,14 +61,16 @@ class Historian:
         Every turning point is listed, and the newest `limit` other changes, or all if that is 0.
         Raises `QueryError` if the name can have no history.
         """
+        if kind is None and (pasted := split_paste(name)[0]):
+            return self.about(pasted, limit or sys.maxsize)
         if len(name) > MAX_QUERY_LENGTH:
             raise QueryError(f"The name is longer than the limit of {MAX_QUERY_LENGTH} characters.")
         name = name.encode(errors="replace").decode().strip()
         if not name:
             raise QueryError("Give a symbol, a path or a pull request's number.")
         is_overload = _OVERLOAD.fullmatch(name) and self.trees
-        if kind is None and not is_overload and (pasted := pasted_term([Term(None, name)])):
-            name, kind = pasted.value, _KINDS.get(pasted.qualifier)
+        if kind is None and not is_overload and (pasted := read_snippet(name)):
+            name, kind = pasted.names[0], _kind_of(pasted)
         if "*" in name.partition("(")[0]:
             raise QueryError(
                 f"{name} has a wildcard. A history is of one name; a search takes many."
@@ -85,6 +87,23 @@ class Historian:
         if found.caution and found.caution not in found.summary:
             found.summary += f" {found.caution}"
         return found
+
+    def about(self, pasted: Pasted, limit: int) -> History:
+        """The history of the first known name that an error may mean, or else of its first."""
+        if pasted.subject == "keyword":  # no definition of the same name is meant
+            return self._spelling(pasted.names[0], "symbol", limit)
+        tried = []
+        for name in pasted.names:
+            is_registered = pasted.subject == "string" and self.trees
+            tried.append(self.named(f'"{name}"' if is_registered else name, _kind_of(pasted), limit))
+            if tried[-1].state != "unknown":
+                return tried[-1]
+        # Python gives a module's own name, which need not be the one that it is imported by.
+        if pasted.subject == "python" and pasted.source and self.trees:
+            spelled = self.named(pasted.source, "symbol", limit)
+            if spelled.verified and spelled.name.split(".")[0] == pasted.names[0].split(".")[0]:
+                return spelled
+        return next((each for each in tried if each.events), tried[0])
 
     def _pull_request(self, name: str) -> History:
         from indexer.history.pulls import pull_history
@@ -138,7 +157,8 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     subject = subject_of(query.terms())
     if subject is None:
         return None
-    found = Historian(snapshot, repo=_repo_of(snapshot, query)).named(*subject, limit=1)
+    historian = Historian(snapshot, repo=_repo_of(snapshot, query))
+    found = historian.about(query.pasted, 1) if query.pasted else historian.named(*subject, limit=1)
     # Of a long chain, where it leaves the name that was asked about and where it ends.
     first = next((e for e in found.events if e.name == found.name and e.to), None)
     kept = sorted(found.events, key=lambda e: (e is first, _weight(e)))[-ANSWER_EVENTS:]
@@ -160,8 +180,8 @@ def _weight(event: Event) -> int:
 
 
 def subject_of(terms: list[Term]) -> tuple[str, HistoryKind | None] | None:
-    if not any(t.qualifier in _NAMING for t in terms) and (pasted := pasted_term(terms)):
-        terms = [pasted]
+    if not any(t.qualifier in _NAMING for t in terms) and (pasted := pasted_in(terms)):
+        return None if pasted.subject == "hash" else (pasted.names[0], _kind_of(pasted))
     numbers = [t.value for t in terms if t.qualifier == "pr" or _is_number(t)]
     paths = [t.value for t in terms if t.qualifier == "path" or _is_path(t)]
     named = [t.value for t in terms if t.qualifier in _NAMING]
@@ -179,6 +199,10 @@ def subject_of(terms: list[Term]) -> tuple[str, HistoryKind | None] | None:
     if len(paths) == 1 and not is_dated and re.fullmatch(r"[^*?\[\w]*\w[^*?\[]*", paths[0]):
         return paths[0], "path"
     return None
+
+
+def _kind_of(pasted: Pasted) -> HistoryKind | None:
+    return _KINDS.get(pasted.subject, "symbol")
 
 
 def _is_number(term: Term) -> bool:

@@ -15,8 +15,7 @@ from indexer.parse.records import SHORTENED
 from indexer.search.corrections import Idea, corrections, slips
 from indexer.search.plan.patterns import Phrase
 from indexer.search.plan.row_text import SIDES, RowText
-from indexer.search.query.parser import And, Not, Query, Term, parse_query
-from indexer.search.query.pasted import pasted_term
+from indexer.search.query.parser import And, Not, Query, Term, parse_query, pasted_in
 from indexer.search.run.matches import Matches
 from indexer.search.views import Count, Suggestion
 from indexer.terms.mentions import mask_addresses
@@ -153,8 +152,8 @@ def _ideas(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
         if term.qualifier in ("symbol", "added", "removed", "def", "path"):
             yield query.swapped(term, replace(term, qualifier=None)), "search everywhere"
     yield from _respelt_names(snapshot, query)
-    if pasted := pasted_term(query.terms()):
-        yield Query(pasted), "what your text is about"
+    if pasted := pasted_in(query.terms()):
+        yield Query(Term(pasted.qualifier, pasted.names[0])), "what your text is about"
     for name in _pasted_names(query):
         yield Query(Term("symbol", name)), "a name in your text"
     if isinstance(query.root, And) and len(query.root.parts) <= MAX_SUGGESTIONS:
@@ -192,6 +191,6 @@ def _pasted_names(query: Query) -> list[str]:
     code = [n for n in dotted if _LOOKS_LIKE_CODE.search(n) and not _ERROR_NAME.fullmatch(n)]
     last_pieces = [NAME.findall(name)[-1] for name in code]
     names = [*joined, *reversed(quoted), *code, *last_pieces]
-    if not (names or pasted_term(query.terms())):
+    if not (names or pasted_in(query.terms())):
         names = sorted(dotted, key=len, reverse=True)[:3]
     return [name for name in dict.fromkeys(names) if name != text][:MAX_SUGGESTIONS]

@@ -18,7 +18,7 @@ from indexer.limits import (
     MAX_QUERY_SCANS,
     MAX_QUERY_TERMS,
 )
-from indexer.search.query.pasted import Pasted, log_message, read_error
+from indexer.search.query.pasted import Pasted, log_message, read_error, read_snippet
 from indexer.terms.paths import is_glob
 
 DATE_QUALIFIERS = ("date", "after", "before", "authored")
@@ -218,8 +218,14 @@ def split_paste(text: str) -> tuple[Pasted | None, str]:
         log = _CHUNK.sub(lambda each: "" if each[0] in terms or _is_prose(each) else each[0], text)
     if pasted := read_error(log):
         return pasted, " ".join(terms)
-    message = log_message(log)
+    message = log_message(text)
     return None, " ".join([quote(message), *terms]) if message else text
+
+
+def pasted_in(terms: list[Term]) -> Pasted | None:
+    """Return what a query's plain text is about, if it is a link, a line of code or an error."""
+    text = " ".join(term.value for term in terms if term.qualifier is None)
+    return read_error(text) or read_snippet(text)
 
 
 def _is_qualified(chunk: str) -> bool:

@@ -6,7 +6,6 @@ turns line ends into spaces, so none of them needs a line end.
 """
 
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -92,6 +91,7 @@ class Pasted(Struct, frozen=True):
     line: str  # the part of it that was understood
     names: tuple[str, ...]  # the whole names that it may mean, best first
     subject: Subject
+    source: str = ""  # the name as the program spells it, if that tells more than the line
 
     @property
     def qualifier(self) -> str:
@@ -102,8 +102,7 @@ class Pasted(Struct, frozen=True):
 
     def __str__(self) -> str:
         """A short text that reads back as the same, without the rest of the log."""
-        is_whole = (alone := read_error(self.line)) is not None and alone.names == self.names
-        return self.line if is_whole else f"{self.line} at {self.names[0]}"
+        return f"{self.line} at {self.source}" if self.source else self.line
 
 
 def read_snippet(text: str) -> Pasted | None:
@@ -123,11 +122,13 @@ def read_error(text: str) -> Pasted | None:
         message = _message(text, start) if starts else text[:CONTEXT]
         if found := _match(ERRORS, message):
             pattern, match = found
-            begin, end = start if starts else match.start(), start + match.end()
+            is_raised = re.match(MARKERS["exception"], message)
+            begin, end = start + (0 if is_raised else match.start()), start + match.end()
             before, after = text[max(0, begin - CONTEXT) : begin], text[end : start + CONTEXT]
             first, *others = _names(pattern, match)
-            names = [*_whole_names(first, pattern.subject, before, after), *others]
-            return Pasted(text[begin:end], tuple(dict.fromkeys(names)), pattern.subject)
+            complete = _COMPLETERS.get(pattern.subject)
+            names, source = complete(first, before, after) if complete else ([first], "")
+            return Pasted(text[begin:end], (*names, *others), pattern.subject, source)
     return None
 
 
@@ -139,7 +140,10 @@ def log_message(text: str) -> str | None:
         return None
     # A build's own exception says less than the error that caused it.
     words = _message(text, starts[-1]).partition(": ")[2]
-    return re.split(r"\s\s", words.strip())[0] or None
+    words = re.split(r"\s\s", words.strip())[0]
+    # The source has a message's first words, but not the values that were put into it.
+    fixed = re.match(r"(?:[A-Za-z][\w-]*\b ?){3,}", words)
+    return (fixed[0].strip() if fixed else words) or None
 
 
 def _without_colour(text: str) -> str:
@@ -172,27 +176,35 @@ def _names(pattern: Pattern, match: re.Match[str]) -> tuple[str, ...]:
     return tuple(map(_demangled, match.expand(pattern.names.replace("$", "\\")).split()))
 
 
-def _whole_names(name: str, subject: Subject, before: str, after: str) -> Iterator[str]:
-    """The name as the source line goes on with it, and in the namespaces around that line."""
-    if subject not in ("python", "cpp"):
-        yield name
-        return
-    joint = "." if subject == "python" else "::"
-    parts = name.split(joint)
-    # Python shows the source above the message, and a compiler below.
-    lines = [*reversed(re.split(r'\n|File "', before))] if subject == "python" else []
-    scope, rest = _written(parts[-1], joint, [*lines, after])
-    if subject == "python":
-        # What follows an object's attribute belongs to its value.
-        scope, rest = [], rest if name[0].islower() else []
-    elif len(parts) > 1:
+def _python_names(name: str, before: str, after: str) -> tuple[list[str], str]:
+    """A module's attribute as the frames go on with it, longest first, and how they spell it."""
+    parts = name.split(".")
+    # What follows an object's attribute belongs to its value.
+    if name[0].isupper():
+        return [name], ""
+    scope, rest = _written(parts[-1], ".", [*reversed(re.split(r'\n|File "', before)), after])
+    source = ".".join([*scope, parts[-1], *rest])
+    names = [".".join(parts + rest[:length]) for length in range(len(rest), -1, -1)]
+    return names, source if (scope or rest) and source != name else ""
+
+
+def _cpp_names(name: str, before: str, after: str) -> tuple[list[str], str]:
+    """A name as the source line goes on with it, in each namespace around that line."""
+    parts = name.split("::")
+    scope, rest = _written(parts[-1], "::", [after])
+    if len(parts) > 1:
         scope = []
     elif not scope and (functions := re.findall(_FUNCTION, before)):
-        scope = functions[-1].split(joint)
-    scope, rest = scope[:_MAX_PARTS], rest[:_MAX_PARTS]
-    for outer in range(len(scope), -1, -1):
-        for inner in range(len(rest), -1, -1):
-            yield joint.join([*scope[:outer], *parts, *rest[:inner]])
+        scope = functions[-1].split("::")[:_MAX_PARTS]
+    names = [
+        "::".join(scope[:outer] + parts + rest[:inner])
+        for outer in range(len(scope), -1, -1)
+        for inner in range(len(rest), -1, -1)
+    ]
+    return names, names[0] if scope or rest else ""
+
+
+_COMPLETERS = {"python": _python_names, "cpp": _cpp_names}
 
 
 def _written(leaf: str, joint: str, lines: list[str]) -> tuple[list[str], list[str]]:
@@ -201,7 +213,7 @@ def _written(leaf: str, joint: str, lines: list[str]) -> tuple[list[str], list[s
         # `from a.b import c` reaches a.b.c, and a file's name is no chain.
         code = re.sub(r"\bfrom ([\w.]+) import (\w+)\b(?! *,)", r"\1.\2", line)
         for chain in re.findall(rf"(?<![\w/\\])\w+(?:{re.escape(joint)}\w+)+", code, re.ASCII):
-            parts = chain.split(joint)
+            parts = chain.split(joint)[:_MAX_PARTS]
             if leaf in parts:
                 return parts[: parts.index(leaf)], parts[parts.index(leaf) + 1 :]
     return [], []
