@@ -57,3 +57,9 @@ def progress_bars() -> Iterator[Progress]:
 
     with bars:
         yield show
+
+
+def read_input() -> str:
+    """Return all of standard input."""
+    text: str = click.open_file("-", encoding="utf-8-sig", errors="replace").read()
+    return text

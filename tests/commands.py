@@ -19,10 +19,10 @@ def command(folder, *arguments):
     return [sys.executable, "-m", "patchtrail", "--data", str(folder.root), *map(str, arguments)]
 
 
-def run(folder, *arguments, status=0):
+def run(folder, *arguments, status=0, input=None):
     """In this process, which is quick. A crawl or a server needs `command`."""
     arguments = ["--data", str(folder.root), *map(str, arguments)]
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    result = CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 

@@ -19,7 +19,7 @@ from indexer.answers import (
     show,
 )
 from indexer.history.views import HistoryKind
-from indexer.limits import LISTED_SYMBOLS, MAX_CHECKED_TEXT, MAX_COMMIT_SYMBOLS
+from indexer.limits import LISTED_SYMBOLS, MAX_CHECKED_TEXT, MAX_COMMIT_SYMBOLS, MAX_LOG_LENGTH
 from webapp.context import context, flag_argument, name_argument, number_argument
 
 MAX_LIMIT = 1000
@@ -83,7 +83,7 @@ def thread() -> Response:
 def name_history() -> Response:
     kind = _choice("kind", get_args(HistoryKind)) if request.args.get("kind") else None
     snapshot = context().latest.get()
-    found = history(snapshot, name_argument("name"), cast(HistoryKind | None, kind))
+    found = history(snapshot, name_argument("name", MAX_LOG_LENGTH), cast(HistoryKind | None, kind))
     return as_json(msgspec.to_builtins(found) | {"notes": context().notes(snapshot)})
 
 

@@ -1,5 +1,6 @@
 """What the views of one app share, and how they read a request and render a page."""
 
+import json
 import os
 import time
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from indexer.answers import LatestSnapshot, Snapshot
 from indexer.folder import DataFolder
 from indexer.limits import MAX_QUERY_LENGTH
 from indexer.search.examples import find_examples
+from indexer.search.query import pasted
+from indexer.search.query.parser import quote
 from indexer.settings import LatestSettings
 from indexer.status import FolderStatus, read_status, shortfall
 from webapp.links import Links, linked_prose, linked_summary, web_url
@@ -58,6 +61,12 @@ class Context:
         )
         assets = links.to(f"static/{static_version()}/")
         self.templates.globals.update(links=links, home=links.root, assets=assets, demo=demo)
+        log_markers = {
+            "markers": pasted.MARKERS,
+            "colour": pasted.COLOUR,
+            "context": pasted.CONTEXT,
+        }
+        self.templates.globals.update(log_markers=json.dumps(log_markers), quote=quote)
         for name in self.templates.list_templates():
             self.templates.get_template(name)
 
@@ -102,9 +111,9 @@ def flag_argument(name: str, default: bool = False) -> bool:
     return bool(number_argument(name, default, most=1))
 
 
-def name_argument(name: str) -> str:
+def name_argument(name: str, most: int = MAX_QUERY_LENGTH) -> str:
     """Return a URL argument's text. Raises `BadRequest` if it is empty or too long."""
     given = request.args.get(name, "").strip()
-    if not 0 < len(given) <= MAX_QUERY_LENGTH:
-        raise BadRequest(f"“{name}” must have 1 to {MAX_QUERY_LENGTH:,} characters.")
+    if not 0 < len(given) <= most:
+        raise BadRequest(f"“{name}” must have 1 to {most:,} characters.")
     return given

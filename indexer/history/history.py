@@ -95,7 +95,9 @@ class Historian:
         tried = []
         for name in pasted.names:
             is_registered = pasted.subject == "string" and self.trees
-            tried.append(self.named(f'"{name}"' if is_registered else name, _kind_of(pasted), limit))
+            tried.append(
+                self.named(f'"{name}"' if is_registered else name, _kind_of(pasted), limit)
+            )
             if tried[-1].state != "unknown":
                 return tried[-1]
         # Python gives a module's own name, which need not be the one that it is imported by.

@@ -10,7 +10,7 @@ from indexer.errors import QueryError
 from indexer.folder import DataFolder
 from indexer.limits import MAX_HISTORY_CHANGES
 from patchtrail.failures import FAILED
-from patchtrail.terminal import counted, plain, print_json, tell
+from patchtrail.terminal import counted, plain, print_json, read_input, tell
 
 if TYPE_CHECKING:
     from indexer.history.views import Event, History, HistoryKind
@@ -51,7 +51,7 @@ def history(
 ) -> None:
     """Tell what became of a symbol, a path or a pull request, and what changed it.
 
-    A NAME of - reads names from standard input, one a line.
+    A NAME of - reads names from standard input, one a line, or a traceback or build log.
 
     \b
     patchtrail history tvm.nd.array
@@ -89,11 +89,15 @@ def history(
 
 
 def _asked(names: tuple[str, ...]) -> Iterator[str]:
+    from indexer.search.query.pasted import log_message
+
     for name in names:
-        lines = (
-            click.open_file("-", encoding="utf-8-sig", errors="replace") if name == "-" else [name]
-        )
-        yield from (line.strip() for line in lines if line.strip() or name != "-")
+        if name != "-":
+            yield name.strip()
+        elif log_message(text := read_input()):
+            yield text
+        else:
+            yield from filter(None, map(str.strip, text.split("\n")))
 
 
 def answer_lines(history: "History") -> Iterator[str]:

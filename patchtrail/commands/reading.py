@@ -7,7 +7,7 @@ import click
 from indexer.folder import DataFolder
 from indexer.limits import LISTED_SYMBOLS, MAX_CHECKED_TEXT, MEGABYTE
 from patchtrail.failures import FAILED
-from patchtrail.terminal import print_json, tell
+from patchtrail.terminal import print_json, read_input, tell
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -34,17 +34,17 @@ def search(
     patchtrail search 'symbol:relax_vm date:2025-06'
     patchtrail search 'removed:"class Integer" path:include/'
     patchtrail search 'kv_cache -path:tests/ author:chen'
+    python old.py 2>&1 | patchtrail search -
     """
     from indexer.answers import search
     from patchtrail import printing
     from patchtrail.commands.history import answer_lines
     from patchtrail.opening import open_index
 
+    text = read_input() if query == ("-",) else " ".join(query)
     snapshot = open_index(folder)
     effort = MAX_CHECKED_TEXT if facets else 4 * MEGABYTE
-    response = search(
-        snapshot, " ".join(query), limit=limit, facets=facets, with_answer=True, effort=effort
-    )
+    response = search(snapshot, text, limit=limit, facets=facets, with_answer=True, effort=effort)
     if as_json:
         print_json(response)
     else:

@@ -36,7 +36,7 @@ def snapshot(tmp_path_factory):
         ("path:pkg/lib.py status:added", "pkg/lib.py"),
         ("ModuleNotFoundError: No module named 'pkg.lib'", "pkg.lib"),
         ("ImportError: cannot import name 'make_pool' from 'pkg.lib'", "pkg.lib.make_pool"),
-        ("error: ‘make_pool’ is not a member of ‘pkg’", "make_pool"),
+        ("error: ‘make_pool’ is not a member of ‘pkg’", "pkg::make_pool"),
         ("is make_pool a function", "make_pool"),
         ("fatal error: pkg/lib.py: No such file or directory", "pkg/lib.py"),
         ("https://github.com/example/demo/pull/2/files", "#2"),

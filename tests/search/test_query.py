@@ -37,7 +37,7 @@ def test_syntax(query, tree):
 @pytest.mark.parametrize(
     "pasted",
     [
-        "AttributeError: module 'tvm' has no attribute 'nd'",
+        "ValueError: shape 'a' is not 'b'",
         "path: str",
         "status::ok",
         "a::b<c>(d",

@@ -7,6 +7,7 @@ from werkzeug.exceptions import BadRequest
 
 from indexer.answers import history, search
 from indexer.history.views import HistoryKind
+from indexer.limits import MAX_LOG_LENGTH
 from indexer.search.query.parser import term_text
 from indexer.search.views import Facets
 from webapp.context import context, name_argument, render
@@ -25,7 +26,7 @@ def timeline() -> Response:
         raise BadRequest("Name what to follow: history?symbol=…, history?path=… or history?pr=…")
     shared = context()
     snapshot = shared.latest.get()
-    life = history(snapshot, name_argument(kind or "name"), kind)
+    life = history(snapshot, name_argument(kind or "name", MAX_LOG_LENGTH), kind)
     query = term_text(life.kind, life.name)
     found = search(snapshot, query, limit=LATEST, facets=True, collapse=True, effort=EFFORT)
     assert isinstance(found.facets, Facets)

@@ -13,7 +13,7 @@ from indexer.errors import QueryError
 from indexer.history.views import History
 from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
 from indexer.progress import interruptible
-from indexer.search.query.parser import parse_query, term_text
+from indexer.search.query.parser import parse_query, shortened, term_text
 from indexer.search.views import Count, Facets
 from indexer.status import FolderStatus, coverage_notes
 from webapp.context import context, flag_argument, number_argument, render
@@ -45,6 +45,9 @@ class Choice(Struct, frozen=True):
 def results() -> Response:
     form = SearchForm.read(request.args)
     try:
+        # A pasted log makes a long address, with its author's paths in it.
+        if len(short := shortened(form.values["q"])) < len(form.values["q"]):
+            return Response(status=303, headers={"Location": form.url(context().links, q=short)})
         return _results(form)
     except QueryError as error:
         return render("bad_query.html", 400, form=form, error=str(error))

@@ -26,6 +26,7 @@ MARKERS = {
     "compiler": r"(?<=[0-9)]: )(?:fatal )?error(?: C[0-9]+)?: ",
     "linker": r"undefined (?:reference to|symbol:) ",
 }
+COLOUR = r"\x1b\[[0-9;]*[mK]"
 # Characters on each side of a message's start in which its source line is sought.
 CONTEXT = 1200
 MAX_MESSAGE = 400
@@ -52,7 +53,9 @@ _CPP_ERRORS = (
     Pattern(" declared", rf"{_QUOTED} (?:was not|has not been) declared(?: in this scope)?", "cpp"),
     Pattern(" declared", rf"{_QUOTED} has not been declared in {_SCOPE}", "cpp", "$2::$1"),
     Pattern("not name", rf"{_QUOTED} does not name a (?:template )?type", "cpp"),
-    Pattern("not name", rf"{_QUOTED} in {_SCOPE} does not name a (?:template )?type", "cpp", "$2::$1"),
+    Pattern(
+        "not name", rf"{_QUOTED} in {_SCOPE} does not name a (?:template )?type", "cpp", "$2::$1"
+    ),
     Pattern("not a member", rf"{_QUOTED}:? is not a member of {_SCOPE}", "cpp", "$2::$1"),
     Pattern("no member", rf"{_SCOPE}\}}? has no member named {_QUOTED}", "cpp", "$1::$2"),
     Pattern("identifier", rf"{_QUOTED}: (?:undeclared identifier|identifier not found)", "cpp"),
@@ -80,7 +83,6 @@ SNIPPETS = (
     Pattern("`", rf"^`{_NAME}(?:\(\))?`$", "symbol"),
 )
 
-_COLOUR = r"\x1b\[[0-9;]*[mK]"
 _FUNCTION = r"In (?:[a-z]+ )*(?:function|constructor|destructor) ['‘][^(\n]*?\b([\w:]+)::~?\w+\("
 _MAX_PARTS = 10
 
@@ -147,7 +149,7 @@ def log_message(text: str) -> str | None:
 
 
 def _without_colour(text: str) -> str:
-    return re.sub(_COLOUR, "", text) if "\x1b" in text else text
+    return re.sub(COLOUR, "", text) if "\x1b" in text else text
 
 
 def _message_starts(text: str) -> list[int]:
