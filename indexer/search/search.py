@@ -128,4 +128,5 @@ def _views(
 def query_view(matches: Matches) -> QueryView:
     dates = [f"{term} is {period}" for term, period in matches.plan.periods.items()]
     query = matches.query
-    return QueryView(str(query), query.sort or "newest", dates, query.pasted and query.pasted.line)
+    pasted = query.pasted.line if query.pasted else None
+    return QueryView(str(query), query.sort or "newest", dates, pasted)
