@@ -110,11 +110,16 @@ def read_status(snapshot: Snapshot, settings: Settings | None = None) -> FolderS
 
 
 def read_months(snapshot: Snapshot) -> list[MonthStatus]:
-    """Every month that has a commit or that a crawl has met, oldest first."""
+    """Every month that has a commit, or that a crawl or a mirror covers, oldest first."""
     layout = snapshot.layout
     with snapshot.store() as store:
         states = coverage.months(store)
-    return _months(layout.months(np.flatnonzero(layout.category != Category.DISCUSSION)), states)
+    commits = layout.months(np.flatnonzero(layout.category != Category.DISCUSSION))
+    if commits and mirrors(snapshot.folder):
+        # Git's history has no gaps, so a month without a commit was only a quiet one.
+        between = range(*map(coverage.month_number, (min(commits), max(commits))))
+        commits = {_month_name(number): 0 for number in between} | commits
+    return _months(commits, states)
 
 
 def coverage_notes(months: list[MonthStatus]) -> list[str]:
@@ -142,11 +147,15 @@ def coverage_notes(months: list[MonthStatus]) -> list[str]:
     return notes
 
 
+def _month_name(number: int) -> str:
+    return f"{number // 12:04}-{number % 12 + 1:02}"
+
+
 def _named(numbers: list[int]) -> str:
     """Ascending month numbers as "3 months (2024-05, 2024-01 to 2024-02)", or "" for none."""
     runs = []
     for _, run in groupby(enumerate(numbers), key=lambda each: each[1] - each[0]):
-        first, *later = (f"{number // 12:04}-{number % 12 + 1:02}" for _, number in run)
+        first, *later = (_month_name(number) for _, number in run)
         runs.append(f"{first} to {later[-1]}" if later else first)
     shown = runs[::-1][:RUNS_NAMED] + ["and earlier"] * (len(runs) > RUNS_NAMED)
     return f"{counted(len(numbers), 'month')} ({', '.join(shown)})" if numbers else ""

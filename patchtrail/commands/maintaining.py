@@ -57,7 +57,7 @@ def _status_rows(found: "FolderStatus") -> Iterator[tuple[str, str]]:
     if found.next_crawl:
         yield "Next crawl", found.next_crawl
     for mirror in found.mirrors:
-        fetched = f"fetched {mirror.last_success or 'never'} from {mirror.url}"
+        fetched = f"from {mirror.url}, last fetched {mirror.last_success or 'never'}"
         yield "Mirror", f"{mirror.repo}, {fetched if mirror.url else 'from a clone or a bundle'}"
         yield from (("", line) for line in [mirror.step, mirror.error, *mirror.problems] if line)
 

@@ -116,6 +116,12 @@ def test_pushes_force_pushes_and_tags_are_followed_and_nothing_is_lost(
     run(folder, "verify")
 
 
+def test_a_quiet_month_is_no_gap(folder, repo, server):
+    repo.commit("Much later", date="2025-06-01")
+    update(folder, server)
+    assert run(folder, "search", "later").stderr.count("has no commit") == 0
+
+
 def test_a_plain_web_server_and_sha256_do_too(folder, tmp_path):
     repo = Repo(tmp_path / "demo.git")
     shutil.rmtree(repo.path)
