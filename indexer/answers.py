@@ -13,13 +13,14 @@ from indexer.history.views import History
 from indexer.index.rows import CopyRef, FileRow, MailRow, Result
 from indexer.index.snapshot import LatestSnapshot, Snapshot
 from indexer.limits import LISTED_SYMBOLS
+from indexer.search.completion import complete_symbols
 from indexer.search.lookup import files_of, find_commit, find_result, find_thread, with_id
 from indexer.search.present.highlights import Highlighter
 from indexer.search.present.results import archive_url, mail_body, result_view, whole_view
 from indexer.search.query.parser import parse_query
 from indexer.search.search import count_candidates, matching_files
 from indexer.search.search import search as search_page
-from indexer.search.suggest import complete_authors, complete_paths, complete_symbols
+from indexer.search.suggest import complete_authors, complete_paths
 from indexer.search.views import SearchResponse
 
 __all__ = ["LatestSnapshot", "Snapshot", "open_snapshot"]

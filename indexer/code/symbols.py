@@ -40,6 +40,14 @@ class Key(Struct, frozen=True, array_like=True, gc=False):
         return file.parent.name if file.stem == "__init__" else file.stem
 
     @property
+    def parts(self) -> list[str]:
+        """The parts of the name. In Python, the directories and the module come first."""
+        own = split(self.name) if self.name else []
+        if self.kind is SymbolKind.REGISTERED or language_of(self.path) is not Language.PYTHON:
+            return own
+        return self.path.rpartition(".")[0].removesuffix("/__init__").split("/") + own
+
+    @property
     def scope(self) -> str:
         return self.name.removesuffix(self.leaf).rstrip(".:")
 

@@ -3,8 +3,10 @@
 It is derived from the mirror, and is made again if it is lost or of another version.
 """
 
+import re
 import sqlite3
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -52,6 +54,7 @@ FROM changes LEFT JOIN symbols o ON o.id = old LEFT JOIN symbols n ON n.id = new
 _ID = (
     "SELECT id FROM symbols WHERE leaf = ? AND name = ? AND path = ? AND overload = ? AND kind = ?"
 )
+_LIKE = r"LIKE ? ESCAPE '\'"
 _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.Decoder(Outline).decode
 _lines = msgspec.msgpack.Decoder(tuple[SourceLine | None, SourceLine | None]).decode
@@ -142,10 +145,20 @@ class SymbolTable:
             rows = self._read(f"{sql} AND name = ? ORDER BY id DESC", leaf, name)
         return [Key(path, name, overload, _KINDS[kind]) for path, name, overload, kind in rows]
 
-    def leaves(self, prefix: str, limit: int) -> list[str]:
-        """The last parts of names that begin with `prefix`."""
-        sql = "SELECT DISTINCT leaf FROM symbols WHERE leaf >= ? AND leaf < ? LIMIT ?"
-        return [leaf for (leaf,) in self._read(sql, prefix, prefix + "\U0010ffff", limit)]
+    def leaves(self, prefix: str) -> list[str]:
+        """The last parts of names that begin with `prefix`, in any case."""
+        sql = f"SELECT DISTINCT leaf FROM symbols WHERE leaf >= ? AND leaf < ? AND leaf {_LIKE}"
+        # LIKE cannot use the index, so each spelling of the first letters is a range of it.
+        starts = map("".join, product(*({c, c.lower(), c.upper()} for c in prefix[:3])))
+        ranges = ((start, start + "\U0010ffff", f"{_literal(prefix)}%") for start in starts)
+        return sorted({leaf for each in ranges for (leaf,) in self._read(sql, *each)})
+
+    def containing(self, text: str) -> list[Key]:
+        """Every symbol whose name has ever held some text, in any case. This reads all names."""
+        sql = f"""SELECT path, name, overload, kind FROM symbols WHERE id IN
+                  (SELECT id FROM symbols INDEXED BY symbols_by_leaf WHERE name {_LIKE})"""
+        rows = self._read(sql, f"%{_literal(text)}%")
+        return [Key(path, name, overload, _KINDS[kind]) for path, name, overload, kind in rows]
 
     def changes_in(self, number: int) -> list[SymbolChange]:
         return [change for _, change in self._changes("WHERE number = ?", number)]
@@ -234,6 +247,10 @@ class SymbolTable:
 
 
 _KINDS = {kind.value: kind for kind in SymbolKind}
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[%_\\]", r"\\\g<0>", text)
 
 
 def _columns(key: Key) -> tuple[str, ...]:

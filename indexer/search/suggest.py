@@ -36,23 +36,6 @@ _ERROR_NAME = re.compile(r"\w*(?:Error|Exception|Warning)")
 _CODE_QUALIFIERS = (None, "symbol", "added", "removed", "def")
 
 
-def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
-    """Return symbols that complete the prefix's last piece, with their counts of file diffs."""
-    last = prefix.rstrip("*").replace("::", ".").rpartition(".")[2]
-    if not last:
-        return []
-    weights = snapshot.postings.terms("added", fold(last))
-    weights.update(snapshot.postings.terms("removed", fold(last)))
-    lead = prefix.rstrip("*").removesuffix(last)
-    found = spelled_symbols(snapshot, _commonest(weights, limit * 2))
-    return _by_count(Count(lead + _as_typed(last, n.value), n.count) for n in found)[:limit]
-
-
-def _as_typed(typed: str, name: str) -> str:
-    """`NDArr` means `NDArray`, even if the diffs that were read have only `ndarray`."""
-    return typed + name[len(typed) :] if name.islower() and not typed.isupper() else name
-
-
 def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
     """Yield each lower-case key as the diffs usually spell it, with its count of file diffs."""
     for key in keys:
@@ -100,10 +83,6 @@ def complete_authors(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[C
 
 def _commonest(weights: Counter[str], limit: int) -> list[str]:
     return nsmallest(limit, weights, key=lambda key: (-weights[key], key))
-
-
-def _by_count(counts: Iterable[Count]) -> list[Count]:
-    return sorted(counts, key=lambda each: (-each.count, each.value))
 
 
 def suggestions(text: str, found: Matches) -> list[Suggestion]:

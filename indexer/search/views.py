@@ -102,6 +102,10 @@ class Count(Struct, gc=False):
     count: int
 
 
+class Completion(Count, gc=False):
+    gone: bool = False  # it was defined once, and the default branch no longer has it
+
+
 class Facets(Struct):
     exact: bool
     months: list[Count]

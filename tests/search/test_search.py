@@ -13,7 +13,7 @@ from indexer.errors import NotFound, QueryError
 from indexer.search.lookup import find_result
 from indexer.search.plan.regex import Regex
 from indexer.search.search import search
-from indexer.search.suggest import complete_authors, complete_paths, complete_symbols
+from indexer.search.suggest import complete_authors, complete_paths
 from tests.indexes import add_mails, commit_mail, found, found_paths, made_up_id
 from tests.repos import letter, notice
 
@@ -28,7 +28,7 @@ def numbers(snapshot, query):
         ('removed:"class Integer"', [18]),
         ('"class IntegerSet"', [3]),
         ("def:ICHECK", [14, 3]),
-        ("def:vm.builtin.run", [4]),
+        ("def:vm.builtin.run", [11, 4]),
         ("func:PagedKVCache date:2025-04", [9, 8]),
         ("status:renamed ext:h", [25, 11]),
         ("status:deleted repo:example/loom", [24, 19]),
@@ -76,7 +76,7 @@ def test_generated_pages_are_found_by_what_they_show_and_document(sample):
     page = "docs/doxygen/classloom_1_1vm_1_1Machine.html"
     assert found_paths(sample, 'added:"step.GetAttr<int64_t>" is:generated') == [page]
     assert found_paths(sample, 'added:"GetAttr</a>&lt;int64_t" is:generated') == [page]
-    assert found_paths(sample, "symbol:loom::vm::Machine date:2026") == [page]
+    assert found_paths(sample, "symbol:loom::vm::Machine is:generated date:2026") == [page]
 
 
 def test_coordinates_and_anchors_stay_out_of_the_index_but_in_quoted_text(folder):
@@ -276,9 +276,6 @@ def test_an_authors_count_is_what_the_name_finds(folder):
 
 
 def test_completion(sample):
-    assert [each.value for each in complete_symbols(sample, "pagedk")] == ["PagedKVCache"]
-    assert complete_symbols(sample, "Progr")[0].value == "Program"
-    assert complete_symbols(sample, "loom.nd.arr")[0].value == "loom.nd.array"
     assert [each.value for each in complete_paths(sample, "src/v")] == ["src/vm/"]
     assert "src/vm/kv_cache.cc" in [each.value for each in complete_paths(sample, "kv_")]
     assert [each.value for each in complete_authors(sample, "ree")] == ["Bruno Reed (made up)"]

@@ -5,11 +5,25 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from typing import Protocol
 
+from msgspec import Struct
 from pyroaring import BitMap
 
 from indexer.index.layout import Layout
+from indexer.index.rows import FileRow
 from indexer.search.plan.patterns import Pattern
 from indexer.search.plan.row_text import SIDES, Hit, Place, RowText
+from indexer.search.views import LineView, NameChange
+
+
+class Edit(Struct, frozen=True):
+    """What one file's diff did to a definition, according to the symbol table."""
+
+    row: int
+    change: NameChange
+    lines: list[LineView]  # where it begins, on each side
+
+
+Edits = dict[FileRow, Edit]
 
 
 class Reader(Protocol):
@@ -39,7 +53,10 @@ class Known(Filter):
 
 
 class InText(Known):
-    """A pattern in some places. Candidates are checked against the stored text."""
+    """A pattern in some places. Candidates are checked against the stored text.
+
+    The rows of `edits` match too, whether or not their changed lines spell the name.
+    """
 
     def __init__(
         self,
@@ -49,14 +66,18 @@ class InText(Known):
         candidates: BitMap | None = None,
         *,
         defining: bool = False,
+        edits: Edits | None = None,
     ) -> None:
+        self._edits = edits or {}
+        if edits:
+            sure = sure | BitMap(edit.row for edit in edits.values())
         super().__init__(sure)
         self.pattern = pattern
         self.places = places
         self.defining = defining
         self._prose_places = [place for place in places if place not in SIDES]
         self.in_code = len(self._prose_places) < len(places)
-        if candidates:
+        if candidates and not candidates <= sure:
             self.possible = sure | candidates
         self._covers: dict[int, bool] = {}
 
@@ -80,6 +101,9 @@ class InText(Known):
         """Yield the matches on both removed and added lines, whichever side the term names."""
         hits = texts.hits(self.pattern)
         return filter(Hit.is_definition, hits) if self.defining else hits
+
+    def edit(self, texts: RowText) -> Edit | None:
+        return self._edits.get(texts.record) if isinstance(texts.record, FileRow) else None
 
 
 class AllOf(Filter):

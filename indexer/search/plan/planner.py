@@ -14,7 +14,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.parse.names import repo_from
 from indexer.parse.records import FileStatus
 from indexer.progress import checkpoint
-from indexer.search.plan.filters import AllOf, AnyOf, Filter, InText, Known, NoneOf
+from indexer.search.plan.filters import AllOf, AnyOf, Edits, Filter, InText, Known, NoneOf
 from indexer.search.plan.paths import path_rows, with_earlier_names
 from indexer.search.plan.patterns import Phrase, Word
 from indexer.search.plan.row_text import SIDES, Place
@@ -30,6 +30,7 @@ KINDS = ("commit", "discussion", "generated", "partial", "test", "unreleased")
 _WORD = re.compile(r"(_*[^\W_]\w*)(\*?)")
 _VERSION = re.compile(r"[0-9]+(?:\.[0-9]+)+")
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
+_SEPARATOR = re.compile(r"\w(?:\.|::)\w")
 _ANYWHERE: tuple[Place, ...] = ("message", "path", *SIDES)
 _FIELDS: dict[Place, str] = {"message": "prose", "path": "prose"}
 
@@ -76,11 +77,13 @@ class Plan:
             case "message" | "subject" as place:
                 return self._text(term, [place])
             case "symbol":
-                return AnyOf([self._code(term, SIDES), Known(self._documenting(value))])
+                edits = self._edits(term) if _SEPARATOR.search(value) else None
+                code = self._code(term, SIDES, edits=edits)
+                return AnyOf([code, Known(self._documenting(value))])
             case "added" | "removed" as side:
                 return self._code(term, [side])
             case "def":
-                return self._code(term, SIDES, defining=True)
+                return self._code(term, SIDES, defining=True, edits=self._edits(term))
             case "func":
                 return self._code(term, ["heading"])
             case "regex":
@@ -135,19 +138,40 @@ class Plan:
         found = (BitMap(), rows) if self.case else (rows, None)
         return self._seek(InText(word, places, *found))
 
-    def _code(self, term: Term, places: Sequence[Place], *, defining: bool = False) -> Filter:
-        prefix = not term.quoted and re.search(r"\w\*$", term.value) is not None
-        phrase = Phrase(term.value[:-1] if prefix else term.value, case=self.case, prefix=prefix)
-        return self._phrase(phrase, places, defining=defining)
+    def _edits(self, term: Term) -> Edits:
+        # Imported late: most searches need no symbol table.
+        from indexer.search.plan.definitions import edits_of
 
-    def _phrase(self, phrase: Phrase, places: Sequence[Place], *, defining: bool = False) -> Filter:
+        name, prefix = _name_in(term)
+        return edits_of(self.snapshot, name, case=self.case, prefix=prefix)
+
+    def _code(
+        self,
+        term: Term,
+        places: Sequence[Place],
+        *,
+        defining: bool = False,
+        edits: Edits | None = None,
+    ) -> Filter:
+        text, prefix = _name_in(term)
+        phrase = Phrase(text, case=self.case, prefix=prefix)
+        return self._phrase(phrase, places, defining=defining, edits=edits)
+
+    def _phrase(
+        self,
+        phrase: Phrase,
+        places: Sequence[Place],
+        *,
+        defining: bool = False,
+        edits: Edits | None = None,
+    ) -> Filter:
         fields = {_FIELDS.get(place, place) for place in places}
         rows = BitMap.union(*(self._holding(phrase, field) for field in fields))
         if places == ["message"]:
             rows &= self.snapshot.messages
         settled = phrase.is_one_name and not (self.case or defining or "subject" in places)
         found = (rows, None) if settled else (BitMap(), rows)
-        return self._seek(InText(phrase, places, *found, defining=defining))
+        return self._seek(InText(phrase, places, *found, defining=defining, edits=edits))
 
     def _holding(self, phrase: Phrase, field: str) -> BitMap:
         """The covers and rows whose field has every name of a phrase."""
@@ -223,6 +247,12 @@ def id_rows(snapshot: Snapshot, field: str, prefix: str) -> BitMap:
     """Return the rows whose field has an id that begins with the prefix, or that begins it."""
     shorter = (snapshot.postings.rows(field, prefix[:n]) for n in range(MIN_ID_LENGTH, len(prefix)))
     return BitMap.union(snapshot.postings.rows_starting(field, prefix), *shorter)
+
+
+def _name_in(term: Term) -> tuple[str, bool]:
+    """A term's text without a final `*`, and whether it had one."""
+    prefix = not term.quoted and re.search(r"\w\*$", term.value) is not None
+    return term.value[:-1] if prefix else term.value, prefix
 
 
 def _labels(term: Term) -> list[str]:

@@ -25,7 +25,8 @@ def code_excerpt(
     each = ((term, list(islice(term.hits(texts), MAX_HITS))) for term in sought if term.in_code)
     found = [(term, hits) for term, hits in each if hits]
     if not found:
-        return [], None
+        edit = next(filter(None, (term.edit(texts) for term in sought)), None)
+        return (edit.lines, edit.change) if edit else ([], None)
     wanted = [hit for term, hits in found for hit in hits if hit.side in term.places]
     # Generated markup is read in two ways, and the first that has a hit is the one to show.
     shown = [hit for hit in wanted if hit.hunks is wanted[0].hunks]

@@ -39,6 +39,10 @@ class Highlighter:
             if term.in_code
         ]
         hits = [hit for some in each for hit in some]
+        if not hits:
+            edits = filter(None, (term.edit(texts) for term in self._sought))
+            starts = (line for edit in islice(edits, 1) for line in edit.lines)
+            yield from ((s.side, s.number) for s in starts if s.side != "message" and s.number)
         # Generated markup is read in two ways, and the first that has a hit is the one shown.
         shown = sorted((hit for hit in hits if hit.hunks is hits[0].hunks), key=attrgetter("line"))
         for (side, start), _ in groupby(shown, attrgetter("side", "line")):

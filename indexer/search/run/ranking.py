@@ -63,7 +63,8 @@ def _role(matches: Matches, texts: RowText) -> int:
     role = NAMED
     for term in matches.plan.sought:
         hits = list(islice(term.hits(texts), MAX_HITS)) if term.in_code else []
-        if change := change_label(filter(Hit.is_definition, hits)):
+        edit = term.edit(texts)
+        if change := change_label(filter(Hit.is_definition, hits)) or (edit and edit.change):
             role = min(
                 role, DEFINITION_EDITED if change == "rewritten" else DEFINITION_COMES_OR_GOES
             )
