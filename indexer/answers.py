@@ -1,7 +1,8 @@
 """The public way to read an index: for pages, commands and notebooks. See docs/library.md."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -23,6 +24,9 @@ from indexer.search.search import search as search_page
 from indexer.search.suggest import complete_authors, complete_paths
 from indexer.search.views import SearchResponse
 
+if TYPE_CHECKING:
+    from indexer.upgrade.check.run import Check
+
 __all__ = ["LatestSnapshot", "Snapshot", "open_snapshot"]
 __all__ += ["Highlighter", "count_candidates", "matching_files", "search"]
 __all__ += ["complete_authors", "complete_paths", "complete_symbols"]
@@ -31,6 +35,7 @@ __all__ += ["NewFiles", "changed_symbols"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
 __all__ += ["Historian", "History", "answer", "history", "related", "subject_of"]
+__all__ += ["check"]
 
 
 class AnsweredResponse(SearchResponse, kw_only=True):
@@ -73,3 +78,14 @@ def show(
         for view, file in zip(shown["files"], files_of(snapshot, result), strict=True):
             view["diff"] = file.diff and snapshot.text(file.diff)
     return shown | {"related": msgspec.to_builtins(related(snapshot, result))}
+
+
+def check(snapshot: Snapshot, paths: Sequence[str | Path], **options: str | None) -> "Check":
+    """Check the Python and C++ under `paths`. The result has a `report`, `patch()` and `fix()`.
+
+    `options` are `from_`, `to` and `repo`. Raises `QueryError` if there is no mirror, or no such
+    revision, repository or path.
+    """
+    from indexer.upgrade.check.run import Check
+
+    return Check(snapshot, paths, **options)

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from indexer.folder import DataFolder
-from patchtrail.commands import export, fetching, history, maintaining, reading, serving
+from patchtrail.commands import check, export, fetching, history, maintaining, reading, serving
 from patchtrail.failures import reported_failures
 
 
@@ -72,6 +72,7 @@ for command in (
     *(serving.up, serving.demo, serving.serve),
     *(fetching.crawl, fetching.import_, fetching.fill),
     *(reading.search, reading.show, history.history),
+    check.check,
     export.export,
     *(maintaining.status, maintaining.verify, maintaining.reindex),
 ):

@@ -136,7 +136,7 @@ def told(commits: Commits, fate: Fate, limit: int) -> History:
         history.caution = _earlier_meaning(fate.found, history.events)
     if fate.steps:
         history.last_release = _last_release(fate)
-        history.caller = _caller(commits, fate)
+        history.caller = caller_of(commits, fate)
     if fate.state == "removed":
         left = fate.steps[-1].left
         history.quote = _quote(commits.result(left.after), left.name)
@@ -273,7 +273,7 @@ def _was_there(step: Step) -> bool:
     )
 
 
-def _caller(commits: Commits, fate: Fate) -> Event | None:
+def caller_of(commits: Commits, fate: Fate) -> Event | None:
     """A real use of the name, before and after the first step that a caller followed."""
     for step in fate.steps:
         if successor := step.successor:

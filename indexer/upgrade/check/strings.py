@@ -1,0 +1,44 @@
+"""Functions that code reaches by a registered string, as in `get_global_func("runtime.Load")`."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from indexer.code.languages.text import is_name, registers
+from indexer.code.resolve.names import Name, Namespace
+from indexer.upgrade.check.judge import Judge
+from indexer.upgrade.check.sources import Edit, Source
+from indexer.upgrade.check.tally import Tally
+
+_LOOKS_UP = re.compile(r"global|packed|extern|registry::get", re.I)
+
+
+class StringArgument(NamedTuple):
+    """A plain string that is the first argument of a call."""
+
+    source: Source
+    start: int  # after the quote
+    text: str
+    callee: str
+
+
+def is_candidate(callee: str, text: str) -> bool:
+    return bool(_LOOKS_UP.search(callee) or registers(_leaf(callee))) and is_name(text)
+
+
+def check_strings(judge: Judge, tally: Tally, strings: Iterable[StringArgument]) -> None:
+    """Judge the strings that are looked up, except those that the user's code registers."""
+    strings = list(strings)
+    own = {each.text for each in strings if registers(_leaf(each.callee))}
+    for source, start, text, _ in strings:
+        if text in own:
+            continue
+        verdict = judge.verdict(Name(text, Namespace.REGISTERED))
+        tally.report.checked += 1
+        tally.add(source, start, verdict, verdict.is_sure)
+        if verdict.is_sure and verdict.current:
+            tally.edit(source, [Edit(start, start + len(text), verdict.current)])
+
+
+def _leaf(callee: str) -> str:
+    return re.split(r"\.|::", callee)[-1]

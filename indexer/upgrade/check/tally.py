@@ -1,0 +1,49 @@
+"""Collect the verdicts on uses into a report, with the edits that mend them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from indexer.upgrade.check.judge import Verdict
+from indexer.upgrade.check.sources import Edit, Source
+from indexer.upgrade.check.views import Finding, Report, Undecided
+
+
+class Tally:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.edits: dict[Source, list[Edit]] = defaultdict(list)
+
+    def add(self, source: Source, offset: int, verdict: Verdict, is_mended: bool = False) -> None:
+        """Record what is wrong with the use at an offset, or that this is not known."""
+        state = verdict.state
+        if state == "present":
+            return
+        line, column = source.position(offset)
+        if state == "unknown" or state == "unseen":
+            reason = verdict.note or ""
+            self.report.undecided.append(Undecided(source.path, line, column, verdict.name, reason))
+            self.report.unknown += 1
+            return
+        is_mended = is_mended and source.is_editable
+        finding = Finding(
+            path=source.path,
+            line=line,
+            column=column,
+            name=verdict.name,
+            state=state,
+            current=verdict.current,
+            commit=verdict.commit,
+            pr=verdict.pr,
+            release=verdict.release,
+            subject=verdict.subject,
+            note=verdict.note,
+            keyword=verdict.keyword,
+            fixable=is_mended,
+            caller=None if is_mended else verdict.caller,
+        )
+        self.report.findings.append(finding)
+
+    def edit(self, source: Source, edits: Iterable[Edit]) -> None:
+        for edit in edits:
+            if source.text[edit.start : edit.end] != edit.text and source.is_editable:
+                self.edits[source].append(edit)
