@@ -104,7 +104,9 @@ def _compiles(folders: Sequence[Path], names: Collection[str]) -> dict[str, bool
     body = [f'#line 1 "probe{n}"\n{p.replace("@", f"probe{n}")}' for n, (_, p) in enumerate(probes)]
     headers = [header for folder in folders for header in _headers(folder)]
     while True:
-        source = "\n".join([*(f"#include <{header}>" for header in headers), *body, "#error end"])
+        source = "\n".join(
+            [*(f"#include <{header}>" for header in headers), *body, '#line 1 "end"\n#error end']
+        )
         command = [*_COMPILE, *(f"-I{folder}" for folder in folders), "-xc++", "-"]
         errors = subprocess.run(command, input=source, capture_output=True, text=True).stderr
         if "#error end" in errors:
@@ -114,6 +116,9 @@ def _compiles(folders: Sequence[Path], names: Collection[str]) -> dict[str, bool
         if "fatal error" not in errors or not lines:
             raise click.ClickException(f"g++ stopped early:\n{errors[-2000:]}")
         del headers[int(lines[-1]) - 1]
-    failed = {int(n) for n in re.findall(r"^probe(\d+):[\d:]+ error", errors, re.MULTILINE)}
+    failures = re.findall(r"^probe(\d+):[\d:]+ error: (.*)", errors, re.MULTILINE)
+    failed = {int(n) for n, _ in failures}
     found = {name for n, (name, _) in enumerate(probes) if n not in failed}
-    return {name: name in found for name in names}
+    # A template's member cannot be named without arguments, so it is not judged.
+    templated = {probes[int(n)][0] for n, text in failures if "without template arg" in text}
+    return {name: name in found for name in names if name in found or name not in templated}

@@ -68,7 +68,7 @@ def find_ending(trail: Trail, left: int = 0) -> Ending | None:
 
 def _outweighs(trail: Trail, earlier: Successor, later: Successor) -> bool:
     """Tell whether a later replacement only cleared up after an earlier one."""
-    if earlier.name == later.name:
+    if Spelling(earlier.name).pattern.search(later.name):  # perhaps with a longer qualifier
         return earlier.lines > later.lines
     has_returned = trail.added_after(earlier.step.ordinal) > 0
     return not has_returned and later.lines <= STRAY_SHARE * earlier.lines
@@ -78,18 +78,19 @@ def is_evident(trail: Trail, ending: Ending) -> bool:
     """Tell whether diffs alone show that the name has ended, for when there is no tree."""
     step, new, left = ending.step, ending.successor, trail.lines_left
     gone = step.lost + (new.step.lost if new and new.step is not step else 0)
-    if step.commit.partial:  # it may have taken every line
+    if new and step.commit.partial:  # it may have replaced every line
         gone = max(gone, trail.lines_before(step.ordinal))
     if trail.added_after(step.ordinal) > LATE_SHARE * gone or is_callers_choice(trail, ending):
         return False
     # Lines that went in cut diffs are still counted, so then the count proves nothing.
     is_emptied = left <= gone or trail.is_cut
     if new and (new.is_sweeping or new.by_definition):
-        return is_emptied and (step.definitions_lost > 0 or trail.definitions_left <= 0)
+        is_undefined = step.definitions_lost > 0 or trail.definitions_left <= 0
+        return is_emptied and (is_undefined or step.commit.partial)
     if step.definitions_lost > 0:
         is_copied = not trail.is_cut and bool(Holders(trail).files)
         return is_emptied and trail.definitions_left <= 0 and not is_copied
-    return left <= 0 and (trail.is_whole or trail.name.is_qualified)
+    return left <= 0 and (not trail.is_cut if trail.name.is_qualified else trail.is_whole)
 
 
 def is_callers_choice(trail: Trail, ending: Ending) -> bool:

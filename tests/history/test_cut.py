@@ -23,6 +23,8 @@ FILES = {
     "a/dotted.py": renaming("T.block", "T.sblock", 10),
     "a/last.py": (function("last") + callers("last", 2), function("last")),
     "z/last.py": (callers("last", 9, first=50), "pass\n"),
+    "a/hidden.py": renaming("hidden_def", "hidden_new", 10),
+    "z/hidden.py": (function("hidden_def"), function("hidden_new")),
     "a/twice.py": (function("twice"), "pass\n"),
     "y/untouched.py": (function("twice") + callers("few_hidden", 3),) * 2,
     "z/few.py": (callers("few_hidden", 1), "pass\n"),
@@ -46,7 +48,7 @@ def snapshot(tmp_path_factory):
     first = repo.commit("Add (#1)", {path: old for path, (old, _) in FILES.items() if old})
     cut = repo.commit("Rework (#2)", {path: new for path, (_, new) in FILES.items()})
     later = repo.commit("Carry on (#3)", LATER)
-    mails = [repo.mail(first), repo.mail(cut, max_lines=150), repo.mail(later)]
+    mails = [repo.mail(first), repo.mail(cut, max_lines=190), repo.mail(later)]
     return add_mails(DataFolder(root / "data"), mails)
 
 
@@ -56,6 +58,7 @@ def snapshot(tmp_path_factory):
         ("swept_old", "renamed", "swept_new", False),  # the rest was likely renamed unseen
         ("T.block", "renamed", "T.sblock", False),  # its definition may be in the cut part
         ("last", "removed", None, False),  # its callers went unseen
+        ("hidden_def", "renamed", "hidden_new", False),
         ("twice", "unknown", None, False),
         ("few_hidden", "unknown", None, False),  # most of its lines are in other files
         ("used_later", "present", None, False),
