@@ -65,6 +65,7 @@ class Context:
             "markers": pasted.MARKERS,
             "colour": pasted.COLOUR,
             "context": pasted.CONTEXT,
+            "longest": MAX_QUERY_LENGTH,
         }
         self.templates.globals.update(log_markers=json.dumps(log_markers), quote=quote)
         for name in self.templates.list_templates():

@@ -168,22 +168,22 @@ def test_any_log_can_be_read(lines):
     assert str(parse_query(log)) == "symbol:Pool"
 
 
-@pytest.mark.parametrize(
-    ("text", "meant"),
-    [
-        ("from loom import nd as arrays", "symbol:loom.nd"),
-        ('#include "loom/pool.h"', "path:loom/pool.h"),
-        ("src/pool.cc:42:7", "path:src/pool.cc"),
-        ("https://github.com/example/loom/pull/12#issuecomment-1", "pr:12"),
-        ("https://github.com/example/loom/commit/b2e03b6", "hash:b2e03b6"),
-        ("https://github.com/example/loom/blob/main/src/pool.cc#L20", "path:src/pool.cc"),
-        ("example/loom#12", "pr:12"),
-        ("loom.nd.array(data, device)", "symbol:loom.nd.array"),
-        ("`ICHECK`", "symbol:ICHECK"),
-        ("first(a) + second(b)", None),
-        ("https://example.org/docs/index.html", None),
-    ],
-)
+SNIPPETS = [
+    ("from loom import nd as arrays", "symbol:loom.nd"),
+    ('#include "loom/pool.h"', "path:loom/pool.h"),
+    ("src/pool.cc:42:7", "path:src/pool.cc"),
+    ("https://github.com/example/loom/pull/12#issuecomment-1", "pr:12"),
+    ("https://github.com/example/loom/commit/b2e03b6", "hash:b2e03b6"),
+    ("https://github.com/example/loom/blob/main/src/pool.cc#L20", "path:src/pool.cc"),
+    ("example/loom#12", "pr:12"),
+    ("loom.nd.array(data, device)", "symbol:loom.nd.array"),
+    ("`ICHECK`", "symbol:ICHECK"),
+    ("first(a) + second(b)", None),
+    ("https://example.org/docs/index.html", None),
+]
+
+
+@pytest.mark.parametrize(("text", "meant"), SNIPPETS)
 def test_the_one_thing_that_code_or_a_link_is_about(text, meant):
     pasted = pasted_in(parse_query(text).terms())
     assert (pasted and f"{pasted.qualifier}:{pasted.names[0]}") == meant

@@ -11,12 +11,15 @@ from playwright.sync_api import expect
 
 from indexer.folder import DataFolder
 from indexer.index.update import update_index
+from indexer.search.query import pasted
 from indexer.sources.files import import_paths
 from indexer.store import coverage
 from indexer.store.store import Store
 from tests.browser import browser  # noqa: F401
 from tests.commands import eventually
 from tests.indexes import add_mails, commit_mail
+from tests.loom import checked_out, python_errors
+from tests.search.test_pasted import SNIPPETS, WORDINGS
 from tests.shared_data import SHARED, needs_shared
 from tests.web.conftest import HOSTILE_ID, LONG_ID, WIDE_ID
 from webapp.serving.server import serving
@@ -298,3 +301,28 @@ def test_open_pages_follow_a_crawl(visit, folder):
     save_crawl(folder, finished=1, ok=True, last_success=int(time.time()))
     expect_soon(page, page.locator(".warning").is_hidden)
     expect(focused).to_be_focused()
+
+
+def test_a_pasted_log_of_any_length_gets_a_short_address_and_its_answer(visit, sample, tmp_path):
+    loom = checked_out(sample, "v0.4.0", tmp_path)
+    (loom / "old.py").write_text("import loom\nloom.nd.array([1])\n")
+    log = "Compiling a step\n" * 20_000 + python_errors(loom, loom / "old.py") + "Done\n" * 20_000
+    page = visit(sample.folder, "status", permissions=["clipboard-read", "clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", log)
+    page.locator("[name=q]").press("ControlOrMeta+v")
+    expect(page.locator(".pasted code")).to_contain_text("module 'loom' has no attribute 'nd'")
+    expect(page.locator(".answer")).to_contain_text("loom.runtime.tensor")
+    expect(page.locator(".results")).to_contain_text("Say tensor")
+    assert len(page.url) < 150
+    page.get_by_role("link", name="Search for its text").click()
+    expect(page.locator(".results")).to_contain_text("Import fails")
+
+
+def test_javascript_reads_the_patterns_for_errors_as_python_does(visit, sample):
+    patterns = [*pasted.MARKERS.values(), *(each.regex for each in pasted.ERRORS + pasted.SNIPPETS)]
+    texts = [text for text, _ in WORDINGS + SNIPPETS]
+    found = [[re.search(pattern, text, re.ASCII) for text in texts] for pattern in patterns]
+    script = "([all, texts]) => all.map(p => texts.map(text => text.match(p)?.slice() ?? null))"
+    assert visit(sample.folder, "status").evaluate(script, [patterns, texts]) == [
+        [match and [match[0], *match.groups()] for match in row] for row in found
+    ]

@@ -1,6 +1,7 @@
 // A whole log would not fit in a URL, so send only what stands around its error.
 // The server reads that as it would the log, and redirects to a shorter address still.
-const { markers, colour, context } = JSON.parse(document.querySelector("meta[name=log-markers]").content);
+const given = document.querySelector("meta[name=log-markers]").content;
+const { markers, colour, context, longest } = JSON.parse(given);
 
 function excerpt(text) {
   const log = text.replace(new RegExp(colour, "g"), "");
@@ -16,7 +17,8 @@ for (const form of document.querySelectorAll("form[role=search]")) {
   form.elements.q.addEventListener("paste", (event) => {
     const text = event.clipboardData.getData("text");
     if (!text.trim().includes("\n") && text.length <= context) return;
-    const short = excerpt(text);
+    // Of other text that is too long, enough is sent for the server to name its limit.
+    const short = excerpt(text) || (text.length > longest ? text.slice(0, longest + 1) : "");
     if (!short) return;
     event.preventDefault();
     form.addEventListener("formdata", ({ formData }) => formData.set("q", short), { once: true });
