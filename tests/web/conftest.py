@@ -1,8 +1,9 @@
 import pytest
 
 from indexer.folder import DataFolder
+from indexer.mirroring import fill_from_clone
 from tests.indexes import add_mails, commit_mail, made_up_id
-from tests.repos import letter, notice
+from tests.repos import Repo, letter, notice
 from webapp.app import create_app
 
 SCRIPT = "</pre></td><script>alert(1)</script><img src=x onerror=alert(2)>"
@@ -48,3 +49,45 @@ def awkward(tmp_path_factory):
 @pytest.fixture(scope="session")
 def awkward_client(awkward):
     return create_app(awkward.folder).test_client()
+
+
+def pool_source(*, method="take", arguments="self", gone=""):
+    """A module with two places that change, far from each other and from its ends."""
+    filler = [f"# note {n}\n" for n in range(150)]
+    pool = (
+        f"class Pool:\n    def {method}(self):\n        return self.blocks.pop(0) or self.grow()\n"
+    )
+    size = f"def size({arguments}):\n    return 1\n{gone}"
+    return "".join([*filler[:50], pool, *filler[50:100], size, *filler[100:]])
+
+
+@pytest.fixture(scope="session")
+def mirrored(tmp_path_factory):
+    """A folder with a mirror, and the URL of a commit that changes symbols in every way."""
+    root = tmp_path_factory.mktemp("mirrored")
+    repo, folder = Repo(root / "demo"), DataFolder(root / "data")
+    tools = "".join(f"def tool_{n}():\n    return {n}\n" for n in range(40))
+    cache = "namespace demo {\nclass %s {\n public:\n  %s(int pages, int layers);\n"
+    cache += "  int Size() const;\n  void Clear(bool keep_pages);\n};\n}\n"
+    repo.commit(
+        "Start",
+        {
+            "demo/__init__.py": "",
+            "demo/pool.py": pool_source(gone="def legacy():\n    raise OSError\n"),
+            "demo/tools.py": tools,
+            "include/demo/cache.h": cache % ("Cache", "Cache"),
+        },
+    )
+    fresh = "class Fresh:\n    def one(self): ...\n    def two(self): ...\n"
+    sha = repo.commit(
+        "Acquire blocks",
+        {
+            "demo/pool.py": pool_source(method="acquire", arguments="self, unit"),
+            "demo/tools.py": None,
+            "demo/kit/tools.py": tools,
+            "demo/fresh.py": fresh + "".join(f"NEW_{n} = {n}\n" for n in range(35)),
+            "include/demo/cache.h": cache % ("PagedCache", "PagedCache"),
+        },
+    )
+    fill_from_clone(folder, repo.path, repo.name)
+    return folder, f"commit/demo@{sha}"

@@ -1,5 +1,7 @@
+import difflib
 import re
 from html import unescape
+from itertools import chain
 
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from msgspec.structs import replace
 from parsel import Selector
 
 from indexer.index.rows import FileRow, TextRef
+from webapp.diffs.context import read_ranges, write_ranges
 from webapp.diffs.generated import judge
 from webapp.diffs.parts import diff_part
 from webapp.diffs.render import LONGEST_LINE, Look, render_diff
@@ -150,3 +153,62 @@ def test_the_parts_of_a_long_diff_hold_each_line_once():
     ids = [name for html in parts for name in Selector(str(html)).css("tr::attr(id)").getall()]
     assert count > 1
     assert ids == [f"fR{n + 1}" for n in range(4000)]
+
+
+def sides(html):
+    """The numbered lines that a side-by-side table shows of the old file and of the new one."""
+    rows = [row.css("td") for row in Selector(str(html)).css("tr:not(.h)")]
+    cells = [[cell.xpath("string()").get() for cell in row] for row in rows]
+    return [[(int(row[at]), row[at + 1]) for row in cells if row[at]] for at in (0, 2)]
+
+
+EDITS = st.dictionaries(
+    st.integers(0, 59), st.lists(st.sampled_from("xyz"), max_size=3), min_size=1
+)
+RANGES = st.lists(st.builds(range, st.integers(1, 70), st.integers(1, 70)), max_size=3)
+
+
+@given(EDITS, RANGES)
+def test_both_sides_show_the_true_lines_however_far_they_are_expanded(edits, opened):
+    old = [f"line {n}" for n in range(60)]
+    new = [line for n, kept in enumerate(old) for line in edits.get(n, [kept])]
+    change = "\n".join(difflib.unified_diff(old, new, lineterm=""))
+    html = diff_part(change, file(), Look("f0", split=True, opened=opened), text=new).html
+    left, right = sides(html)
+    assert left == [(n, old[n - 1]) for n in sorted(dict(left))]
+    assert right == [(n, new[n - 1]) for n in sorted(dict(right))]
+    assert {n + 1 for n in edits} <= dict(left).keys()
+    assert {n for lines in opened for n in lines if n <= len(new)} <= dict(right).keys()
+    hidden = sum(map(int, re.findall(r"Show (\d+) line", html)))
+    assert (len(left) + hidden, len(right) + hidden) == (len(old), len(new))
+    assert {*chain(*read_ranges(write_ranges(opened)))} == {*chain(*opened)}
+
+
+def test_a_file_that_is_not_the_diffs_own_is_not_expanded():
+    change = "@@ -5,2 +5,2 @@\n same\n-old\n+new\n"
+    assert "Show 4 lines" in diff_part(change, file(), text=[*"abcd", "same", "new"]).html
+    assert "Show" not in diff_part(change, file(), text=[*"abcd", "same", "other"]).html
+
+
+def test_side_by_side_pairs_lines_and_keeps_the_note_on_a_missing_newline():
+    change = diff("-a", "\\ No newline at end of file", "+b", "+c")
+    html = diff_part(change, file(), Look("f0", split=True)).html
+    assert sides(html) == [[(1, "aNo newline at end of file")], [(1, "b"), (2, "c")]]
+    assert Selector(str(html)).css("tr:nth-of-type(2) td::attr(id)").getall() == ["f0L1", "f0R1"]
+
+
+@pytest.mark.parametrize(
+    ("header", "status", "said"),
+    [
+        ("old mode 100644\nnew mode 100755", "modified", "a plain file to an executable file"),
+        ("old mode 100755\nnew mode 100644", "renamed", "an executable file to a plain file"),
+        ("deleted file mode 100644\nnew file mode 120000", "modified", "to a symbolic link"),
+        ("new file mode 100644", "added", "An empty file was added."),
+        ("deleted file mode 100755", "deleted", "An empty file was deleted."),
+    ],
+)
+def test_a_change_of_mode_is_told_from_an_empty_file(header, status, said):
+    change = f"diff --git a/run b/run\n{header}\n"
+    row = replace(file(), status=status, added=0, removed=0)
+    assert said in render_diff(change, row) and said in diff_part(change, row).html
+    assert (said in render_diff(change + diff("-a", "+b"), file())) is ("empty" not in said)
