@@ -10,6 +10,7 @@ from indexer.folder import DataFolder
 from indexer.history.commits import NewFiles, changed_symbols
 from indexer.history.history import Historian, answer, history, subject_of
 from indexer.history.related import related
+from indexer.history.report import Report, histories
 from indexer.history.views import History
 from indexer.index.rows import CopyRef, FileRow, MailRow, Result
 from indexer.index.snapshot import LatestSnapshot, Snapshot
@@ -36,6 +37,7 @@ __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
 __all__ += ["Historian", "History", "answer", "history", "related", "subject_of"]
 __all__ += ["check"]
+__all__ += ["Report", "histories"]
 
 
 class AnsweredResponse(SearchResponse, kw_only=True):

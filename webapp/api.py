@@ -14,17 +14,24 @@ from indexer.answers import (
     count_candidates,
     find_commit,
     find_thread,
-    history,
+    histories,
     search,
     show,
 )
 from indexer.history.views import HistoryKind
-from indexer.limits import LISTED_SYMBOLS, MAX_CHECKED_TEXT, MAX_COMMIT_SYMBOLS, MAX_LOG_LENGTH
-from webapp.context import context, flag_argument, name_argument, number_argument
+from indexer.limits import (
+    LISTED_SYMBOLS,
+    MAX_CHECKED_TEXT,
+    MAX_COMMIT_SYMBOLS,
+    MAX_HISTORY_CHANGES,
+    MAX_LOG_LENGTH,
+)
+from webapp.context import context, flag_argument, historian_asked, name_argument, number_argument
 
 MAX_LIMIT = 1000
 # `limit=0` builds its whole reply in memory, so it takes only this many results and files.
 MAX_UNPAGED = 20_000
+MAX_NAMES = 200
 
 COMPLETERS = {"symbol": complete_symbols, "path": complete_paths, "author": complete_authors}
 
@@ -81,10 +88,21 @@ def thread() -> Response:
 
 @api.get("/api/history")
 def name_history() -> Response:
-    kind = _choice("kind", get_args(HistoryKind)) if request.args.get("kind") else None
+    chosen = _choice("kind", get_args(HistoryKind)) if request.args.get("kind") else None
+    kind = cast(HistoryKind | None, chosen)
+    limit = number_argument("limit", MAX_HISTORY_CHANGES)
+    names = request.args.getlist("name")
+    if len(names) > MAX_NAMES:
+        raise BadRequest(f"One call takes at most {MAX_NAMES} names.")
     snapshot = context().latest.get()
-    found = history(snapshot, name_argument("name", MAX_LOG_LENGTH), cast(HistoryKind | None, kind))
-    return as_json(msgspec.to_builtins(found) | {"notes": context().notes(snapshot)})
+    historian = historian_asked(snapshot)
+    reply: dict[str, object]
+    if names[1:]:
+        reply = {"histories": [found for found, _ in histories(historian, names, kind, limit)]}
+    else:
+        name = name_argument("name", MAX_LOG_LENGTH)
+        reply = msgspec.to_builtins(historian.history(name, kind, limit))
+    return as_json(reply | {"notes": context().notes(snapshot)})
 
 
 @api.get("/api/complete")

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from flask import Response, current_app, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.answers import LatestSnapshot, Snapshot
+from indexer.answers import Historian, LatestSnapshot, Report, Snapshot
 from indexer.folder import DataFolder
 from indexer.limits import MAX_QUERY_LENGTH
 from indexer.search.examples import find_examples
@@ -19,7 +19,7 @@ from indexer.search.query import pasted
 from indexer.search.query.parser import quote
 from indexer.settings import LatestSettings
 from indexer.status import FolderStatus, read_status, shortfall
-from webapp.links import Links, linked_prose, linked_summary, web_url
+from webapp.links import Links, linked_explanation, linked_prose, web_url
 from webapp.serving.hosting import Address
 from webapp.templating import create_templates, static_version
 
@@ -56,11 +56,12 @@ class Context:
         self.templates = create_templates()
         self.templates.filters.update(
             prose=partial(linked_prose, links=links),
-            summary=partial(linked_summary, links=links),
+            explained=partial(linked_explanation, links=links),
             web_url=web_url,
         )
         assets = links.to(f"static/{static_version()}/")
         self.templates.globals.update(links=links, home=links.root, assets=assets, demo=demo)
+        self.templates.globals.update(Report=Report)
         log_markers = {
             "markers": pasted.MARKERS,
             "colour": pasted.COLOUR,
@@ -118,3 +119,12 @@ def name_argument(name: str, most: int = MAX_QUERY_LENGTH) -> str:
     if not 0 < len(given) <= most:
         raise BadRequest(f"“{name}” must have 1 to {most:,} characters.")
     return given
+
+
+def historian_asked(snapshot: Snapshot) -> Historian:
+    """Return the historian for the URL's `at` and `repo`. Raises `QueryError` for unknown ones."""
+    at, repo = (
+        name_argument(name) if request.args.get(name, "").strip() else None
+        for name in ("at", "repo")
+    )
+    return Historian(snapshot, at, repo)

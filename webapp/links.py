@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
+from indexer.answers import Report
 from indexer.history.views import History
 from indexer.parse.records import Span
 from indexer.search.query.parser import term_text
@@ -54,12 +55,12 @@ class Links:
             return Markup(f"<span>{escape(name)}</span>")
         return Markup(f'<a href="{escape(self.term("author", name))}">{escape(name)}</a>')
 
-    def history(self, kind: str, name: str | int) -> str:
-        return f"{self.root}history?{kind}={_quoted(str(name))}"
+    def history(self, kind: str, name: str | int, **more: str | int | None) -> str:
+        return self.to("history", **{kind: name}, **more)
 
-    def follow(self, life: History, name: str) -> str:
-        """The history of a name that another history led to."""
-        return self.history("path" if "/" in name else life.kind, name)
+    def follow(self, life: History, name: str, at: str = "") -> str:
+        """The history of a name that another history led to, in the same repository."""
+        return self.history(life.kind, name, repo=life.repo, at=at)
 
     def commit(self, commit_id: str, repo: str | None) -> str:
         return f"{self.root}commit/{commit_name(commit_id, repo)}"
@@ -149,14 +150,16 @@ def linked_prose(text: str, links: Links, marks: Sequence[Span] = ()) -> Markup:
     return Markup().join(pieces)
 
 
-def linked_summary(life: History, links: Links) -> Markup:
-    """A history's summary, in which the names that it follows stand out and are links."""
+def linked_explanation(report: Report, at: str, links: Links) -> Markup:
+    """A history's explanation, in which the names that it follows stand out and are links."""
+    life = report.history
     steps = (name for event in life.events for name in (event.name, event.to))
     names = {name for name in (life.name, life.current, *steps) if name and life.kind != "pr"}
+    names |= {life.definition.path} if life.definition else set()
     choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-    pieces = re.split(rf"(?<![\w./])({choices})(?![\w/]|\.\w)", life.summary)
+    pieces = re.split(rf"(?<![\w./])({choices})(?![\w/]|\.\w)", report.explanation)
     return Markup().join(
-        Markup('<a class="mono" href="{}">{}</a>').format(links.follow(life, piece), piece)
+        Markup('<a class="mono" href="{}">{}</a>').format(links.follow(life, piece, at), piece)
         if place % 2
         else linked_prose(piece, links)
         for place, piece in enumerate(pieces)

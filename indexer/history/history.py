@@ -17,12 +17,15 @@ from indexer.search.lookup import with_id
 from indexer.search.query.parser import DATE_QUALIFIERS, Query, Term, pasted_in, split_paste
 from indexer.search.query.pasted import Pasted, read_snippet
 from indexer.terms.mentions import COMMIT_ID
+from indexer.terms.names import fold
 
 if TYPE_CHECKING:
     from indexer.history.symbols.fate import Tracer
     from indexer.history.views import Event, History, HistoryKind
 
 ANSWER_EVENTS = 5
+# A word is prose unless so many file diffs remove it for each message that has it.
+DIFFS_PER_MESSAGE = 5
 
 _NAMING = ("symbol", "added", "removed", "def")
 _KINDS: dict[str, HistoryKind | None] = {"header": None, "hash": None, "path": "path", "pr": "pr"}
@@ -86,7 +89,22 @@ class Historian:
         found = self._name(name, kind, limit)
         if found.caution and found.caution not in found.summary:
             found.summary += f" {found.caution}"
+        if unread := [repo for repo in self._unread if found.repo in (None, repo)]:
+            notice = f"The symbols of {' and '.join(unread)} are still being read."
+            found.summary += f" {notice}"
+            found.caution = f"{found.caution} {notice}" if found.caution else notice
         return found
+
+    @cached_property
+    def _unread(self) -> list[str]:
+        from indexer.history.revisions import unread_mirrors
+
+        return unread_mirrors(self.snapshot, self.repo)
+
+    @property
+    def releases(self) -> dict[str, list[str]]:
+        """By repository, the releases that `at` may name, newest first."""
+        return {tree.repo: list(reversed(tree.codebase.tips.releases)) for tree in self.trees}
 
     def about(self, pasted: Pasted, limit: int) -> History:
         """The history of the first known name that an error may mean, or else of its first."""
@@ -159,14 +177,27 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     subject = subject_of(query.terms())
     if subject is None:
         return None
+    # `build` or `fix` alone asks for text, unless it is a name of the code that has gone.
+    is_word = subject[1] is None and subject[0].isalpha() and subject[0].islower()
+    is_word = is_word and any(t.value == subject[0] for t in query.terms())
+    if is_word and _is_prose(snapshot, subject[0]):
+        return None
     historian = Historian(snapshot, repo=_repo_of(snapshot, query))
     found = historian.about(query.pasted, 1) if query.pasted else historian.named(*subject, limit=1)
+    if is_word and not found.has_ended:
+        return None
     # Of a long chain, where it leaves the name that was asked about and where it ends.
     first = next((e for e in found.events if e.name == found.name and e.to), None)
     kept = sorted(found.events, key=lambda e: (e is first, _weight(e)))[-ANSWER_EVENTS:]
     found.omitted += len(found.events) - len(kept)
     found.events = [event for event in found.events if any(event is each for each in kept)]
     return found if found.events or found.discussion else None
+
+
+def _is_prose(snapshot: Snapshot, word: str) -> bool:
+    rows = snapshot.postings.rows
+    in_messages = len(rows("prose", fold(word)) & snapshot.messages)
+    return in_messages * DIFFS_PER_MESSAGE > len(rows("removed", fold(word)))
 
 
 def _repo_of(snapshot: Snapshot, query: Query) -> str | None:

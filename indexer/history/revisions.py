@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from indexer.code.codebase import Codebase, codebases
+from indexer.code.mirror import mirrors
 from indexer.code.tree import Tree
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
@@ -27,6 +28,12 @@ def repo_named(snapshot: Snapshot, typed: str | None) -> str | None:
     raise QueryError(f"There is no repository {typed}. The known ones are {', '.join(known)}.")
 
 
+def unread_mirrors(snapshot: Snapshot, repo: str | None) -> list[str]:
+    """The mirrors, or the one named, whose symbols have not been read to the end."""
+    read = codebases(snapshot.folder)
+    return [name for name in mirrors(snapshot.folder) if name not in read and repo in (None, name)]
+
+
 def trees_at(snapshot: Snapshot, revision: str | None, repo: str | None) -> list[Tree]:
     """The tree of a revision in each mirror that has it, the largest repository first.
 
@@ -37,6 +44,8 @@ def trees_at(snapshot: Snapshot, revision: str | None, repo: str | None) -> list
     found.sort(key=lambda each: len(each.commits), reverse=True)
     if not revision:
         return [each.head for each in found]
+    if not found and (unread := " and ".join(unread_mirrors(snapshot, repo))):
+        raise QueryError(f"This needs the symbols of {unread}, which are still being read.")
     if not found:
         raise QueryError(NO_MIRROR)
     is_year = re.fullmatch(r"(?:19|20)\d\d", revision)  # which could also begin a commit id

@@ -1,19 +1,20 @@
 """The `history` command, and a history as text for people."""
 
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 from click import style
 
-from indexer.errors import QueryError
 from indexer.folder import DataFolder
 from indexer.limits import MAX_HISTORY_CHANGES
 from patchtrail.failures import FAILED
 from patchtrail.terminal import counted, plain, print_json, read_input, tell
 
 if TYPE_CHECKING:
-    from indexer.history.views import Event, History, HistoryKind
+    from indexer.answers import Report
+    from indexer.history.views import Event, Evidence, History, HistoryKind
 
 _INDENT = " " * len("2026-07-04  ")
 
@@ -59,29 +60,25 @@ def history(
     patchtrail history src/runtime/relax_vm
     patchtrail history '#18536'
     """
-    from indexer.answers import Historian, History
+    from indexer.answers import Historian, histories
     from patchtrail.opening import open_index
 
     snapshot = open_index(folder)
     historian = Historian(snapshot, at, repo)
     is_batch = len(names) > 1 or names == ("-",)
+    asked = _asked(names)
+    answers = (
+        histories(historian, asked, kind, limit)
+        if is_batch
+        else [(historian.history(next(asked), kind, limit), False)]
+    )
     has_failed = False
-    for name in _asked(names):
-        try:
-            found = historian.history(name, kind, limit)
-        except QueryError as error:
-            if not is_batch:
-                raise
-            # One bad name must not cost the rest, nor shift their lines.
-            found, has_failed = (
-                History(name=name, kind="symbol", summary=str(error), events=[]),
-                True,
-            )
+    for found, is_refused in answers:
         if as_json:
             print_json(found, one_line=is_batch)
         else:
-            click.echo("\n".join(answer_lines(found)))
-        has_failed |= found.stopped
+            click.echo("\n".join(_history_lines(found)))
+        has_failed |= is_refused or found.stopped
     if snapshot.is_empty:
         tell(f"There is no mail in {folder.root} yet. Run `patchtrail crawl` or `import`.")
     if has_failed:
@@ -101,16 +98,55 @@ def _asked(names: tuple[str, ...]) -> Iterator[str]:
 
 
 def answer_lines(history: "History") -> Iterator[str]:
-    yield style(plain(history.summary), bold=True)
+    """The short answer that stands above a search's results."""
+    from indexer.answers import Report
+
+    report = Report(history)
+    yield from _lead_lines(report)
+    if history.kind != "symbol":
+        yield from (line for event in report.steps for line in _event_lines(event))
+    yield from _standing_lines(report)
+    repo = ["--repo", history.repo] if history.repo else []
+    command = shlex.join(["patchtrail", "history", history.name, *repo])
+    yield style(plain(f"Whole history: {command}"), dim=True)
+
+
+def _history_lines(history: "History") -> Iterator[str]:
+    from indexer.answers import Report
+
+    report = Report(history)
+    yield from _lead_lines(report)
+    yield from (plain(f"{fact.label}: {fact.text}") for fact in report.details)
+    yield from _standing_lines(report)
     yield ""
     for event in history.events:
         yield from _event_lines(event)
     if history.omitted:
-        yield style(f"{counted(history.omitted, 'lesser step')} not shown", dim=True)
+        hidden = counted(history.omitted, "lesser step")
+        yield style(f"{hidden} not shown: --limit 0 lists all", dim=True)
     if history.discussion:
         yield plain(f"Discussion: {history.discussion}")
     if history.events or history.discussion:
         yield ""
+
+
+def _lead_lines(report: "Report") -> Iterator[str]:
+    for fact in report.advice:
+        yield f"{fact.label:<{len(_INDENT)}}{style(plain(fact.text), bold=True)}"
+    if report.advice:
+        yield ""
+    yield style(plain(report.explanation), bold=not report.advice)
+    if (example := report.example) and example.evidence:
+        yield from _evidence_lines(example.evidence, "For example")
+        yield ""
+
+
+def _standing_lines(report: "Report") -> Iterator[str]:
+    if report.standing:
+        yield style(plain(report.standing), dim=True)
+    if report.history.others:
+        names = (f"{each.name} ({report.describe(each)})" for each in report.history.others)
+        yield plain(f"It may also mean: {', '.join(names)}")
 
 
 def _event_lines(event: "Event") -> Iterator[str]:
@@ -122,9 +158,13 @@ def _event_lines(event: "Event") -> Iterator[str]:
         f"{plain(what)}  {style(plain(' · '.join(filter(None, facts))), dim=True)}"
     )
     yield f"{_INDENT}{style(plain(event.commit[:10]), fg='yellow')} {plain(event.subject)}"
-    if evidence := event.evidence:
-        yield _INDENT + style(plain(evidence.path), fg="cyan")
-        for sign, colour, line in ("-", "red", evidence.before), ("+", "green", evidence.after):
-            if line:
-                text = style(f"{sign} {plain(line.text.strip())}", fg=colour)
-                yield f"{_INDENT}{line.number or '':>5} {text}"
+    if event.evidence:
+        yield from _evidence_lines(event.evidence)
+
+
+def _evidence_lines(evidence: "Evidence", label: str = "") -> Iterator[str]:
+    yield f"{label:<{len(_INDENT)}}{style(plain(evidence.path), fg='cyan')}"
+    for sign, colour, line in ("-", "red", evidence.before), ("+", "green", evidence.after):
+        if line:
+            text = style(f"{sign} {plain(line.text.strip())}", fg=colour)
+            yield f"{_INDENT}{line.number or '':>5} {text}"

@@ -5,12 +5,12 @@ from typing import get_args
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.answers import history, search
+from indexer.answers import search
 from indexer.history.views import HistoryKind
-from indexer.limits import MAX_LOG_LENGTH
+from indexer.limits import MAX_HISTORY_CHANGES, MAX_LOG_LENGTH
 from indexer.search.query.parser import term_text
 from indexer.search.views import Facets
-from webapp.context import context, name_argument, render
+from webapp.context import context, historian_asked, name_argument, number_argument, render
 from webapp.pages.chart import histogram, narrowing
 from webapp.pages.results import EFFORT
 
@@ -26,12 +26,26 @@ def timeline() -> Response:
         raise BadRequest("Name what to follow: history?symbol=…, history?path=… or history?pr=…")
     shared = context()
     snapshot = shared.latest.get()
-    life = history(snapshot, name_argument(kind or "name", MAX_LOG_LENGTH), kind)
+    historian = historian_asked(snapshot)
+    name = name_argument(kind or "name", MAX_LOG_LENGTH)
+    life = historian.history(name, kind, number_argument("limit", MAX_HISTORY_CHANGES))
     query = term_text(life.kind, life.name)
+    if historian.repo:
+        query += f" {term_text('repo', historian.repo)}"
     found = search(snapshot, query, limit=LATEST, facets=True, collapse=True, effort=EFFORT)
     assert isinstance(found.facets, Facets)
     months = {month.value: month.count for month in found.facets.months}
     is_telling = len(months) > 1 and found.total_exact
     chart = histogram(months, narrowing(shared.links.search(query))) if is_telling else None
-    notes = shared.notes(snapshot)
-    return render("history.html", life=life, query=query, found=found, chart=chart, notes=notes)
+    return render(
+        "history.html",
+        life=life,
+        # What asks this again: a pasted error may mean a name only in its own context.
+        asked={"kind": kind, "name": name, "repo": historian.repo},
+        at=request.args.get("at", "").strip(),
+        releases=historian.releases.get(life.repo or ""),
+        query=query,
+        found=found,
+        chart=chart,
+        notes=shared.notes(snapshot),
+    )

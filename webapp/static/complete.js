@@ -37,9 +37,10 @@ export function complete(input, number) {
   let timer, sought, chosen = -1;
 
   function show(completions) {
-    list.replaceChildren(...completions.map(({ value, count }, place) =>
+    list.replaceChildren(...completions.map(({ value, count, gone }, place) =>
       element("li", { id: `${list.id}-${place}`, role: "option" },
-        element("span", {}, value), element("small", {}, count.toLocaleString("en")))));
+        element("span", {}, value),
+        element("small", {}, gone ? "gone · " : "", count.toLocaleString("en")))));
     list.hidden = !completions.length;
     input.ariaExpanded = String(!list.hidden);
     choose(-1);
