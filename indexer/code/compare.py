@@ -100,8 +100,7 @@ class _Symbol:
         text = b"\n".join(line for _, line in self.numbered_lines)
         if self.key.kind in FILE_KINDS:
             text = " ".join(f"{i.source} {i.member}" for i in self.file.outline.imports).encode()
-        words = [word.lower() for word in _WORD.findall(text)]
-        return {*words, *pairwise(words)}
+        return words_of(text)
 
     @property
     def family(self) -> Hashable:
@@ -398,6 +397,12 @@ def _ranked(
     ]
     scored.sort(key=lambda each: each[:2], reverse=True)
     return [(old, new) for _, _, old, new in scored]
+
+
+def words_of(text: bytes) -> set[Hashable]:
+    """The words of some code, with its names split into theirs, and each pair of neighbours."""
+    words = [word.lower() for word in _WORD.findall(text)]
+    return {*words, *pairwise(words)}
 
 
 def likeness(one: set[Hashable], other: set[Hashable]) -> float:

@@ -71,6 +71,12 @@ class Symbol(Struct, frozen=True):
         return self.definition.kind
 
     @property
+    def text(self) -> str:
+        """Its lines, with decorators and documentation."""
+        file = self.tree.source(self.path)
+        return file.text(self.definition.first, self.definition.last) if file else ""
+
+    @property
     def reach(self) -> int:
         """Who can use a C++ symbol: 2 if an installed header has it, 1 if any does, else 0."""
         return 2 if is_installed(self.path) else int(self.path.endswith(HEADER_SUFFIXES))

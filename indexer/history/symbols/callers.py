@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec import Struct
 
 from indexer.code.languages import language_of
-from indexer.code.outline import Language
+from indexer.code.outline import Language, SymbolKind
 from indexer.code.resolve import python
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import MEMBER_KINDS, split
@@ -39,6 +39,10 @@ class Rewrite(Struct, frozen=True):
 
 def elected(commits: Commits, left: Departure, commit: Result) -> list[Rewrite]:
     """The rewrites in a commit that agree on a new name, if they outnumber all the others."""
+    # Where most users of a module went with it, the few that stay do not speak for it.
+    is_module = left.symbol.kind is SymbolKind.MODULE
+    if is_module and commits.surviving_share(commit, left.name.leaf) < 1 / 2:
+        return []
     ballots: dict[str, list[Rewrite]] = defaultdict(list)
     for rewrite in _rewrites(commits, left, commit):
         is_path = left.name.namespace is Namespace.INCLUDE

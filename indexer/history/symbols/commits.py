@@ -46,11 +46,20 @@ class Commits:
         return len(rows & python if path.endswith((".py", ".pyi")) else rows - python)
 
     def losing(self, text: str, until: Tree, most: int) -> list[Result]:
-        """The commits up to a tree that took a name out of the most files, most first."""
+        """The commits before a tree that took a name out of the most files, most first.
+
+        One that took it out of fewer than half as many as the tree's own commit does not count.
+        """
         rows = self._rows("removed", text) - self._rows("added", text)
+        own = len(rows & BitMap(self.result(until).rows))
         counts = Counter(self.snapshot.layout.ordinal_of.take(to_array(rows)).tolist())
-        commits = self.snapshot.results([ordinal for ordinal, _ in counts.most_common(4 * most)])
-        return [commit for commit in commits if until.contains(commit.id)][:most]
+        largest = [at for at, count in counts.most_common(4 * most) if 2 * count >= own]
+        return [each for each in self.snapshot.results(largest) if until.contains(each.id)][:most]
+
+    def surviving_share(self, commit: Result, text: str) -> float:
+        """The share of a commit's files that lost a name and were not deleted."""
+        rows = self._rows("removed", text) & BitMap(commit.rows)
+        return len(rows - self.snapshot.postings.rows("status", "deleted")) / (len(rows) or 1)
 
     def diffs(
         self, commit: Result, parts: list[str], most: int

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from indexer.code.lineage import lineage
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import included_as, names_of, resolve, scoped
+from indexer.code.resolve import included_as, names_of, python, resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import HEADER_SUFFIXES, MEMBER_KINDS, Key, is_installed, split
 from indexer.code.tree import Tree
@@ -16,6 +17,7 @@ from indexer.history.symbols.fate import Tracer
 from indexer.terms.names import QUALIFIED_NAME
 
 MAX_MEANINGS = 12
+MAX_OWNERS = 3
 
 _TYPED = re.compile(rf"(?:::|@)?({QUALIFIED_NAME})\s*(\(.*\))?")
 _SCOPES = (SymbolKind.CLASS, SymbolKind.MODULE, SymbolKind.ALIAS)
@@ -63,18 +65,45 @@ def meanings(tracer: Tracer, trees: list[Tree], typed: str) -> list[Meaning]:
 def _meanings(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> list[Meaning]:
     parts = split(text)
     is_dotted = "::" not in text
+    whole: list[Meaning] = []
     if is_dotted and (own := [tree for tree in trees if parts[0] in _packages(tree, trees)]):
         names = [Name(text, Namespace.PYTHON), Name(text, Namespace.REGISTERED)]
-        return list(islice(_existing(tracer, own, names), 1))
+        whole += islice(_existing(tracer, own, names), 1)
+        if any(python.top_level(tree, parts[0]) for tree in own):
+            return whole or _under_earlier_names(tracer, trees, text)
     found: list[Meaning] = []
     # `tir.Var`, as after `from tvm import tir`
     for tree in trees if is_dotted and parts[1:] else ():
         names = [Name(f"{each}.{text}", Namespace.PYTHON) for each in _holding(tree, parts[0])]
         found += _existing(tracer, [tree], names)
-    found += _by_ending(tracer, trees, parts, is_dotted, overload)
+    found += _by_ending(tracer, trees, parts, is_dotted, overload) + whole
     if not found and parts[1:]:
         found += _through_scope(tracer, trees, text, overload)
+    if parts[1:] and not (found and _has_living_scope(found[0])):
+        found = _under_earlier_names(tracer, trees, text) + found
     return _distinct(found)
+
+
+def _has_living_scope(meaning: Meaning) -> bool:
+    scope = meaning.name.of(*meaning.name.parts[:-1])
+    return meaning.kind not in MEMBER_KINDS or isinstance(resolve(meaning.tree, scope), Symbol)
+
+
+def _under_earlier_names(tracer: Tracer, trees: list[Tree], text: str) -> list[Meaning]:
+    """A member that a class lost while it had another name, as in `Tensor.asnumpy`."""
+    *scope, leaf = split(text)
+    members = [each for each in _keys(trees, leaf) if each.key.kind in MEMBER_KINDS]
+    written = ("::" if "::" in text else ".").join(scope)
+    found: list[Meaning] = []
+    for owner in _meanings(tracer, trees, written, "")[:MAX_OWNERS] if members and scope else ():
+        symbol = resolve(owner.tree, owner.name)
+        if isinstance(symbol, Symbol) and symbol.kind is SymbolKind.CLASS:
+            changes = chain.from_iterable(lineage(symbol.tree, [symbol.key]).values())
+            earlier = {(c.old.path, c.old.name) for c in changes if c.old and c.old != symbol.key}
+            had = [each for each in members if (each.key.path, each.key.scope) in earlier]
+            if had and not tracer.fate(owner.tree, owner.name.of(owner.name.text, leaf)):
+                found += _ranked(tracer, had, [leaf], "")
+    return found
 
 
 def _distinct(found: list[Meaning]) -> list[Meaning]:
@@ -171,7 +200,9 @@ def _ranked(
         return (
             _is_public(key),
             key.kind not in MEMBER_KINDS or bool(parts[1:]),
-            tracer.commits.usage(f"{_context(key)} {key.leaf}", key.path),
+            # A class's name may be a common word, so a member's own changes count too.
+            tracer.commits.usage(f"{_context(key)} {key.leaf}", key.path)
+            * (life.changes if _context(key) else 1),
             key.kind is not SymbolKind.ALIAS,
             life.is_there,
             life.changes,

@@ -16,8 +16,10 @@ from indexer.code.tree import Tree
 from indexer.history.symbols import callers
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import reachable
-from indexer.history.symbols.fate import Basis, Fate, Step, Tracer, is_imported
+from indexer.history.symbols.doubts import is_imported
+from indexer.history.symbols.fate import Fate, Step, Tracer
 from indexer.history.symbols.meanings import meanings
+from indexer.history.symbols.proposals import Basis
 from indexer.history.views import (
     Contributor,
     Event,
@@ -84,16 +86,27 @@ def _undefined(tracer: Tracer, trees: list[Tree], typed: str, text: History) -> 
     tree = (is_python or trees)[0]
     found = resolve(tree, name)
     assert isinstance(found, Absent)
-    if found.reason is Reason.RUN_TIME and is_imported(tree, name, name.leaf):
+    if existence := _without_definition(tree, name, found):
         text.state, text.current, text.repo, text.at = "present", None, tree.repo, tree.commit
-        text.summary = f"{name} is made at run time, and the code of {tree.repo} uses it."
-        text.verified = True
+        text.summary, text.caution, text.verified = f"{name} is {existence}.", None, True
     elif text.state == "unknown" or _may_exist(tree, name, found):
         text.state, text.current, text.verified = "unknown", None, False
         text.repo, text.at = tree.repo, tree.commit
         text.summary = f"No definition of {name} was found in {tree.repo} or its history."
         text.summary += _about_scope(tracer, tree, name, found)
     return text
+
+
+def _without_definition(tree: Tree, name: Name, found: Absent) -> str | None:
+    """What a name is, if the code shows that it exists although nothing defines it."""
+    if found.reason is Reason.RUN_TIME and is_imported(tree, name, name.leaf):
+        return f"made at run time, and the code of {tree.repo} uses it"
+    for each in tree.with_submodules if name.namespace is Namespace.CPP else ():
+        for path, _, _ in each.uses(f"namespace {name.leaf}", "*include/*"):
+            file = each.source(path)
+            if file and any(inner.startswith(f"{name}::") for inner in file.by_name):
+                return f"a namespace in {each.repo}, as in {path}"
+    return None
 
 
 def _may_exist(tree: Tree, name: Name, found: Absent) -> bool:
@@ -202,7 +215,11 @@ def _time(tree: Tree, number: int) -> int:
 
 
 def _is_continuous(step: Step) -> bool:
-    return step.successor is not None and step.successor.basis in (Basis.DEFINITION, Basis.SCOPE)
+    return step.successor is not None and step.successor.basis in (
+        Basis.DEFINITION,
+        Basis.SCOPE,
+        Basis.LIKENESS,
+    )
 
 
 def _kind(changes: list[SymbolChange], is_first: bool) -> EventKind:
@@ -257,9 +274,9 @@ def _step_event(commits: Commits, step: Step) -> Event:
     elif successor and successor.basis is Basis.CALLERS and not _was_there(step):
         kind = "renamed"
     event = event_of(kind, commit, str(left.name), str(successor.name) if successor else None)
-    if successor and not _is_continuous(step):
+    if successor and successor.basis not in (Basis.DEFINITION, Basis.SCOPE):
         event.note = successor.basis.value
-        event.likely = successor.basis in (Basis.CALLERS, Basis.MESSAGE)
+        event.likely = successor.basis in (Basis.CALLERS, Basis.MESSAGE, Basis.LIKENESS)
         event.support = len(successor.rewrites)
     for change in left.after.codebase.changes_to(left.symbol.key, commit.id):
         key = change.new or left.symbol.key
@@ -376,7 +393,7 @@ def _step_sentence(event: Event) -> str:
     if event.event == "removed":
         successor = f" Its successor is {event.to}: {event.note}." if event.to else ""
         return f"{event.name} was removed {by(event)}.{successor}"
-    return f"{event.name} was {event.event} to {event.to} {by(event)}."
+    return f"{event.name} was {'likely ' * event.likely}{event.event} to {event.to} {by(event)}."
 
 
 def _described(name: Name, symbol: Symbol) -> str:

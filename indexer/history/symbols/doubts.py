@@ -1,0 +1,52 @@
+"""Why a name that has lost its definition may exist all the same."""
+
+import re
+
+from indexer.code.outline import SymbolKind
+from indexer.code.resolve.names import Absent, Name, Namespace, Reason
+from indexer.code.symbols import MEMBER_KINDS
+from indexer.code.tree import Tree
+from indexer.history.symbols.departures import Departure
+
+_NOT_CODE = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|#.*""")
+
+
+def doubt(tree: Tree, left: Departure, found: Absent) -> str | None:
+    """The reason, in words, not to call a name gone from `tree`. None if there is none."""
+    scope, reason = found.scope, None
+    if found.reason is Reason.UNPARSED:
+        reason = Reason.UNPARSED
+    elif _may_be_patched_in(tree, left):
+        reason = Reason.RUN_TIME
+    elif scope and (scope.is_opaque or scope.kind is SymbolKind.CONSTANT):
+        reason = Reason.OUTSIDE
+    elif found.reason is not Reason.MISSING and scope and scope.kind is SymbolKind.MODULE:
+        reason = found.reason if is_imported(tree, left.name, found.part) else None
+    return reason.value if reason else None
+
+
+def doubt_of_removal(tree: Tree, left: Departure) -> str | None:
+    """The same, for a name that has no successor."""
+    is_new = left.after.unread_submodules - left.before.unread_submodules
+    if is_new and not left.after.exists(left.symbol.path) and tree.uses(left.name.leaf):
+        return "it may have moved to a submodule that is not mirrored"
+    return None
+
+
+def is_imported(tree: Tree, name: Name, part: str) -> bool:
+    """Whether a tree's own Python takes `part` from the module before it in a name."""
+    parts = name.parts
+    if part not in parts[1:]:
+        return False
+    module = re.escape(parts[parts.index(part, 1) - 1])
+    use = re.compile(rf"\b{module}(?:\.|\s+import\s+(?:[\w ]+,\s*)*){re.escape(part)}\b")
+    return any(use.search(_NOT_CODE.sub("", line)) for _, _, line in tree.uses(part, "*.py"))
+
+
+def _may_be_patched_in(tree: Tree, left: Departure) -> bool:
+    """Whether the file that defined a Python member still names it, and calls `setattr`."""
+    if left.name.namespace is not Namespace.PYTHON or left.symbol.kind not in MEMBER_KINDS:
+        return False
+    text = (tree.read(left.symbol.path) or b"").decode(errors="replace")
+    naming = rf"""def {left.name.leaf}\(|["']{left.name.leaf}["']"""
+    return bool(re.search(r"\bsetattr\((?!self\b)", text) and re.search(naming, text))

@@ -1,0 +1,288 @@
+"""What took a name's place in the commit that ended it.
+
+The matched definition, the name's scope, a deprecation note, an alias, the callers, the commit
+message and a namesake each propose a successor, in that order. The first that resolves counts.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+
+from msgspec import Struct
+
+from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
+from indexer.code.outline import SymbolKind
+from indexer.code.resolve import followed, names_of, python, resolve, scoped
+from indexer.code.resolve.names import Name, Namespace, Symbol
+from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, split
+from indexer.code.tree import Tree
+from indexer.history.successors import announced
+from indexer.history.symbols import callers
+from indexer.history.symbols.callers import Rewrite
+from indexer.history.symbols.commits import Commits
+from indexer.history.symbols.departures import Departure, reachable
+from indexer.index.rows import Result
+from indexer.terms.names import parts, word_key
+
+# Callers often move on before a name is removed. So many earlier commits are asked.
+EARLIER_COMMITS = 3
+# A name from outside the mirrors cannot be resolved, so more callers must have turned to it.
+VOTES_FOR_OUTSIDE_NAME = 3
+NEARLY_THE_SAME = 0.8
+
+_ADVICE = re.compile(
+    r"(?i:use|using|favou?r of|replaced (?:by|with)|renamed to|moved to|see|@link)\s+(?:the\s+)?"
+    r"(?::[\w:]+:)?[`'\"{~]*(?:@link\s+)?([\w#]+(?:(?:\.|::|#)\w+)*)"
+)
+
+
+class Basis(StrEnum):
+    """Why one name is taken for the successor of another."""
+
+    DEFINITION = "the same definition"
+    SCOPE = "it went with its scope"
+    ALIAS = "it was an alias of this"
+    NOTE = "its deprecation note names this"
+    CALLERS = "its callers turned to this"
+    MESSAGE = "the commit message names this"
+    LIKENESS = "its code is much the same"
+
+
+class Successor(Struct, frozen=True):
+    name: Name
+    basis: Basis
+    rewrites: list[Rewrite] = []
+    is_outside: bool = False  # it is in use, but defined in code that is not mirrored
+
+
+# Gives the name and symbol that a name has become in a tree, if any.
+Follow = Callable[[Tree, Name], tuple[Name, Symbol] | None]
+
+
+class Proposer:
+    """Remembers what became of each scope, since its members all ask."""
+
+    def __init__(self, commits: Commits, follow: Follow) -> None:
+        self._commits = commits
+        self._follow = follow
+        self._scopes: dict[tuple[str, str, Name], Successor | None] = {}
+
+    def successor(self, tree: Tree, left: Departure) -> Successor | None:
+        """The first proposal that resolves just after the departure, or else in `tree`."""
+        for proposal in self._proposals(tree, left):
+            ends = (reachable(end, proposal.name, left.symbol.reach) for end in (left.after, tree))
+            if _may_replace(proposal.name, left.name) and (
+                proposal.is_outside or any(isinstance(end, Symbol) for end in ends)
+            ):
+                return proposal
+        return None
+
+    def _proposals(self, tree: Tree, left: Departure) -> Iterator[Successor]:
+        commit = self._commits.result(left.after)
+        moved = self._scope_after(left)
+        scope = moved.name if moved else None
+        yield from self._by_definition(tree, left, commit, scope)
+        if moved:
+            basis = Basis.SCOPE if moved.basis in (Basis.DEFINITION, Basis.ALIAS) else moved.basis
+            yield Successor(moved.name.of(moved.name.text, left.name.leaf), basis)
+        for written in _ADVICE.findall(left.symbol.definition.deprecated or ""):
+            names = _whole_names(left, written.replace("#", ".").strip("."), scope)
+            yield from (Successor(name, Basis.NOTE) for name in names)
+        if left.symbol.kind is SymbolKind.ALIAS:
+            yield from (Successor(name, Basis.ALIAS) for name in self._alias_targets(left))
+        yield from self._by_callers(tree, left, commit, scope)
+        for written in announced(left.name.leaf, commit.text):
+            yield from (Successor(n, Basis.MESSAGE) for n in _whole_names(left, written, scope))
+        yield from (Successor(name, Basis.LIKENESS) for name in _copies(left))
+        # While a module stays, callers that leave it follow only some member of it.
+        asked = 0 if left.symbol.kind is SymbolKind.MODULE else EARLIER_COMMITS
+        for earlier in self._commits.losing(left.name.leaf, left.after, asked):
+            if earlier.id != commit.id and _existed(earlier, left):
+                yield from self._by_callers(tree, left, earlier, scope, least=2)
+
+    def _scope_after(self, left: Departure) -> Successor | None:
+        """What the name's module or class is called just after the departure."""
+        scope = left.name.of(*left.name.parts[:-1])
+        if not scope.text or left.name.namespace in (Namespace.INCLUDE, Namespace.REGISTERED):
+            return None
+        before = resolve(left.before, scope)
+        if not isinstance(before, Symbol) or isinstance(resolve(left.after, scope), Symbol):
+            return Successor(scope, Basis.DEFINITION)  # a namespace, or a scope that stays
+        key = left.after.repo, left.after.commit, scope
+        if key not in self._scopes:
+            gone = Departure(scope, before, left.before, left.after)
+            self._scopes[key] = self.successor(left.after, gone)
+        return self._scopes[key]
+
+    def _by_definition(
+        self, tree: Tree, left: Departure, commit: Result, scope: Name | None
+    ) -> Iterator[Successor]:
+        kept, effect = self._definition_after(left)
+        basis = Basis.DEFINITION
+        is_guess = kept is not None and _is_guess(left.symbol, kept, effect, commit)
+        # Likeness can be mistaken, and users care for what the project's own code includes.
+        if is_guess or left.name.namespace is Namespace.INCLUDE:
+            for proposal in self._by_callers(tree, left, commit, scope):
+                if kept and kept.is_same(resolve(left.after, proposal.name)):
+                    yield Successor(proposal.name, basis, proposal.rewrites)
+                elif len(proposal.rewrites) > 1:
+                    yield proposal
+        if kept is None or (is_guess and not _is_plausible(left.symbol, kept)):
+            return
+        leaves = [left.name.leaf, kept.key.leaf]
+        beside = [scope.of(scope.text, leaf) for leaf in leaves] if scope else []
+        names = [name for name in beside if kept.is_same(resolve(left.after, name))]
+        # A base class's member is no successor of one that a class has ceased to inherit.
+        if scoped.namespace_of(kept.key) is left.name.namespace and not _is_inherited(left):
+            names += names_of(kept)
+        overload = kept.definition.overload if left.name.overload else ""
+        for name in names:
+            whole = Name(name.text, name.namespace, overload)
+            yield Successor(whole, Basis.LIKENESS if is_guess else basis)
+
+    def _definition_after(self, left: Departure) -> tuple[Symbol | None, Effect]:
+        """The same definition just after the departure, and what the commit did to it."""
+        symbol, untouched = left.symbol, Effect(0)
+        if symbol.tree.repo != left.before.repo:
+            # The commit moved a submodule on, so the answer is in that repository's history.
+            pins = (pin for pin in left.after.submodules.values() if pin.repo == symbol.tree.repo)
+            found = next((self._follow(pin, next(names_of(symbol))) for pin in pins), None)
+            return found[1] if found else None, untouched
+        if symbol.is_opaque:
+            return None, untouched
+        for change in left.after.codebase.changes_to(symbol.key, left.after.commit):
+            if change.old == symbol.key and change.new:
+                return Symbol.at(left.after, change.new), change.effect
+        return Symbol.at(left.after, symbol.key), untouched
+
+    def _alias_targets(self, left: Departure) -> Iterator[Name]:
+        symbol = left.symbol
+        if symbol.is_opaque:
+            yield left.name.of(symbol.definition.target)
+        elif (
+            not (target := followed(symbol)).is_same(symbol) and "<" not in symbol.definition.target
+        ):
+            found = (self._follow(left.after, name) for name in names_of(target))
+            yield from (name for name, _ in filter(None, found))
+
+    def _by_callers(
+        self, tree: Tree, left: Departure, commit: Result, scope: Name | None, least: int = 1
+    ) -> Iterator[Successor]:
+        votes = callers.elected(self._commits, left, commit)
+        if len(votes) < least:
+            return
+        after = left.after.codebase.tree(commit.id)
+        for vote in {vote.written: vote for vote in votes}.values():
+            for name in _whole_names(left, vote.written, scope, (after, vote.evidence.path)):
+                yield Successor(name, Basis.CALLERS, votes)
+        outside = left.name.of(votes[0].written)
+        if len(votes) >= VOTES_FOR_OUTSIDE_NAME and _is_outside_name(tree, outside):
+            yield Successor(outside, Basis.CALLERS, votes, is_outside=True)
+
+
+def _may_replace(new: Name, old: Name) -> bool:
+    """No name is replaced by itself, by a scope around it, or by a private one."""
+    if new.parts == old.parts[: len(new.parts)] and new.overload == old.overload:
+        return False
+    is_hidden = new.leaf.startswith("_") and not old.leaf.startswith("_")
+    return not (new.namespace is Namespace.PYTHON and is_hidden)
+
+
+def _is_guess(old: Symbol, new: Symbol, effect: Effect, commit: Result) -> bool:
+    """Whether nothing but likeness says that a definition under a new name is the old one."""
+    if Effect.RENAMED not in effect or old.kind in FILE_KINDS:
+        return False
+    has_same_code = old.definition.body and not effect & (Effect.BODY | Effect.SIGNATURE)
+    is_restyled = word_key(old.key.leaf) == word_key(new.key.leaf)
+    is_announced = any(split(n)[-1] == new.key.leaf for n in announced(old.key.leaf, commit.text))
+    return not (has_same_code or is_restyled or is_announced)
+
+
+def _is_plausible(old: Symbol, new: Symbol) -> bool:
+    """A guess counts if the names share a word, or the texts are nearly the same."""
+    mine, theirs = ({part.lower() for part in parts(each.key.leaf)} for each in (old, new))
+    return not mine.isdisjoint(theirs) or _likeness(old, new) >= NEARLY_THE_SAME
+
+
+def _likeness(one: Symbol, other: Symbol) -> float:
+    return likeness(words_of(one.text.encode()), words_of(other.text.encode()))
+
+
+def _is_inherited(left: Departure) -> bool:
+    scope = left.name.of(*left.name.parts[:-1])
+    owner = resolve(left.before, scope) if scope.text else None
+    if not isinstance(owner, Symbol) or (owner := followed(owner)).kind is not SymbolKind.CLASS:
+        return False
+    return owner.definition.name != left.symbol.key.scope
+
+
+def _copies(left: Departure) -> Iterator[Name]:
+    """The names of a like definition of the same name, which another commit put elsewhere."""
+    old = left.symbol
+    if old.kind in (*MEMBER_KINDS, *FILE_KINDS, SymbolKind.ALIAS) or old.key.leaf != left.name.leaf:
+        return
+    keys = [
+        (tree, key)
+        for tree in left.after.with_submodules
+        for key in tree.codebase.symbols(old.key.leaf)
+        if key.kind is old.kind and scoped.namespace_of(key) is left.name.namespace
+    ]
+    others = [
+        each for each in (Symbol.at(*pair) for pair in keys) if each and each.reach >= old.reach
+    ]
+    alike = [each for each in others if _likeness(old, each) >= ALIKE_IF_SAME_NAME]
+    if len({(each.path, each.definition.name) for each in alike}) == 1:
+        yield from names_of(alike[0])
+
+
+def _is_outside_name(tree: Tree, name: Name) -> bool:
+    """Whether a C++ name is another library's, such as `std::nullopt`, and is in use."""
+    looks_foreign = name.text.startswith("std::") or not name.text[0].islower()
+    if name.namespace is not Namespace.CPP or not looks_foreign or "." in name.text:
+        return False
+    is_ours = any(each.codebase.symbols(name.parts[0]) for each in tree.with_submodules)
+    return (name.parts[0] == "std" or not is_ours) and bool(tree.uses(name.text))
+
+
+def _existed(commit: Result, left: Departure) -> bool:
+    """Whether the name existed when an earlier commit was made."""
+    codebase = left.before.codebase
+    parents = codebase.parents(commit.id)
+    return bool(parents) and isinstance(resolve(codebase.tree(parents[0]), left.name), Symbol)
+
+
+def _whole_names(
+    left: Departure, written: str, scope: Name | None, caller: tuple[Tree, str] | None = None
+) -> Iterator[Name]:
+    """The whole names that a spelling may have, beside the old name or in a caller's file."""
+    name, leaf = left.name, split(written)[-1]
+    is_member = left.symbol.kind in MEMBER_KINDS
+    beside = [scope.of(scope.text, leaf)] if scope else []
+    if name.namespace in (Namespace.INCLUDE, Namespace.REGISTERED):
+        yield name.of(written)
+    elif name.namespace is Namespace.PYTHON and caller:
+        if isinstance(found := python.resolve_in(*caller, written), Symbol):
+            names = [name.of(written), *beside]
+            yield from (each for each in names if found.is_same(resolve(caller[0], each)))
+            yield from names_of(found)
+        elif is_member:
+            yield from beside
+    elif is_member and "::" not in written and (caller or written == leaf):
+        yield from beside  # reached through an object, whose class is the same as before
+    else:
+        for around in filter(None, [scope, name.of(*name.parts[:-1])]):
+            yield from scoped.outward(around, written)
+        yield from _only_name_ending_in(left.after, name.of(written))
+
+
+def _only_name_ending_in(tree: Tree, ending: Name) -> list[Name]:
+    """A macro has no scope to start from, and a caller may have `using namespace`."""
+    names = {
+        ending.of(key.name)
+        for each in tree.with_submodules
+        for key in each.codebase.symbols(ending.leaf)
+        if key.name.endswith(ending.separator + ending.text)
+        and scoped.namespace_of(key) is ending.namespace
+    }
+    found = [name for name in names if isinstance(resolve(tree, name), Symbol)]
+    return found if len(found) == 1 else []
