@@ -90,7 +90,7 @@ def _diffstat(files: Sequence[FileRow]) -> str:
         f" {path:<{width}} | {added + removed:>{digits}} {bar('+', added)}{bar('-', removed)}"
         for path, added, removed in counts
     ]
-    added, removed = (sum(each[side] for each in counts) for side in (1, 2))
+    added, removed = sum(each[1] for each in counts), sum(each[2] for each in counts)
     totals = f"{counted(len(files), 'file')} changed, {counted(added, 'insertion')}(+)"
     totals += f", {counted(removed, 'deletion')}(-)"
     # Git writes numbers without separators.

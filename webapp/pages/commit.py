@@ -174,7 +174,7 @@ def _listing(
     groups = group_files(reading.snapshot, files)
     groups["matching"] = matching if len(matching) < len(files) else []
     kept = {v.index for v in views if wanted in f"{v.path}\n{v.old_path or ''}".lower()}
-    places = kept | {focus}
+    places = kept if focus is None else kept | {focus}
     groups = {
         name: some for name, all_ in groups.items() if (some := [p for p in all_ if p in places])
     }

@@ -42,7 +42,7 @@ def symbol_groups(tree: Tree, files: Sequence[FileView], limit: int) -> list[Sym
     def view(change: SymbolChange, members: int) -> ChangedSymbol:
         key, old = _key(change), change.old if change.new else None
         name = _whole_name(tree if change.new else parent, key)
-        old_name = old and _whole_name(parent, old)
+        old_name = _whole_name(parent, old) if old else None
         line = change.after or change.before
         in_file = key if change.after or not line else change.old or key
         return ChangedSymbol(
@@ -54,8 +54,8 @@ def symbol_groups(tree: Tree, files: Sequence[FileView], limit: int) -> list[Sym
             old_path=old.path if old and old.path != key.path else None,
             members=members,
             file=places.get(in_file.path),
-            side=line and ("added" if change.after else "removed"),
-            line=line and line.number,
+            side="added" if change.after else "removed" if change.before else None,
+            line=line.number if line else None,
         )
 
     return [
