@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from indexer.history import related
+from indexer.history.trunk import TRUNK_BRANCHES
 from indexer.history.views import Event, EventKind, History, event_of
 from indexer.history.wording import day, reference
 from indexer.index.rows import Result
@@ -17,7 +18,8 @@ def pull_history(snapshot: Snapshot, number: int) -> History:
     commits = [each for each in bearing if each.is_commit]
     seen: set[tuple[str | None, str]] = set()
     stories = []
-    for commit in commits:
+    # A backport may be pushed before the commit that it copies.
+    for commit in sorted(commits, key=lambda each: not _is_on_trunk(each)):
         # One more than is listed shows whether there are more.
         room = MAX_RELATED + 1 - len(seen)
         if story := list(islice(_story(snapshot, commit, name, seen), room)):
@@ -63,15 +65,28 @@ def _story(
         undoing: EventKind = "landed" if kind == "reverted" else "reverted"
         for revert in related.reverted_by(snapshot, commit):
             pending.append((undoing, revert, f"reverts {commit.id[:10]}"))
-        for twin in related.same_patch(snapshot, commit) if commit is landed else []:
-            if (twin.time or 0) >= (commit.time or 0):
+        for twin in _copies(snapshot, commit) if commit is landed else []:
+            is_backport = _is_on_trunk(commit) and not _is_on_trunk(twin)
+            if is_backport or (twin.time or 0) >= (commit.time or 0):
                 again = twin.branches == commit.branches and related.reverted_by(snapshot, commit)
-                note = f"the same patch as {commit.id[:10]}"
+                what = "a backport of" if twin.id == commit.backport else "the same patch as"
+                note = f"{what} {commit.id[:10]}"
                 pending.append(("landed" if again else "cherry-picked", twin, note))
 
 
+def _is_on_trunk(commit: Result) -> bool:
+    """Only a commit of the default branch has a backport, whatever that branch is called."""
+    return commit.backport is not None or any(name in TRUNK_BRANCHES for name in commit.branches)
+
+
+def _copies(snapshot: Snapshot, commit: Result) -> list[Result]:
+    """Return the commits with the same patch, and a backport even if it had to be adapted."""
+    backports = related.having_id(snapshot, commit.backport) if commit.backport else []
+    return [*related.same_patch(snapshot, commit), *backports]
+
+
 def _summary(name: str, stories: list[list[Event]]) -> str:
-    told = [_told(sorted(story, key=lambda e: e.date or "")) for story in stories]
+    told = [_told([first, *sorted(rest, key=lambda e: e.date or "")]) for first, *rest in stories]
     if len(told) == 1:
         return f"{name} {told[0]}."
     each = [f"In {s[0].repo}, “{s[0].subject}” {t}." for s, t in zip(stories, told, strict=True)]

@@ -27,7 +27,7 @@ def related(snapshot: Snapshot, result: Result) -> Related:
     if not result.is_commit:
         return Related(landed=[link(c) for c in _landing(snapshot, result)[:MAX_RELATED]])
     thread = discussion(snapshot, result)
-    sources = _with_id(snapshot, result.deploys) if result.deploys else []
+    sources = having_id(snapshot, result.deploys) if result.deploys else []
     return Related(
         discussion=link(thread) if thread else None,
         source=link(sources[0]) if sources else None,
@@ -50,7 +50,7 @@ def _naming(snapshot: Snapshot, field: str, commit: Result) -> BitMap:
     return id_rows(snapshot, field, commit.id) if len(commit.id) >= MIN_ID_LENGTH else BitMap()
 
 
-def _with_id(snapshot: Snapshot, commit_id: str) -> list[Result]:
+def having_id(snapshot: Snapshot, commit_id: str) -> list[Result]:
     return _oldest(snapshot, id_rows(snapshot, "id", commit_id) & snapshot.flagged("commit"))
 
 
@@ -87,7 +87,7 @@ def reverts(snapshot: Snapshot, commit: Result) -> list[Result]:
     if commit.category is not Category.SOURCE:
         return []
     is_revert = _REVERTING.match(commit.subject) is not None
-    named = [c for each in _REVERTED_ID.findall(commit.text) for c in _with_id(snapshot, each)]
+    named = [c for each in _REVERTED_ID.findall(commit.text) for c in having_id(snapshot, each)]
     if is_revert and not named:
         named = list(_reverted_by_number(snapshot, commit))
     earlier = {c.id: c for c in named if c.repo == commit.repo and c.id != commit.id}
@@ -135,7 +135,7 @@ def same_patch(snapshot: Snapshot, commit: Result) -> list[Result]:
     alike = snapshot.postings.rows("shape", shape(files)) if files else BitMap()
     naming = _naming(snapshot, "mention", commit) & snapshot.flagged("commit")
     others = _oldest(snapshot, alike | naming)
-    others += [c for each in _PICKED_ID.findall(commit.text) for c in _with_id(snapshot, each)]
+    others += [c for each in _PICKED_ID.findall(commit.text) for c in having_id(snapshot, each)]
     by_id = {c.id: c for c in others if c.repo == commit.repo and c.id != commit.id}
     found = [c for c in by_id.values() if _is_same(snapshot, commit, c)]
     return sorted(found, key=lambda c: c.time or 0)

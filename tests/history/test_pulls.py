@@ -2,7 +2,9 @@ import pytest
 
 from indexer.history.history import history
 from indexer.history.related import related
+from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_RELATED
+from indexer.mirroring import fill_from_clone
 from indexer.search.lookup import find_result
 from tests.indexes import add_mails, commit_mail, made_up_id
 from tests.repos import Repo, notice
@@ -88,3 +90,17 @@ def test_a_pull_request_with_many_commits_says_when_it_lists_only_some(folder, c
     assert (len(found.events), found.discussion) == (MAX_RELATED, "demo#9")
     assert found.stopped == found.summary.startswith("More than") == (count > MAX_RELATED)
     assert found.stopped != ("no revert was seen" in found.summary)
+
+
+@pytest.mark.parametrize("backported", ["size = 2\n", "size = 2  # adapted\n"])
+def test_a_backport_that_came_first_is_still_the_cherry_pick(repo, folder, backported):
+    base = repo.commit("Add", {"a.py": "size = 1\n"})
+    pick = repo.commit("Fix (#9)", {"a.py": backported}, branch="v1", parents=[base])
+    landed = repo.commit("Fix (#9)", {"a.py": "size = 2\n"})
+    repo.tag("v1.0.0", pick)
+    fill_from_clone(folder, repo.path, repo.name)
+
+    found = history(Snapshot.open(folder), "#9")
+
+    assert told(found) == [("cherry-picked", pick), ("landed", landed)]
+    assert found.summary.startswith(f"#9 landed on main as {landed[:10]}")
