@@ -60,7 +60,7 @@ def assert_answered(sample, log, name, current, number):
         found = search(sample, text, with_answer=True)
         assert found.query.text.partition(":")[2] == name
         assert found.answer.current == history(sample, text).current == current
-        assert number in [each.pr for each in found.answer.turning_points]
+        assert number in [each.pr for each in found.results]
         assert shortened(text) == short
 
 
