@@ -107,15 +107,16 @@ class Historian:
         return {tree.repo: list(reversed(tree.codebase.tips.releases)) for tree in self.trees}
 
     def about(self, pasted: Pasted, limit: int) -> History:
-        """The history of the first known name that an error may mean, or else of its first."""
-        if pasted.subject == "keyword":  # no definition of the same name is meant
-            return self._spelling(pasted.names[0], "symbol", limit)
+        """Return the history of the first known name that an error may mean, else of its first."""
         tried = []
         for name in pasted.names:
-            is_registered = pasted.subject == "string" and self.trees
-            tried.append(
-                self.named(f'"{name}"' if is_registered else name, _kind_of(pasted), limit)
-            )
+            # A keyword or a top-level module is not some method that has the same name.
+            if pasted.subject in ("keyword", "python") and name.isidentifier():
+                tried.append(self._spelling(name, "symbol", limit))
+            elif pasted.subject == "string" and self.trees:
+                tried.append(self.named(f'"{name}"', "symbol", limit))
+            else:
+                tried.append(self.named(name, _kind_of(pasted), limit))
             if tried[-1].state != "unknown":
                 return tried[-1]
         # Python gives a module's own name, which need not be the one that it is imported by.

@@ -8,10 +8,10 @@ from itertools import islice
 from indexer.index.bitmaps import Numbers
 from indexer.index.rows import Result
 from indexer.index.snapshot import Snapshot
-from indexer.limits import MAX_CHECKED_TEXT
+from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
 from indexer.search.plan.planner import Plan
 from indexer.search.present.results import result_view
-from indexer.search.query.parser import parse_query
+from indexer.search.query.parser import And, Query, Term, parse_query
 from indexer.search.run.facets import collapsed_runs, count_facets, uncollapsed
 from indexer.search.run.matches import Matches, WorkLimit
 from indexer.search.run.ranking import best_first, best_rows
@@ -40,7 +40,7 @@ def search(
     characters may be read beyond the page to make the counts exact. `collapse` lists only
     source commits, if any match, and counts the other results in `collapsed`.
     """
-    query = parse_query(text)
+    query = _with_found_name(snapshot, parse_query(text))
     matches = Matches(snapshot, query, budget=MAX_CHECKED_TEXT if limit else None, now=now)
     listed = uncollapsed(matches) if collapse else None
     candidates = matches.candidates if listed is None else listed
@@ -67,6 +67,19 @@ def search(
             [] if listed is None else collapsed_runs(matches, listed, shown, last_page)
         )
     return response
+
+
+def _with_found_name(snapshot: Snapshot, query: Query) -> Query:
+    """Return a pasted error's query with the first of its names that some commit has."""
+    if query.pasted is None:
+        return query
+    first = query.terms()[0]
+    for name in filter(None, [*query.pasted.names, query.pasted.source]):
+        term = Term(first.qualifier, name)
+        matches = Matches(snapshot, Query(And((term, Term("is", "commit")))), budget=MEGABYTE)
+        if next(matches.among(matches.candidates), None) is not None or matches.stopped:
+            return query.swapped(first, term)
+    return query
 
 
 def count_candidates(snapshot: Snapshot, text: str) -> int:

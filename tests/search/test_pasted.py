@@ -58,7 +58,7 @@ def assert_answered(sample, log, name, current, number):
     # A box of one line turns line ends into spaces.
     for text in (log, log.replace("\n", "\r\n"), log.replace("\n", " "), short):
         found = search(sample, text, with_answer=True)
-        assert found.query.text.partition(":")[2] == name
+        assert parse_query(text).pasted.names[0] == name
         assert found.answer.current == history(sample, text).current == current
         assert number in [each.pr for each in found.results]
         assert shortened(text) == short
@@ -90,6 +90,11 @@ def test_a_name_that_never_was_gives_way_to_its_module(sample, loom):
 def test_another_librarys_error_gets_no_answer_about_ours(sample, loom):
     log = traceback_of(loom, "import json as loom\nloom.nd.array([])")
     assert history(sample, log).state == "unknown"
+
+
+def test_a_missing_top_level_module_is_not_taken_for_a_method(sample, loom):
+    assert history(sample, "save").definition is not None
+    assert history(sample, traceback_of(loom, "import save")).definition is None
 
 
 def test_a_log_that_names_nothing_is_a_search_for_its_message(sample, loom):
