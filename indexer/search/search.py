@@ -8,7 +8,7 @@ from itertools import islice
 from indexer.index.bitmaps import Numbers
 from indexer.index.rows import Result
 from indexer.index.snapshot import Snapshot
-from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
+from indexer.limits import MAX_CHECKED_TEXT
 from indexer.search.plan.planner import Plan
 from indexer.search.present.results import result_view
 from indexer.search.query.parser import And, Query, Term, parse_query
@@ -76,8 +76,10 @@ def _with_found_name(snapshot: Snapshot, query: Query) -> Query:
     first = query.terms()[0]
     for name in filter(None, [*query.pasted.names, query.pasted.source]):
         term = Term(first.qualifier, name)
-        matches = Matches(snapshot, Query(And((term, Term("is", "commit")))), budget=MEGABYTE)
-        if next(matches.among(matches.candidates), None) is not None or matches.stopped:
+        matches = Matches(
+            snapshot, Query(And((term, Term("is", "commit")))), budget=MAX_CHECKED_TEXT
+        )
+        if next(matches.among(matches.candidates), None) is not None:
             return query.swapped(first, term)
     return query
 

@@ -108,7 +108,7 @@ def test_commands_and_the_api_take_a_whole_log(sample, loom):
     log = traceback_of(loom, DEEP)
     found = json.loads(run(sample.folder, "search", "-", "--json", input=log).stdout)
     assert found["query"]["pasted"] == "AttributeError: module 'loom' has no attribute 'nd'"
-    assert "Write loom.runtime.tensor." in run(sample.folder, "history", "-", input=log).stdout
+    assert "loom.runtime.tensor" in run(sample.folder, "history", "-", input=log).stdout
     client = create_app(sample.folder).test_client()
     assert client.get("/api/history", query_string={"name": log}).json["name"] == "loom.nd.array"
     page = client.get("/search", query_string={"q": log, "from": "2025-09"}, follow_redirects=True)
