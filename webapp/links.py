@@ -155,14 +155,17 @@ def linked_explanation(report: Report, at: str, links: Links) -> Markup:
     life = report.history
     steps = (name for event in life.events for name in (event.name, event.to))
     names = {name for name in (life.name, life.current, *steps) if name and life.kind != "pr"}
-    names |= {life.definition.path} if life.definition else set()
-    choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    urls = {name: links.follow(life, name, at) for name in names}
+    if place := life.definition:  # which may be in a submodule, with other revisions
+        own_at = at if place.repo == life.repo else ""
+        urls.setdefault(place.path, links.history("path", place.path, repo=place.repo, at=own_at))
+    choices = "|".join(map(re.escape, sorted(urls, key=len, reverse=True))) or "(?!)"
     pieces = re.split(rf"(?<![\w./])({choices})(?![\w/]|\.\w)", report.explanation)
     return Markup().join(
-        Markup('<a class="mono" href="{}">{}</a>').format(links.follow(life, piece, at), piece)
-        if place % 2
+        Markup('<a class="mono" href="{}">{}</a>').format(urls[piece], piece)
+        if number % 2
         else linked_prose(piece, links)
-        for place, piece in enumerate(pieces)
+        for number, piece in enumerate(pieces)
     )
 
 

@@ -56,4 +56,7 @@ def marked(text: str, marks: Iterable[Span]) -> Markup:
 
 
 def marked_name(text: str, name: str) -> Markup:
-    return marked(text, (found.span() for found in re.finditer(rf"\b{re.escape(name)}\b", text)))
+    """Return a line with a name marked, or else its last part, as code seldom spells all of it."""
+    spellings = [name] if "/" in name else [name, re.split(r"\.|::", name)[-1]]
+    each = ([m.span() for m in re.finditer(rf"\b{re.escape(s)}\b", text)] for s in spellings if s)
+    return marked(text, next(filter(None, each), []))

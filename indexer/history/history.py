@@ -178,14 +178,14 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     subject = subject_of(query.terms())
     if subject is None:
         return None
-    # `build` or `fix` alone asks for text, unless it is a name of the code that has gone.
-    is_word = subject[1] is None and subject[0].isalpha() and subject[0].islower()
-    is_word = is_word and any(t.value == subject[0] for t in query.terms())
-    if is_word and _is_prose(snapshot, subject[0]):
+    # `build` or `fix` alone asks for text. `asnumpy` has gone, and `Tensor` is defined.
+    name, kind = subject
+    is_word = kind is None and not _is_code(name) and Term(None, name) in query.terms()
+    if is_word and name.islower() and _is_prose(snapshot, name):
         return None
     historian = Historian(snapshot, repo=_repo_of(snapshot, query))
     found = historian.about(query.pasted, 1) if query.pasted else historian.named(*subject, limit=1)
-    if is_word and not found.has_ended:
+    if is_word and not (found.has_ended or (found.definition and not name.islower())):
         return None
     # Of a long chain, where it leaves the name that was asked about and where it ends.
     first = next((e for e in found.events if e.name == found.name and e.to), None)
@@ -231,7 +231,8 @@ def subject_of(terms: list[Term]) -> tuple[str, HistoryKind | None] | None:
     # A path with dates asks for a list, and the path's latest steps would lie outside it.
     is_dated = any(t.qualifier in DATE_QUALIFIERS for t in terms)
     if len(paths) == 1 and not is_dated and re.fullmatch(r"[^*?\[\w]*\w[^*?\[]*", paths[0]):
-        return paths[0], "path"
+        # Without the qualifier, it may be a header as `#include` names it.
+        return paths[0], "path" if any(t.qualifier == "path" for t in terms) else None
     return None
 
 

@@ -31,7 +31,8 @@ class Report:
         if place:
             is_include = (place.import_ or "").startswith("#")
             facts.append(Fact("Include" if is_include else "Import", place.import_ or ""))
-            facts.append(Fact("Signature", place.signature))
+            if place.kind != "registered" and not place.signature.isidentifier():
+                facts.append(Fact("Signature", place.signature))
         return [fact for fact in facts if fact.text]
 
     @property

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from indexer.answers import Report
     from indexer.history.views import Event, Evidence, History, HistoryKind
 
+BRIEF_NAMESAKES = 3
+
 _INDENT = " " * len("2026-07-04  ")
 
 
@@ -105,7 +107,7 @@ def answer_lines(history: "History") -> Iterator[str]:
     yield from _lead_lines(report)
     if history.kind != "symbol":
         yield from (line for event in report.steps for line in _event_lines(event))
-    yield from _standing_lines(report)
+    yield from _standing_lines(report, BRIEF_NAMESAKES)
     repo = ["--repo", history.repo] if history.repo else []
     command = shlex.join(["patchtrail", "history", history.name, *repo])
     yield style(plain(f"Whole history: {command}"), dim=True)
@@ -141,12 +143,13 @@ def _lead_lines(report: "Report") -> Iterator[str]:
         yield ""
 
 
-def _standing_lines(report: "Report") -> Iterator[str]:
+def _standing_lines(report: "Report", most: int | None = None) -> Iterator[str]:
     if report.standing:
         yield style(plain(report.standing), dim=True)
-    if report.history.others:
-        names = (f"{each.name} ({report.describe(each)})" for each in report.history.others)
-        yield plain(f"It may also mean: {', '.join(names)}")
+    if others := report.history.others:
+        names = [f"{each.name} ({report.describe(each)})" for each in others[:most]]
+        more = f" and {len(others) - len(names)} more" if others[len(names) :] else ""
+        yield plain(f"It may also mean: {', '.join(names)}{more}")
 
 
 def _event_lines(event: "Event") -> Iterator[str]:

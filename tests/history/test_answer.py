@@ -13,6 +13,8 @@ from tests.history.sources import callers, function
 from tests.indexes import add_mails
 from tests.repos import Repo
 
+PLAIN = ["aslist", "fix", "stays"]
+
 
 @pytest.fixture(scope="module")
 def snapshot(tmp_path_factory):
@@ -54,6 +56,17 @@ def test_a_query_about_one_thing_has_an_answer(snapshot, query, subject):
     found = answer(snapshot, parse_query(query))
 
     assert (found and found.name) == subject
+
+
+def test_a_plain_word_has_an_answer_only_if_it_is_code_that_has_gone(repo, index):
+    repo.commit("Begin", {f"{name}.py": function(name) + callers(name) for name in PLAIN})
+    repo.commit(
+        "Rename what we fix", {f"{n}.py": function(f"{n}2") + callers(f"{n}2") for n in PLAIN[:2]}
+    )
+    snapshot = index()
+
+    assert [name for name in PLAIN if answer(snapshot, parse_query(name))] == ["aslist"]
+    assert answer(snapshot, parse_query("symbol:fix")).has_ended
 
 
 def test_an_answer_keeps_five_events_with_the_first_rename_and_the_last(snapshot):
