@@ -38,6 +38,7 @@ def mirrored_client(mirrored):
         ("removed:pool", ["f0L2"], 0),
         ('"pool(2" OR added:new', ["f0R3", "f1R2"], 0),
         ("size -new", ["f0R2"], 1),
+        ("def:pool", ["f0L2", "f0R2"], 0),
         ("path:a/", [], 0),
     ],
 )
