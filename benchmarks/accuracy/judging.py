@@ -64,6 +64,11 @@ def run_history(
     return answers
 
 
+def subject(data: Path, commit: str) -> str:
+    command = [sys.executable, "-m", "patchtrail", "--data", str(data), "show", "--json", commit]
+    return str(json.loads(subprocess.check_output(command))["subject"])
+
+
 def cached(folder: Path, key: object, compute: Callable[[], Mapping[str, bool]]) -> dict[str, bool]:
     """Return what `compute` gives, from a file in `folder` if `key` has been seen before."""
     path = folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.json"

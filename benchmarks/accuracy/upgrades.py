@@ -30,6 +30,9 @@ def upgrades(
     """
     rows = [json.loads(line) for line in cases if line.strip()]
     names = [row["name"] for row in rows]
+    for row in rows:
+        if row["truth"] == row["name"]:
+            row["subject"] = judging.subject(data, row["commit"])
     if baseline:
         answers = [judging.run_history(data, [name], checkout=baseline)[0] for name in names]
     else:
@@ -48,9 +51,12 @@ def grade(case: dict[str, Any], answer: Answer) -> str:
         return _grade_successor(name, truth, current) if truth else "wrong"
     events = answer["events"]
     if truth == name:  # only its signature changed
-        is_listed = any(event["commit"] == case["commit"] for event in events)
+        # A repository that was split off has the commit under another id, but with its subject.
+        is_listed = any(case["subject"].startswith(event["subject"]) for event in events)
         return "right" if is_listed else "incomplete"
-    if answer.get("state") == "present" and "meaning-changed" not in case["kind"]:
+    if "meaning-changed" in case["kind"]:  # it exists, so only a caution can tell of the other
+        return "right" if truth.split(".")[-1] in (answer.get("caution") or "") else "incomplete"
+    if answer.get("state") == "present":
         return "wrong"
     # An earlier Patchtrail gives no `state`.
     state = answer.get("state") or (events[-1]["event"] if events else "unknown")

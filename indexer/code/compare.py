@@ -260,8 +260,8 @@ class _Matching:
         if not siblings or likeness(old.words, new.words) >= ALIKE_IF_SAME_NAME:
             return new
         for _, heir in _ranked([old], siblings, ALIKE_IF_RENAMED):
-            call = f"{heir.key.leaf}(".encode()
-            if not any(call in line for _, line in new.numbered_lines):
+            call = re.compile(rf"(?:^|return|[=(,])\s*[\w.]*{re.escape(heir.key.leaf)}\(".encode())
+            if not any(call.search(line) for _, line in new.numbered_lines):
                 self.fresh[self.fresh.index(heir)] = new
                 return heir
         return new

@@ -180,22 +180,23 @@ class Tree:
         Comments and documentation do not count, and at most `MAX_USES` lines are given. `paths`
         are git's patterns. This runs `git grep`, which takes some tenths of a second.
         """
-        found = islice(self._grep(text, paths), MAX_USES)
-        return self.remember(("uses", text, paths), lambda: list(found))
+        key = "uses", text, paths
+        return self.remember(key, lambda: list(islice(self._grep(text, paths), MAX_USES)))
 
     def _grep(self, text: str, paths: tuple[str, ...]) -> Iterator[tuple[str, int, str]]:
         options = ["-z", "-n", "-I", "-w", "-F"]
         command = ["grep", *options, "-e", text, self.commit, "--", *(paths or ["."]), *_PROSE]
+        rest = b""
         try:
-            lines = self.codebase.mirror.lines(command)
+            for chunk in self.codebase.mirror.stream(command):
+                *lines, rest = (rest + chunk).split(b"\n")
+                for line in lines:
+                    place, number, code = line.decode(errors="replace").split("\0", 2)
+                    if not code.lstrip().startswith(_COMMENT_STARTS):
+                        yield place.removeprefix(f"{self.commit}:"), int(number), code[:400]
         except GitFailed as error:
             if error.status != 1:  # which only says that no line has it
                 raise
-            return
-        for line in lines:
-            path, number, code = line.removeprefix(f"{self.commit}:").split("\0", 2)
-            if not code.lstrip().startswith(_COMMENT_STARTS):
-                yield path, int(number), code[:400]
 
 
 def _walk(tree: Any, prefix: str) -> Iterator[str]:

@@ -168,6 +168,8 @@ def steps(found):
         ("kiln::Shelf::Load", "renamed", "kiln::Rack::Load"),
         ("kiln::Probe", "removed", None),  # users cannot include it any more
         ("kiln/probe.h", "renamed", "kiln/sensor.h"),  # by its includers, not by its content
+        ("include/kiln/probe.h", "renamed", "kiln/sensor.h"),
+        ("kiln::nothing", "unknown", None),
         ("vent.open", "renamed", "flue.open"),
         ("gas.Oven", "renamed", "kiln.burner.Oven"),
         ("Oven.heat", "renamed", "kiln.burner.Oven.fire"),

@@ -9,9 +9,9 @@ from operator import or_
 from indexer.code.compare import Effect, SourceLine, SymbolChange
 from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, import_line, names_of, resolve
+from indexer.code.resolve import followed, import_line, included_as, names_of, resolve
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
-from indexer.code.symbols import FILE_KINDS, Key, split
+from indexer.code.symbols import FILE_KINDS, Key, is_installed, split
 from indexer.code.tree import Tree
 from indexer.history.symbols import callers
 from indexer.history.symbols.commits import Commits
@@ -34,6 +34,7 @@ from indexer.history.views import (
 from indexer.history.wording import by
 from indexer.index.rows import Result
 from indexer.terms.mentions import mask_addresses
+from indexer.terms.names import QUALIFIED_NAME
 
 MAX_SCOPES = 8
 TOP_AUTHORS = 3
@@ -59,7 +60,11 @@ def symbol_history(
     fates = ((meaning, tracer.fate(meaning.tree, meaning.name)) for meaning in found)
     meant, fate = next(((meaning, fate) for meaning, fate in fates if fate), (None, None))
     if fate is None or meant is None:
-        return _undefined(tracer, trees, typed, as_text())
+        text = as_text()
+        # Git may take an unrelated private header for what became of a public one.
+        if text.state == "renamed" and is_installed(typed) and not is_installed(text.current or ""):
+            return symbol_history(tracer, trees, f"<{included_as(typed)}>", limit, lambda: text)
+        return _undefined(tracer, trees, typed, text)
     # A field's bare name is mostly met as a keyword argument or a variable.
     if meant.kind is SymbolKind.PROPERTY and typed.isidentifier() and (text := as_text()).events:
         history, meant = text, None
@@ -80,15 +85,18 @@ def _undefined(tracer: Tracer, trees: list[Tree], typed: str, text: History) -> 
     spells it out.
     """
     is_python = [tree for tree in trees if split(typed)[0] in tree.codebase.packages]
-    if text.kind != "symbol" or "(" in typed or not ((is_python and "." in typed) or "::" in typed):
+    is_whole = "::" in typed or (is_python and "." in typed)
+    if text.kind != "symbol" or not (is_whole and re.fullmatch(QUALIFIED_NAME, typed)):
         return text
     name = Name(typed, Namespace.PYTHON if "." in typed else Namespace.CPP)
     tree = (is_python or trees)[0]
     found = resolve(tree, name)
-    assert isinstance(found, Absent)
+    if isinstance(found, Symbol):
+        return text
     if existence := _without_definition(tree, name, found):
         text.state, text.current, text.repo, text.at = "present", None, tree.repo, tree.commit
         text.summary, text.caution, text.verified = f"{name} is {existence}.", None, True
+        text.stopped = False
     elif text.state == "unknown" or _may_exist(tree, name, found):
         text.state, text.current, text.verified = "unknown", None, False
         text.repo, text.at = tree.repo, tree.commit
