@@ -100,6 +100,11 @@ def test_context_expands_only_where_a_mirror_has_the_file(mirrored, mirrored_cli
     assert not read(small, f"/commit/{made_up_id(MESSAGE)}").css(".expand")
 
 
+def test_a_change_inside_a_sought_definition_is_a_match(mirrored, mirrored_client):
+    page = read(mirrored_client, f"/{mirrored[1]}", q="def:demo.pool.Pool")
+    assert page.css("::attr(data-matches)").get().split() == ["f2L52", "f2R52"]
+
+
 def test_a_commit_lists_the_symbols_that_it_changed(mirrored, mirrored_client, small):
     folder, url = mirrored
     groups = mirrored_client.get(f"/api/{url}?symbols=2").json["symbols"]
