@@ -137,6 +137,11 @@ class Catalog:
         )
         return mails, int(unreadable)
 
+    def count_unreadable(self, after: int) -> int:
+        """How many mails could not be parsed, in the copies numbered above `after`."""
+        query = "SELECT count(*) FROM mails WHERE copy > ? AND unreadable"
+        return int(self._select(query, after)[0][0])
+
     def watermark(self, generation: int) -> Watermark:
         found = self._select("SELECT position, key FROM watermark WHERE generation = ?", generation)
         if not found:

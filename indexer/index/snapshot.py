@@ -186,6 +186,11 @@ class Snapshot:
         with self._lock:
             return self._catalog.count_mails()
 
+    def count_unreadable(self, after: int) -> int:
+        """How many mails could not be parsed, in the copies numbered above `after`."""
+        with self._lock:
+            return self._catalog.count_unreadable(after)
+
     def problems(self) -> list[str]:
         """Damage that only reading every byte of the index shows."""
         damaged = [f"the index file {name} is damaged" for name in self.postings.damaged_files()]

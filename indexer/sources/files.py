@@ -9,12 +9,10 @@ from pathlib import Path, PurePosixPath
 from msgspec import Struct
 
 from indexer.errors import BadInput, OverLimit
-from indexer.parse.copy import parse_copy
 from indexer.parse.forms.email_lua import decode_reply
 from indexer.parse.forms.mime import html_part
 from indexer.parse.forms.page import is_page
 from indexer.parse.mail import list_from_id, split_mail
-from indexer.parse.records import MailKind
 from indexer.progress import Progress, no_progress
 from indexer.sources.bundle import MAGIC, BundleImport
 from indexer.sources.content import Content
@@ -49,7 +47,6 @@ class ImportReport(Struct, frozen=True):
     new: int  # of those, how many the store did not have
     problems: list[str]  # each names its file
     from_clones: int = 0  # commits and releases that `fill` had added to a bundle
-    as_text: int = 0  # mails, outside bundles, that could not be read as their kind
 
 
 def import_paths(
@@ -65,17 +62,8 @@ def import_paths(
             problems.append(f"{path}: the folder holds no files")
         sizes |= found
     bundles = BundleImport(store, progress)
-    as_text = 0
-
-    def counted(arrival: Arrival) -> Arrival:
-        nonlocal as_text
-        mails = parse_copy(arrival[0].form, arrival[0].data).mails
-        as_text += sum(mail.kind is MailKind.UNREADABLE for mail in mails)
-        return arrival
-
-    read, new = store_all(store, map(counted, _arrivals(sizes, problems, progress, bundles)))
-    read, new = read + bundles.read, new + bundles.new
-    return ImportReport(read, new, problems, bundles.from_clones, as_text)
+    read, new = store_all(store, _arrivals(sizes, problems, progress, bundles))
+    return ImportReport(read + bundles.read, new + bundles.new, problems, bundles.from_clones)
 
 
 def _files(path: Path, visited: set[Path], problems: list[str]) -> Iterator[tuple[Path, int]]:

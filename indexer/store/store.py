@@ -206,6 +206,10 @@ class Store:
         """The number of every copy, in order of arrival."""
         return [number for (number,) in self.db.execute("SELECT id FROM copies ORDER BY id")]
 
+    def last_number(self) -> int:
+        """The number of the newest copy, or 0 in an empty store."""
+        return int(self.db.execute("SELECT max(id) FROM copies").fetchone()[0] or 0)
+
     def with_permalink(self, permalink: str) -> list[tuple[int, Form]]:
         rows = self.db.execute(
             "SELECT DISTINCT id, form FROM origins JOIN copies ON copy = id WHERE permalink = ?",

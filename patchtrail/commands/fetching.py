@@ -97,10 +97,9 @@ def crawl(
         report = crawl(
             folder, settings, since=since, until=until, recheck=recheck, progress=progress
         )
-    if report.interrupted:
-        _finish(report.summary, report.errors)
-    else:
-        _index_and_finish(folder, report.summary, report.errors, settings.mirror_urls())
+    if not report.interrupted:
+        _index(folder, report.errors, settings.mirror_urls())
+    _finish(report.summary, report.errors)
 
 
 @click.command("import")
@@ -108,17 +107,20 @@ def crawl(
 @click.pass_obj
 def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
     """Import mboxes, mails, patches, saved pages and bundles, or folders and archives of them."""
+    from indexer.index.snapshot import Snapshot
     from indexer.sources.files import import_paths
     from indexer.store.store import Store
 
     with progress_bars() as progress, Store(folder) as store:
+        known = store.last_number()
         report = import_paths(store, paths, progress)
+    _index(folder, report.problems)
     summary = f"Read {counted(report.read, 'mail')}, {report.new:,} new"
     if report.from_clones:
         summary += f", and {counted(report.from_clones, 'record')} of git commits and releases"
-    if report.as_text:
-        summary += f". {counted(report.as_text, 'mail')} could only be kept as text"
-    _index_and_finish(folder, f"{summary}.", report.problems)
+    if as_text := Snapshot.open(folder).count_unreadable(after=known):
+        summary += f". {counted(as_text, 'mail')} could only be kept as text"
+    _finish(f"{summary}.", report.problems)
 
 
 @click.command()
@@ -134,10 +136,8 @@ def fill(folder: DataFolder, git_dir: Path, repo: str | None) -> None:
     _finish(report.summary, report.problems)
 
 
-def _index_and_finish(
-    folder: DataFolder, summary: str, problems: Sequence[str], urls: dict[str, str] | None = None
-) -> None:
-    """The exit status is the mail's: trouble with git is only told."""
+def _index(folder: DataFolder, problems: Sequence[str], urls: dict[str, str] | None = None) -> None:
+    """Index the new mail and update the mirrors. Trouble with git is printed, and is no failure."""
     from indexer.index.update import update_index
     from indexer.mirroring import update_mirrors
 
@@ -152,7 +152,6 @@ def _index_and_finish(
     for report in reports:
         for line in report.news:
             tell(line)
-    _finish(summary, problems)
 
 
 def _finish(summary: str, problems: Sequence[str]) -> None:

@@ -230,9 +230,10 @@ def test_format_patch_gives_commits(take, folder, tmp_path):
         (tmp_path / "repo" / "a.py").write_text(f"{symbol}\n")
         git("add", ".")
         git("commit", "-qm", message)
-    assert take(git("format-patch", "--stdout", "--root", "--cover-letter")).as_text == 0
+    take(git("format-patch", "--stdout", "--root", "--cover-letter"))
     update_index(folder)
     snapshot = Snapshot.open(folder)
+    assert snapshot.mail_counts == (3, 0)
 
     two, one, _cover = everything(snapshot)
     assert [two.id, one.id] == git("rev-list", "HEAD").decode().split()
@@ -249,6 +250,10 @@ def test_import_says_how_many_mails_are_only_text(tmp_path):
     (tmp_path / "in").write_bytes(mbox([*COMMITS, letter("(demo) 01/02: Lost", "Nothing\n")]))
     done = CliRunner().invoke(main, ["--data", f"{tmp_path}/data", "import", f"{tmp_path}/in"])
     assert "Read 4 mails, 4 new. 1 mail could only be kept as text." in done.output
+
+    (tmp_path / "in").write_bytes(mbox([letter("Lunch", "At noon\n")]))
+    done = CliRunner().invoke(main, ["--data", f"{tmp_path}/data", "import", f"{tmp_path}/in"])
+    assert done.output == "Read 1 mail, 1 new.\n"
 
 
 @needs_shared
