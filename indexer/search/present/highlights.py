@@ -46,10 +46,6 @@ class Highlighter:
             edits = filter(None, (term.edit(texts) for term in self._sought))
             starts = (line for edit in islice(edits, 1) for line in edit.lines)
             yield from ((s.side, s.number) for s in starts if s.side != "message" and s.number)
-        if not hits and (edit := next(filter(None, (t.edit(texts) for t in self._sought)), None)):
-            for side, number in dict.fromkeys((line.side, line.number) for line in edit.lines):
-                if side != "message" and number:
-                    yield side, number
         # Generated markup is read in two ways, and the first that has a hit is the one shown.
         shown = sorted((hit for hit in hits if hit.hunks is hits[0].hunks), key=attrgetter("line"))
         for (side, start), _ in groupby(shown, attrgetter("side", "line")):
