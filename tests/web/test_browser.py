@@ -255,7 +255,7 @@ def test_a_late_answer_moves_no_result_and_the_facets_are_at_hand(visit, sample,
     assert page.locator(".results").bounding_box()["y"] == top
     assert_accessible(page)
     page.get_by_role("button", name="Show the whole answer").click()
-    expect(page.locator(".answer .timeline")).to_be_visible()
+    expect(page.locator(".answer .standing")).to_be_visible()
 
 
 def expect_soon(page, check):
