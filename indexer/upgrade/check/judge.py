@@ -1,8 +1,10 @@
 """Decide what a name or a call comes to at the target revision."""
 
 import ast
-from collections.abc import Iterator
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from posixpath import basename
 from typing import Literal
 
 from msgspec import Struct
@@ -11,28 +13,34 @@ from msgspec.structs import replace
 from indexer.code.compare import Effect, SymbolChange
 from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, names_of, python, resolve, scoped
+from indexer.code.resolve import followed, included_as, names_of, python, resolve, scoped
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
+from indexer.code.symbols import Key, is_installed
 from indexer.code.tree import Tree
-from indexer.history.symbols.fate import Basis, Fate, Step, Tracer
+from indexer.history.pairing import pairs
+from indexer.history.symbols.callers import LINE_WIDTH, SAMPLED_FILES
+from indexer.history.symbols.fate import Fate, Tracer
 from indexer.history.symbols.story import caller_of
-from indexer.history.views import Evidence
+from indexer.history.views import Evidence, EvidenceLine
 from indexer.terms.mentions import mask_addresses
-from indexer.upgrade.check.calls import Call, misfits, parsed, renamed_parameter
+from indexer.upgrade.check.calls import (
+    Call,
+    Misfit,
+    constructor,
+    keywords_of,
+    misfits,
+    parsed,
+    renamed_parameter,
+    without_annotations,
+)
+from indexer.upgrade.check.sameness import is_same_thing
 from indexer.upgrade.check.views import FindingState
 
-# So many of the project's own lines must have swapped the name and nothing else, before a
-# successor that only callers show is written into a user's code.
-EXACT_REWRITES = 3
-
-_SAME_THING = (Basis.DEFINITION, Basis.SCOPE, Basis.ALIAS)
 _SCOPES = (SymbolKind.MODULE, SymbolKind.CLASS, SymbolKind.ALIAS)
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
-    """`unseen` is a name that neither the revision nor its history defines."""
-
-    state: FindingState | Literal["present", "unknown", "unseen"]
+    state: FindingState | Literal["present", "unknown"]
     name: str  # as much of the name asked about as the verdict is on
     current: str | None = None
     is_sure: bool = False  # `current` is the same thing, so it may be written for the user
@@ -43,6 +51,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     release: str | None = None
     subject: str | None = None
     caller: Evidence | None = None
+    time: int = 0  # when a name went
+    header: str = ""  # the name of the file that had it
 
     @property
     def exists(self) -> bool:
@@ -64,6 +74,10 @@ class Judge:
         self.call = cache(self._call)
         self.type_of = cache(self._type_of)
         self.resolve = cache(lambda name: resolve(tree, name))
+        self.is_installed = cache(self._is_installed)
+        self.is_header = cache(self._is_header)
+        self.reached_from = cache(self._reached_from)
+        self.has_namespace = cache(self._has_namespace)
 
     def today(self, name: Name) -> Name | None:
         """What a name is surely called at the target."""
@@ -79,6 +93,73 @@ class Judge:
         found = self.resolve(today) if (today := self.today(name)) else None
         return followed(found) if isinstance(found, Symbol) else None
 
+    def member(self, owner: Name, parts: Sequence[str]) -> tuple[Name, Verdict | None, str | None]:
+        """Judge what is taken from a value whose class or module is judged elsewhere.
+
+        Returns the whole name, a verdict unless that is on the owner alone, and the new last part
+        if nothing else needs to be written.
+        """
+        today = self.today(owner)
+        if today and isinstance(self.resolve(today.of(today.text, *parts)), Symbol):
+            owner = today
+        name = owner.of(owner.text, *parts)
+        verdict = self.verdict(name)
+        if len(verdict.name) <= len(owner.text):
+            return name, None, None
+        if verdict.is_sure and verdict.current:
+            new = name.of(verdict.current)
+            scope = self.today(name.of(*name.of(verdict.name).parts[:-1]))
+            found = self.resolve(scope.of(scope.text, new.leaf)) if scope else None
+            if isinstance(found, Symbol) and found.is_same(self.resolve(new)):
+                return name, verdict, new.leaf
+        return name, verdict, None
+
+    @cached_property
+    def top_namespaces(self) -> set[str]:
+        """The folders that includes of the project start with, which name its namespaces too."""
+        paths = (path for tree in self.tree.with_submodules for path in tree.codebase.table.files())
+        headers = (included_as(path) for path in paths if path.startswith("include/"))
+        return {header.partition("/")[0] for header in headers if "/" in header}
+
+    def is_public(self, name: Name) -> bool:
+        """Whether an installed header has a C++ name at the target."""
+        found = self.resolve(name) if self.is_installed(name.leaf) else None
+        return isinstance(found, Symbol) and found.reach == 2
+
+    def header_of(self, symbol: Symbol) -> str:
+        return included_as(symbol.path)
+
+    def _keys(self, leaf: str, name: str | None = None) -> Iterator[Key]:
+        return (
+            key for tree in self.tree.with_submodules for key in tree.codebase.symbols(leaf, name)
+        )
+
+    def _is_installed(self, word: str) -> bool:
+        """Whether an installed header has ever had a name with this last part."""
+        return any(is_installed(key.path) for key in self._keys(word))
+
+    def _is_header(self, header: str) -> bool:
+        """Whether what an `#include` names is the project's, or lies among its headers."""
+        paths = (key.path for key in self._keys(basename(header), "") if is_installed(key.path))
+        return header.partition("/")[0] in self.top_namespaces or header in map(included_as, paths)
+
+    def _reached_from(self, header: str) -> set[str]:
+        """The project's headers that including one brings in at the target, after a sure rename."""
+        today = self.today(Name(header, Namespace.INCLUDE))
+        seen = [today.text] if today else []
+        for each in seen:
+            found = self.resolve(Name(each, Namespace.INCLUDE))
+            if isinstance(found, Symbol) and (file := found.tree.source(found.path)):
+                seen += [included for included in file.outline.includes if included not in seen]
+        return set(seen)
+
+    def _has_namespace(self, name: str) -> bool:
+        """Whether any header at the target opens a namespace with the last part of this name."""
+        last = name.rpartition("::")[2]
+        openings = (f"namespace {last}", f"namespace {name}")
+        trees = self.tree.with_submodules
+        return any(tree.uses(text, "*include/*") for text in openings for tree in trees)
+
     def _verdict(self, name: Name) -> Verdict:
         """The verdict on a whole name, or on the start of it if no more was ever defined."""
         found = self.resolve(name)
@@ -91,36 +172,35 @@ class Judge:
             return outer
         if outer and outer.exists and isinstance(found, Absent) and _is_value(found.scope):
             return outer
-        fate = self.tracer.fate(self.tree, name) if self._may_have_existed(name) else None
-        if fate and fate.state == "present" and isinstance(fate.found, Symbol):
-            return self._present(name, fate.found)
-        if fate and fate.steps and not (doubt := fate.doubt or self._doubt(fate)):
-            return self._gone(fate)
+        fate = self.tracer.fate(self.tree, name) if self._may_have_existed(name, outer) else None
+        if fate and fate.steps and not (is_cpp and fate.steps[0].left.symbol.reach < 2):
+            if not (doubt := fate.doubt or self._doubt(fate)):
+                return self._gone(fate)
+        else:
+            doubt = fate.doubt if fate else None
         if outer and outer.has_gone:
             return outer
-        if fate:
-            return Verdict("unknown", name.text, note=doubt if fate.steps else fate.doubt)
-        assert isinstance(found, Absent) or self.origin
-        if isinstance(found, Absent) and found.reason is not Reason.MISSING:
-            return Verdict("unknown", name.text, note=found.reason.value)
-        if self.origin and isinstance(resolve(self.origin, name), Symbol):
+        if isinstance(found, Symbol):
+            doubt = "no installed header has it"
+        elif found.reason is not Reason.MISSING:
+            doubt = doubt or found.reason.value
+        elif not fate and self.origin and isinstance(resolve(self.origin, name), Symbol):
             return Verdict("removed", name.text, note="That revision does not have it yet.")
-        return Verdict("unseen", name.text, note="no definition of it was found, then or earlier")
+        return Verdict("unknown", name.text, note=doubt or "no definition of it was found")
 
     @staticmethod
     def _is_scoped(name: Name) -> bool:
         return name.namespace in (Namespace.PYTHON, Namespace.CPP)
 
-    def _may_have_existed(self, name: Name) -> bool:
+    def _may_have_existed(self, name: Name, outer: Verdict | None) -> bool:
         """Tracing is slow, and most of all for a name that was never there."""
-        if self.origin:
-            found = resolve(self.origin, name)
-            if isinstance(found, Absent) and found.reason is Reason.MISSING:
-                return False
-        if name.namespace is Namespace.PYTHON:
-            return True  # a re-export is in no symbol table
-        whole = name.text if name.namespace is Namespace.REGISTERED else None
-        return any(each.codebase.symbols(name.leaf, whole) for each in self.tree.with_submodules)
+        # A re-export or an inherited member is not in the symbol table under its whole name.
+        is_indirect = name.namespace is Namespace.PYTHON or (outer and outer.state != "unknown")
+        whole = None if is_indirect or name.namespace is Namespace.INCLUDE else name.text
+        if name.namespace is not Namespace.PYTHON and not any(self._keys(name.leaf, whole)):
+            return False
+        found = resolve(self.origin, name) if self.origin else None
+        return not (isinstance(found, Absent) and found.reason is Reason.MISSING)
 
     def _doubt(self, fate: Fate) -> str | None:
         """Why a name whose definition has gone may work all the same."""
@@ -148,14 +228,17 @@ class Judge:
         return verdict
 
     def _gone(self, fate: Fate) -> Verdict:
-        current = fate.current
-        doubted = [step for step in fate.steps if not self._is_same_thing(step)]
+        """The commit given is the one that a person must look at, or else that of the rename."""
+        current, steps = fate.current, fate.steps
+        doubted = [step for step in steps if not is_same_thing(step)]
+        renames = [s for s in steps if s.successor and s.successor.name.leaf != s.left.name.leaf]
+        step = (doubted or renames or steps)[0] if current else steps[-1]
         note = None
-        if current and doubted and (successor := doubted[0].successor):
-            note = f"It may not be the same thing: {successor.basis.value}."
-        elif not current and (successor := fate.steps[0].successor):
-            note = f"It became {successor.name}, which has gone too."
-        caller = caller_of(self.tracer.commits, fate)
+        if doubted and step.successor and current:
+            note = f"It may not be the same thing: {step.successor.basis.value}."
+        elif not current and step.left.name != fate.name:
+            note = f"It had become {step.left.name}."
+        caller = caller_of(self.tracer.commits, replace(fate, steps=[step])) if doubted else None
         verdict = Verdict(
             "renamed" if current else "removed",
             fate.name.text,
@@ -163,21 +246,10 @@ class Judge:
             is_sure=bool(current) and not doubted,
             note=note,
             caller=caller.evidence if caller else None,
+            time=steps[0].left.after.time,
+            header=basename(steps[0].left.symbol.path),
         )
-        return self._caused(verdict, fate.steps[0].left.after)
-
-    def _is_same_thing(self, step: Step) -> bool:
-        """Whether the successor can stand wherever the name stood."""
-        successor = step.successor
-        if successor is None or successor.is_outside:
-            return False
-        if successor.basis in _SAME_THING:
-            return True
-        votes, new = successor.rewrites, resolve(step.left.after, successor.name)
-        if sum(vote.is_exact for vote in votes) < EXACT_REWRITES or isinstance(new, Absent):
-            return False
-        old, new = followed(step.left.symbol), followed(new)
-        return old.kind is new.kind and _parameters(old) == _parameters(new) != ""
+        return self._caused(verdict, step.left.after)
 
     def _caused(self, verdict: Verdict, tree: Tree, commit: str | None = None) -> Verdict:
         result = self.tracer.commits.result(tree, commit)
@@ -209,68 +281,84 @@ class Judge:
         """
         symbol = self.symbol(name)
         if symbol and symbol.kind is SymbolKind.CLASS:
-            symbol, on_instance = _constructor(symbol), True
+            symbol, on_instance = constructor(symbol), True
         function = parsed(symbol.definition.signature) if symbol else None
-        if symbol is None or function is None:
+        if symbol is None or function is None or symbol.kind is SymbolKind.PROPERTY:
             return []
         decorators = symbol.definition.decorators
         is_bound = on_instance and symbol.kind is SymbolKind.METHOD
-        implicit = int(
-            "classmethod" in decorators or (is_bound and "staticmethod" not in decorators)
-        )
-        wrong = misfits(call, function.args, implicit)
-        if not wrong or symbol.kind is SymbolKind.PROPERTY:
+        implicit = "classmethod" in decorators or (is_bound and "staticmethod" not in decorators)
+        if not (wrong := misfits(call, function.args, implicit)):
             return []
+        later: list[tuple[str, ast.arguments, ast.arguments]] = []  # changes, oldest first
         for commit, old in _earlier_forms(symbol):
             before = parsed(old.definition.signature)
             if self.origin and symbol.tree is self.tree and self.origin.contains(commit):
                 break
             if not before or old.definition.decorators != decorators:
                 break
-            if misfits(call, before.args, implicit):
-                continue
-            verdicts = []
-            for misfit in wrong:
-                new = renamed_parameter(misfit.keyword or "", before.args, function.args)
-                note = f"{misfit.reason} It is now {_plain_signature(function)}."
-                verdict = Verdict(
-                    "signature",
-                    name.text,
-                    current=new and f"{new}=",
-                    is_sure=new is not None and new not in call.keywords,
-                    note=misfit.reason if new else note,
-                    keyword=misfit.keyword,
-                )
-                verdicts.append(self._caused(verdict, symbol.tree, commit))
-            return verdicts
+            later.insert(0, (commit, before.args, later[0][1] if later else function.args))
+            if not misfits(call, before.args, implicit):
+                now = f"It is now {name.leaf}({without_annotations(function.args, implicit)})."
+                return [self._misfit(name, symbol.tree, call, each, later, now) for each in wrong]
         return [Verdict("unknown", name.text, note="the call fits no signature that it has had")]
+
+    def _misfit(
+        self,
+        name: Name,
+        tree: Tree,
+        call: Call,
+        misfit: Misfit,
+        changes: list[tuple[str, ast.arguments, ast.arguments]],
+        now: str,
+    ) -> Verdict:
+        """Follow a keyword through the changes to a signature.
+
+        It is renamed where another name took its place and default, and either kept its annotation
+        or was written in its place by the project's own callers.
+        """
+        keyword, causes, caller, is_sure = misfit.keyword, [], None, True
+        for commit, before, after in changes:
+            if keyword and keyword in keywords_of(before) and keyword not in keywords_of(after):
+                causes.append(commit)
+                new, is_alike = renamed_parameter(keyword, before, after)
+                if not is_alike:
+                    written, caller = self._keyword_rewrite(tree, commit, keyword)
+                    is_sure &= written == new
+                keyword = new
+        keyword = keyword if causes else None
+        verdict = Verdict(
+            "signature",
+            name.text,
+            current=keyword and f"{keyword}=",
+            is_sure=is_sure and keyword is not None and keyword not in call.keywords,
+            note=f"{misfit.reason} {now}",
+            keyword=misfit.keyword,
+            caller=caller,
+        )
+        return self._caused(verdict, tree, causes[0] if causes else changes[0][0])
+
+    def _keyword_rewrite(
+        self, tree: Tree, commit: str, keyword: str
+    ) -> tuple[str | None, Evidence | None]:
+        """What a commit's callers mostly wrote for a keyword argument, and one such line."""
+        commits = self.tracer.commits
+        votes = defaultdict(list)
+        for place, file, diff in commits.diffs(
+            commits.result(tree, commit), keyword, SAMPLED_FILES
+        ):
+            for pair in pairs(keyword, diff) if file.path.endswith(".py") else ():
+                if f"{keyword}=" in pair.old.text and f"{pair.replacement}=" in pair.new.text:
+                    before = EvidenceLine(pair.old.old, pair.old.text[:LINE_WIDTH])
+                    after = EvidenceLine(pair.new.new, pair.new.text[:LINE_WIDTH])
+                    votes[pair.replacement].append(Evidence(file.path, place, before, after))
+        written = max(votes, key=lambda each: len(votes[each]), default=None)
+        return written, min(votes[written], key=lambda e: len(str(e.before))) if written else None
 
 
 def _is_value(scope: Symbol | None) -> bool:
     """Whether a name is an object, whose attributes are no names of the project."""
     return scope is not None and followed(scope).kind not in _SCOPES
-
-
-def _parameters(symbol: Symbol) -> str:
-    _, bracket, rest = symbol.definition.signature.partition("(")
-    return bracket + rest if symbol.kind is not SymbolKind.CLASS else ""
-
-
-def _constructor(owner: Symbol) -> Symbol | None:
-    """A class's own `__init__`, or that which a chain of plain single bases gives it."""
-    for each in python.bases(owner):
-        file, name = each.tree.source(each.path), each.definition.name
-        if (
-            not file
-            or f"{name}.__new__" in file.by_name
-            or "metaclass" in each.definition.signature
-        ):
-            break
-        if found := file.by_name.get(f"{name}.__init__"):
-            return Symbol(each.tree, each.path, found[-1])
-        if each.definition.decorators or len(each.definition.bases) != 1:
-            break
-    return None
 
 
 def _changes(symbol: Symbol) -> Iterator[tuple[str, SymbolChange]]:
@@ -287,13 +375,3 @@ def _earlier_forms(symbol: Symbol) -> Iterator[tuple[str, Symbol]]:
             parents = codebase.parents(commit)
             if old := Symbol.at(codebase.tree(parents[0]), change.old):
                 yield commit, old
-
-
-def _plain_signature(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
-    """Without annotations, which are mostly longer than the rest."""
-    parameters = ast.parse(f"def f({ast.unparse(function.args)}): ...").body[0]
-    for node in ast.walk(parameters):
-        if isinstance(node, ast.arg):
-            node.annotation = None
-    assert isinstance(parameters, ast.FunctionDef)
-    return f"{function.name}({ast.unparse(parameters.args)})"

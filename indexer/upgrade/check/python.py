@@ -7,7 +7,7 @@ from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path as FilePath
 
-from indexer.code.resolve.names import Name, Symbol
+from indexer.code.resolve.names import Name
 from indexer.upgrade.check.calls import Call
 from indexer.upgrade.check.judge import Judge, Verdict
 from indexer.upgrade.check.python_imports import Imports, named, span
@@ -147,29 +147,16 @@ class _File:
         scope = self._owner(path)
         if scope is None or not written:
             return scope if path[-1] != CALLED else None
-        name = scope.of(scope.text, *written)
-        self._tally.report.checked += 1
-        today = self._judge.today(scope)
-        moved = today and today.of(today.text, *written)
-        if moved and today != scope and isinstance(self._judge.resolve(moved), Symbol):
-            name, scope = moved, today or scope
-        verdict = self._judge.verdict(name)
-        count = verdict.name.count(".") - scope.text.count(".")
-        if count < 1:
+        name, verdict, leaf = self._judge.member(scope, written)
+        if verdict is None:
             return None
-        old, new = verdict.name.rpartition("."), (verdict.current or "").rpartition(".")
-        node = nodes[count - 1]
-        end = span(self._source, node)[1]
-        owner = self._judge.today(scope.of(old[0]))
-        is_mended = bool(
-            verdict.is_sure
-            and owner
-            and isinstance(found := self._judge.resolve(owner.of(owner.text, new[2])), Symbol)
-            and found.is_same(self._judge.resolve(owner.of(verdict.current or "")))
-        )
-        self._tally.add(self._source, end - len(old[2]), verdict, is_mended)
-        if is_mended:
-            self._tally.edit(self._source, [Edit(end - len(old[2]), end, new[2])])
+        self._tally.report.checked += 1
+        if verdict.state != "present":
+            at = len(written) - 1 - (name.text.count(".") - verdict.name.count("."))
+            end = span(self._source, nodes[at])[1]
+            start = end - len(written[at])
+            self._tally.add(self._source, start, verdict, leaf is not None)
+            self._tally.edit(self._source, [Edit(start, end, leaf)] if leaf else [])
         return name
 
     def _owner(self, path: Path) -> Name | None:

@@ -8,6 +8,7 @@ from indexer.errors import QueryError
 from indexer.history.history import Historian
 from indexer.history.revisions import NO_MIRROR, trees_at
 from indexer.index.snapshot import Snapshot
+from indexer.upgrade.check.cpp import check_cpp
 from indexer.upgrade.check.judge import Judge
 from indexer.upgrade.check.patches import patch_lines, replace_source
 from indexer.upgrade.check.python import check_python
@@ -50,6 +51,7 @@ class Check:
         report.files = len(sources)
         tally = Tally(report)
         strings = check_python(judge, tally, [s for s in sources if s.language is Language.PYTHON])
+        strings += check_cpp(judge, tally, [s for s in sources if s.language is Language.CPP])
         check_strings(judge, tally, strings)
         report.findings.sort(key=lambda each: (each.path, each.line, each.column))
         report.undecided.sort(key=lambda each: (each.path, each.line, each.column))

@@ -15,7 +15,6 @@ from pathspec import GitIgnoreSpec
 from indexer.code.languages import MAX_BYTES, language_of
 from indexer.code.outline import Language
 from indexer.errors import QueryError
-from indexer.limits import MEGABYTE
 from indexer.upgrade.check.views import Skipped
 
 _LANGUAGES = (Language.PYTHON, Language.CPP)
@@ -52,6 +51,15 @@ class Source:
         else:
             self.encoding = "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8"
             self.text = data.decode(self.encoding, "surrogateescape")
+
+    @classmethod
+    def read(cls, file: Path, root: Path) -> "Source":
+        """Raises `OSError` too."""
+        if not file.is_file():
+            raise ValueError("it is no regular file")
+        if file.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES:,} bytes")
+        return cls(file, root, file.read_bytes())
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -110,16 +118,14 @@ def read_sources(paths: Iterable[str | Path], skipped: list[Skipped]) -> list[So
         for each in reversed(above[1 : above.index(root) + 1]):
             rules += _rules(each, each / ".gitignore")
         for file in _walk(path, rules, skipped) if path.is_dir() else [path]:
-            if language_of(file.name) in _LANGUAGES and file.is_file():
+            if language_of(file.name) in _LANGUAGES:
                 files.setdefault(file, root)
     if not files and not skipped:
         raise QueryError("There is no Python or C++ file to check there, or git ignores them all.")
     sources = []
     for file, root in files.items():
         try:
-            if file.stat().st_size > MAX_BYTES:
-                raise ValueError(f"it is larger than {MAX_BYTES / MEGABYTE:.1f} MB")
-            sources.append(Source(file, root, file.read_bytes()))
+            sources.append(Source.read(file, root))
         except (OSError, SyntaxError, ValueError, LookupError) as error:
             skipped.append(skip(file, error))
     return sources

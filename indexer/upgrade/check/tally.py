@@ -19,7 +19,7 @@ class Tally:
         if state == "present":
             return
         line, column = source.position(offset)
-        if state == "unknown" or state == "unseen":
+        if state == "unknown":
             reason = verdict.note or ""
             self.report.undecided.append(Undecided(source.path, line, column, verdict.name, reason))
             self.report.unknown += 1

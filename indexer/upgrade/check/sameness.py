@@ -1,0 +1,45 @@
+"""Whether a successor may be written into a user's code with no person to look at it."""
+
+from indexer.code.outline import SymbolKind
+from indexer.code.resolve import followed, resolve
+from indexer.code.resolve.names import Namespace, Symbol
+from indexer.history.symbols.fate import Basis, Step
+from indexer.upgrade.check.calls import constructor, parsed, takes_all_calls
+
+# So many of the project's own lines must have swapped one name for the other and nothing else.
+EXACT_REWRITES = 3
+
+
+def is_same_thing(step: Step) -> bool:
+    """True for the same definition under another name.
+
+    A successor that only callers show must be of the same kind too. It must then have the same
+    last name, or have been swapped in often and take the same arguments. A module needs no more,
+    since each name that is taken from it is judged on its own.
+    """
+    successor = step.successor
+    if successor is None or successor.is_outside:
+        return False
+    if successor.basis in (Basis.DEFINITION, Basis.SCOPE, Basis.ALIAS):
+        return True
+    found = resolve(step.left.after, successor.name)
+    if successor.basis is not Basis.CALLERS or not isinstance(found, Symbol):
+        return False
+    old, new = followed(step.left.symbol), followed(found)
+    if old.kind is not new.kind:
+        return False
+    if old.kind is SymbolKind.MODULE or successor.name.leaf == step.left.name.leaf:
+        return True
+    if sum(each.is_exact for each in successor.rewrites) < EXACT_REWRITES:
+        return False
+    if successor.name.namespace is not Namespace.PYTHON:
+        return old.kind is not SymbolKind.CLASS and _from_bracket(old) == _from_bracket(new) != ""
+    callables = [
+        constructor(each) if each.kind is SymbolKind.CLASS else each for each in (old, new)
+    ]
+    before, after = (each and parsed(each.definition.signature) for each in callables)
+    return bool(before and after and takes_all_calls(before.args, after.args))
+
+
+def _from_bracket(symbol: Symbol) -> str:
+    return symbol.definition.signature.partition("(")[2]
