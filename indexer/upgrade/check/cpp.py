@@ -15,7 +15,9 @@ from posixpath import basename
 
 from msgspec.structs import replace
 
+from indexer.code.resolve import included_as
 from indexer.code.resolve.names import Name, Namespace, Symbol
+from indexer.upgrade.check.cpp_library import Library
 from indexer.upgrade.check.cpp_scan import Context, Include, Member, Parts, Scan, Use
 from indexer.upgrade.check.judge import Judge, Verdict
 from indexer.upgrade.check.sources import Edit, Source
@@ -25,8 +27,8 @@ from indexer.upgrade.check.tally import Tally
 
 def check_cpp(judge: Judge, tally: Tally, sources: list[Source]) -> list[StringArgument]:
     """Judge includes, names and macros. Returns the strings that are still to judge."""
-    headers = _Headers(sources)
-    files = [_File(judge, tally, source, headers) for source in sources]
+    headers, library = _Headers(sources), Library(judge)
+    files = [_File(judge, library, tally, source, headers) for source in sources]
     files = [file for file in files if file.uses_project]
     for file in files:
         file.check()
@@ -79,13 +81,16 @@ class _Headers:
 
 
 class _File:
-    def __init__(self, judge: Judge, tally: Tally, source: Source, headers: _Headers) -> None:
+    def __init__(
+        self, judge: Judge, library: Library, tally: Tally, source: Source, headers: _Headers
+    ) -> None:
         self._judge = judge
+        self._library = library
         self._tally = tally
         self._source = source
         self._scans, self._others = headers.closure(source)
         self._scan = self._scans[0]
-        self._ours = set(filter(judge.is_header, self._others))
+        self._ours = set(filter(library.is_header, self._others))
         self._needed: set[str] = set()  # headers to add
         self._meaning = cache(self._find_meaning)
         self._usings = cache(self._find_usings)
@@ -122,7 +127,7 @@ class _File:
         for use in self._scan.namespaces:
             names = ("::".join(each) for each in self._candidates(use.parts, use.context))
             name = next((each for each in names if each in moves), None)
-            if name and not self._is_guarded(use.context) and not self._judge.has_namespace(name):
+            if name and not self._is_guarded(use.context) and not self._library.has_namespace(name):
                 verdict = moves[name].most_common(1)[0][0]
                 self._tally.report.checked += 1
                 self._tally.add(self._source, use.start, verdict, verdict.is_sure)
@@ -137,7 +142,7 @@ class _File:
         return any(
             word == "__has_include"
             or (word.startswith(prefix) and "VERSION" in word)
-            or self._judge.is_installed(word)
+            or self._library.is_installed(word)
             for word in words
         )
 
@@ -162,7 +167,7 @@ class _File:
                 aliases[local] = meant
             else:
                 # Each guess would multiply with the next, so only those of the project are kept.
-                known = self._judge.top_namespaces
+                known = self._library.top_namespaces
                 scopes += [
                     each
                     for each in meant
@@ -175,10 +180,10 @@ class _File:
 
     def _find_meaning(self, parts: Parts, context: Context) -> Verdict | None:
         """The verdict on a spelling, or None if it is not known to be the project's."""
-        if parts[0] in self._own and parts[0] not in self._judge.top_namespaces:
+        if parts[0] in self._own and parts[0] not in self._library.top_namespaces:
             return None
-        is_qualified = (parts[0] or parts[1]) in self._judge.top_namespaces and len(parts) > 1
-        if not (is_qualified or any(map(self._judge.is_installed, parts))):
+        is_qualified = (parts[0] or parts[1]) in self._library.top_namespaces and len(parts) > 1
+        if not (is_qualified or any(map(self._library.is_installed, parts))):
             return None
         if self._is_guarded(context) or (len(parts) == 1 and not self._ours):
             return None
@@ -190,7 +195,7 @@ class _File:
             ] or names
             if isinstance(self._judge.resolve(names[0]), Symbol):
                 return Verdict("present", names[0].text)
-        public = (name for name in names if self._judge.is_public(name))
+        public = (name for name in names if self._library.is_public(name))
         if name := next(public, None):
             return self._judge.verdict(name)
         verdicts = [self._judge.verdict(name) for name in names]
@@ -213,7 +218,7 @@ class _File:
     def _extends_project(self) -> bool:
         """Whether the user declares names in the project's own namespace."""
         namespaces = {use.context.namespace[:1] for scan in self._scans for use in scan.uses}
-        return any((each,) in namespaces for each in self._judge.top_namespaces)
+        return any((each,) in namespaces for each in self._library.top_namespaces)
 
     def _among(self, gone: list[Verdict], parts: Parts) -> Verdict:
         """Of the names that a spelling may have meant, the one that the project had longest."""
@@ -243,7 +248,7 @@ class _File:
         self._tally.add(self._source, use.start, verdict, is_mended)
 
     def _spelled(self, new: Parts, written: Parts, use: Use) -> str:
-        """The shortest way to write a name that has as many parts as before, and no other meaning."""
+        """The shortest spelling with at least as many parts as before, and no other meaning."""
         scopes, aliases = self._usings(use.context._replace(conditions=()))
         is_using = any(use == each.target for each in self._scan.usings) or bool(
             re.search(r"\busing\s+$", self._source.text[max(use.start - 20, 0) : use.start])
@@ -260,7 +265,7 @@ class _File:
         symbol = self._judge.symbol(_named(new))
         for way in ways if written[0] and not is_using else ():
             names = (_named(each) for each in _qualified(way, scopes, today))
-            meant = [self._judge.symbol(name) for name in names if self._judge.is_public(name)]
+            meant = [self._judge.symbol(name) for name in names if self._library.is_public(name)]
             if way[0] not in self._own and symbol and meant and all(map(symbol.is_same, meant)):
                 return "::".join(way)
         return "::".join(new if written[0] else ("", *new))
@@ -270,8 +275,10 @@ class _File:
         found = self._judge.resolve(Name(current, Namespace.CPP))
         if not isinstance(found, Symbol) or found.reach < 2:
             return False
-        header = self._judge.header_of(found)
-        if not any(header in self._judge.reached_from(each) for each in self._ours | self._needed):
+        header = included_as(found.path)
+        if not any(
+            header in self._library.reached_from(each) for each in self._ours | self._needed
+        ):
             if not self._scan.includes:
                 return False
             self._needed.add(header)
@@ -288,7 +295,7 @@ class _File:
         owner = self._meaning(known[0].parts, known[0].context)
         if not owner or known[1] != member.is_pointer or self._is_guarded(use.context):
             return
-        if (owner.exists or owner.is_sure) and self._judge.is_installed(use.parts[0]):
+        if (owner.exists or owner.is_sure) and self._library.is_installed(use.parts[0]):
             _, verdict, leaf = self._judge.member(Name(owner.name, Namespace.CPP), use.parts[:1])
             if verdict:
                 self._tally.report.checked += 1

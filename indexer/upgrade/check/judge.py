@@ -1,9 +1,7 @@
 """Decide what a name or a call comes to at the target revision."""
 
-import ast
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, partial
 from posixpath import basename
 from typing import Literal
 
@@ -13,26 +11,15 @@ from msgspec.structs import replace
 from indexer.code.compare import Effect, SymbolChange
 from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, included_as, names_of, python, resolve, scoped
+from indexer.code.resolve import followed, resolve, scoped
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
-from indexer.code.symbols import Key, is_installed
+from indexer.code.symbols import Key
 from indexer.code.tree import Tree
-from indexer.history.pairing import pairs
-from indexer.history.symbols.callers import LINE_WIDTH, SAMPLED_FILES
 from indexer.history.symbols.fate import Fate, Tracer
 from indexer.history.symbols.story import caller_of
-from indexer.history.views import Evidence, EvidenceLine
+from indexer.history.views import Evidence
 from indexer.terms.mentions import mask_addresses
-from indexer.upgrade.check.calls import (
-    Call,
-    Misfit,
-    constructor,
-    keywords_of,
-    misfits,
-    parsed,
-    renamed_parameter,
-    without_annotations,
-)
+from indexer.upgrade.check.remembered import Remembered
 from indexer.upgrade.check.sameness import is_same_thing
 from indexer.upgrade.check.views import FindingState
 
@@ -66,18 +53,16 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
 class Judge:
     """Answers for code that is to run against `tree`, and that ran against `origin` if given."""
 
-    def __init__(self, tracer: Tracer, tree: Tree, origin: Tree | None) -> None:
+    def __init__(
+        self, tracer: Tracer, tree: Tree, origin: Tree | None, remembered: Remembered
+    ) -> None:
         self.tracer = tracer
         self.tree = tree
         self.origin = origin
-        self.verdict = cache(self._verdict)
-        self.call = cache(self._call)
-        self.type_of = cache(self._type_of)
+        self.remembered = remembered
+        self.verdict = cache(partial(remembered.get, Verdict, self._verdict))
+        self.symbol = cache(self._symbol)
         self.resolve = cache(lambda name: resolve(tree, name))
-        self.is_installed = cache(self._is_installed)
-        self.is_header = cache(self._is_header)
-        self.reached_from = cache(self._reached_from)
-        self.has_namespace = cache(self._has_namespace)
 
     def today(self, name: Name) -> Name | None:
         """What a name is surely called at the target."""
@@ -88,7 +73,7 @@ class Judge:
             return None
         return name.of(verdict.current + name.text.removeprefix(verdict.name))
 
-    def symbol(self, name: Name) -> Symbol | None:
+    def _symbol(self, name: Name) -> Symbol | None:
         """What a name stands for at the target, through sure renames and aliases."""
         found = self.resolve(today) if (today := self.today(name)) else None
         return followed(found) if isinstance(found, Symbol) else None
@@ -114,51 +99,10 @@ class Judge:
                 return name, verdict, new.leaf
         return name, verdict, None
 
-    @cached_property
-    def top_namespaces(self) -> set[str]:
-        """The folders that includes of the project start with, which name its namespaces too."""
-        paths = (path for tree in self.tree.with_submodules for path in tree.codebase.table.files())
-        headers = (included_as(path) for path in paths if path.startswith("include/"))
-        return {header.partition("/")[0] for header in headers if "/" in header}
-
-    def is_public(self, name: Name) -> bool:
-        """Whether an installed header has a C++ name at the target."""
-        found = self.resolve(name) if self.is_installed(name.leaf) else None
-        return isinstance(found, Symbol) and found.reach == 2
-
-    def header_of(self, symbol: Symbol) -> str:
-        return included_as(symbol.path)
-
-    def _keys(self, leaf: str, name: str | None = None) -> Iterator[Key]:
-        return (
-            key for tree in self.tree.with_submodules for key in tree.codebase.symbols(leaf, name)
-        )
-
-    def _is_installed(self, word: str) -> bool:
-        """Whether an installed header has ever had a name with this last part."""
-        return any(is_installed(key.path) for key in self._keys(word))
-
-    def _is_header(self, header: str) -> bool:
-        """Whether what an `#include` names is the project's, or lies among its headers."""
-        paths = (key.path for key in self._keys(basename(header), "") if is_installed(key.path))
-        return header.partition("/")[0] in self.top_namespaces or header in map(included_as, paths)
-
-    def _reached_from(self, header: str) -> set[str]:
-        """The project's headers that including one brings in at the target, after a sure rename."""
-        today = self.today(Name(header, Namespace.INCLUDE))
-        seen = [today.text] if today else []
-        for each in seen:
-            found = self.resolve(Name(each, Namespace.INCLUDE))
-            if isinstance(found, Symbol) and (file := found.tree.source(found.path)):
-                seen += [included for included in file.outline.includes if included not in seen]
-        return set(seen)
-
-    def _has_namespace(self, name: str) -> bool:
-        """Whether any header at the target opens a namespace with the last part of this name."""
-        last = name.rpartition("::")[2]
-        openings = (f"namespace {last}", f"namespace {name}")
-        trees = self.tree.with_submodules
-        return any(tree.uses(text, "*include/*") for text in openings for tree in trees)
+    def keys(self, leaf: str, name: str | None = None) -> Iterator[Key]:
+        """Every symbol that ever had this last part, or this whole name too."""
+        for tree in self.tree.with_submodules:
+            yield from tree.codebase.symbols(leaf, name)
 
     def _verdict(self, name: Name) -> Verdict:
         """The verdict on a whole name, or on the start of it if no more was ever defined."""
@@ -175,7 +119,7 @@ class Judge:
         fate = self.tracer.fate(self.tree, name) if self._may_have_existed(name, outer) else None
         if fate and fate.steps and not (is_cpp and fate.steps[0].left.symbol.reach < 2):
             if not (doubt := fate.doubt or self._doubt(fate)):
-                return self._gone(fate)
+                return self._gone(fate, outer)
         else:
             doubt = fate.doubt if fate else None
         if outer and outer.has_gone:
@@ -197,7 +141,7 @@ class Judge:
         # A re-export or an inherited member is not in the symbol table under its whole name.
         is_indirect = name.namespace is Namespace.PYTHON or (outer and outer.state != "unknown")
         whole = None if is_indirect or name.namespace is Namespace.INCLUDE else name.text
-        if name.namespace is not Namespace.PYTHON and not any(self._keys(name.leaf, whole)):
+        if name.namespace is not Namespace.PYTHON and not any(self.keys(name.leaf, whole)):
             return False
         found = resolve(self.origin, name) if self.origin else None
         return not (isinstance(found, Absent) and found.reason is Reason.MISSING)
@@ -222,17 +166,20 @@ class Judge:
         if note is None:
             return Verdict("present", name.text)
         verdict = Verdict("deprecated", name.text, note=note or None)
-        for commit, change in _changes(found):
+        for commit, change in changes_of(found):
             if Effect.DEPRECATED in change.effect:
-                return self._caused(verdict, found.tree, commit)
+                return self.caused(verdict, found.tree, commit)
         return verdict
 
-    def _gone(self, fate: Fate) -> Verdict:
+    def _gone(self, fate: Fate, outer: Verdict | None) -> Verdict:
         """The commit given is the one that a person must look at, or else that of the rename."""
         current, steps = fate.current, fate.steps
         doubted = [step for step in steps if not is_same_thing(step)]
         renames = [s for s in steps if s.successor and s.successor.name.leaf != s.left.name.leaf]
         step = (doubted or renames or steps)[0] if current else steps[-1]
+        scope = outer.current if outer and not outer.is_sure else None
+        if outer and scope and current == fate.name.of(scope, fate.name.leaf) and current:
+            return replace(outer, name=fate.name.text, current=current.text)
         note = None
         if doubted and step.successor and current:
             note = f"It may not be the same thing: {step.successor.basis.value}."
@@ -249,111 +196,15 @@ class Judge:
             time=steps[0].left.after.time,
             header=basename(steps[0].left.symbol.path),
         )
-        return self._caused(verdict, step.left.after)
+        return self.caused(verdict, step.left.after)
 
-    def _caused(self, verdict: Verdict, tree: Tree, commit: str | None = None) -> Verdict:
+    def caused(self, verdict: Verdict, tree: Tree, commit: str | None = None) -> Verdict:
+        """A verdict with the facts of the tree's commit, or of another in its repository."""
         result = self.tracer.commits.result(tree, commit)
         subject = mask_addresses(result.subject)
         return replace(
             verdict, commit=result.id, pr=result.number, release=result.release, subject=subject
         )
-
-    def _type_of(self, name: Name) -> Name | None:
-        """The class of what calling a Python name gives, if it is a class or says so."""
-        symbol = self.symbol(name)
-        if symbol and symbol.kind is SymbolKind.CLASS:
-            return name
-        function = parsed(symbol.definition.signature) if symbol else None
-        if not (symbol and isinstance(function, ast.FunctionDef) and function.returns):
-            return None
-        found = python.resolve_in(
-            symbol.tree, symbol.path, ast.unparse(function.returns).strip("'")
-        )
-        if isinstance(found, Symbol) and (found := followed(found)).kind is SymbolKind.CLASS:
-            return next(names_of(found))
-        return None
-
-    def _call(self, name: Name, call: Call, on_instance: bool) -> list[Verdict]:
-        """What is wrong with a call of a Python name.
-
-        A decorator may change what a function takes, so a call counts as broken only if it fitted
-        an earlier signature under the same decorators.
-        """
-        symbol = self.symbol(name)
-        if symbol and symbol.kind is SymbolKind.CLASS:
-            symbol, on_instance = constructor(symbol), True
-        function = parsed(symbol.definition.signature) if symbol else None
-        if symbol is None or function is None or symbol.kind is SymbolKind.PROPERTY:
-            return []
-        decorators = symbol.definition.decorators
-        is_bound = on_instance and symbol.kind is SymbolKind.METHOD
-        implicit = "classmethod" in decorators or (is_bound and "staticmethod" not in decorators)
-        if not (wrong := misfits(call, function.args, implicit)):
-            return []
-        later: list[tuple[str, ast.arguments, ast.arguments]] = []  # changes, oldest first
-        for commit, old in _earlier_forms(symbol):
-            before = parsed(old.definition.signature)
-            if self.origin and symbol.tree is self.tree and self.origin.contains(commit):
-                break
-            if not before or old.definition.decorators != decorators:
-                break
-            later.insert(0, (commit, before.args, later[0][1] if later else function.args))
-            if not misfits(call, before.args, implicit):
-                now = f"It is now {name.leaf}({without_annotations(function.args, implicit)})."
-                return [self._misfit(name, symbol.tree, call, each, later, now) for each in wrong]
-        return [Verdict("unknown", name.text, note="the call fits no signature that it has had")]
-
-    def _misfit(
-        self,
-        name: Name,
-        tree: Tree,
-        call: Call,
-        misfit: Misfit,
-        changes: list[tuple[str, ast.arguments, ast.arguments]],
-        now: str,
-    ) -> Verdict:
-        """Follow a keyword through the changes to a signature.
-
-        It is renamed where another name took its place and default, and either kept its annotation
-        or was written in its place by the project's own callers.
-        """
-        keyword, causes, caller, is_sure = misfit.keyword, [], None, True
-        for commit, before, after in changes:
-            if keyword and keyword in keywords_of(before) and keyword not in keywords_of(after):
-                causes.append(commit)
-                new, is_alike = renamed_parameter(keyword, before, after)
-                if not is_alike:
-                    written, caller = self._keyword_rewrite(tree, commit, keyword)
-                    is_sure &= written == new
-                keyword = new
-        keyword = keyword if causes else None
-        verdict = Verdict(
-            "signature",
-            name.text,
-            current=keyword and f"{keyword}=",
-            is_sure=is_sure and keyword is not None and keyword not in call.keywords,
-            note=f"{misfit.reason} {now}",
-            keyword=misfit.keyword,
-            caller=caller,
-        )
-        return self._caused(verdict, tree, causes[0] if causes else changes[0][0])
-
-    def _keyword_rewrite(
-        self, tree: Tree, commit: str, keyword: str
-    ) -> tuple[str | None, Evidence | None]:
-        """What a commit's callers mostly wrote for a keyword argument, and one such line."""
-        commits = self.tracer.commits
-        votes = defaultdict(list)
-        for place, file, diff in commits.diffs(
-            commits.result(tree, commit), keyword, SAMPLED_FILES
-        ):
-            for pair in pairs(keyword, diff) if file.path.endswith(".py") else ():
-                if f"{keyword}=" in pair.old.text and f"{pair.replacement}=" in pair.new.text:
-                    before = EvidenceLine(pair.old.old, pair.old.text[:LINE_WIDTH])
-                    after = EvidenceLine(pair.new.new, pair.new.text[:LINE_WIDTH])
-                    votes[pair.replacement].append(Evidence(file.path, place, before, after))
-        written = max(votes, key=lambda each: len(votes[each]), default=None)
-        return written, min(votes[written], key=lambda e: len(str(e.before))) if written else None
 
 
 def _is_value(scope: Symbol | None) -> bool:
@@ -361,17 +212,7 @@ def _is_value(scope: Symbol | None) -> bool:
     return scope is not None and followed(scope).kind not in _SCOPES
 
 
-def _changes(symbol: Symbol) -> Iterator[tuple[str, SymbolChange]]:
+def changes_of(symbol: Symbol) -> Iterator[tuple[str, SymbolChange]]:
     """The commits that changed a symbol, newest first."""
     for number, changes in reversed(lineage(symbol.tree, parts_of(symbol)).items()):
         yield from ((symbol.tree.codebase.commits[number].id, change) for change in changes)
-
-
-def _earlier_forms(symbol: Symbol) -> Iterator[tuple[str, Symbol]]:
-    """Each commit that changed a signature, and the definition just before it. Newest first."""
-    codebase = symbol.tree.codebase
-    for commit, change in _changes(symbol):
-        if Effect.SIGNATURE in change.effect and change.old:
-            parents = codebase.parents(commit)
-            if old := Symbol.at(codebase.tree(parents[0]), change.old):
-                yield commit, old

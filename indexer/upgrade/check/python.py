@@ -12,6 +12,7 @@ from indexer.upgrade.check.calls import Call
 from indexer.upgrade.check.judge import Judge, Verdict
 from indexer.upgrade.check.python_imports import Imports, named, span
 from indexer.upgrade.check.python_scopes import CALLED, Chain, Meaning, Module, Path
+from indexer.upgrade.check.signatures import Signatures
 from indexer.upgrade.check.sources import Edit, Source, skip
 from indexer.upgrade.check.strings import StringArgument, is_candidate
 from indexer.upgrade.check.tally import Tally
@@ -20,7 +21,7 @@ from indexer.upgrade.check.tally import Tally
 def check_python(judge: Judge, tally: Tally, sources: list[Source]) -> list[StringArgument]:
     """Judge the uses of the project's packages. Returns the strings that are still to judge."""
     packages = {name for tree in judge.tree.with_submodules for name in tree.codebase.packages}
-    has_own = cache(_has_module)
+    has_own, signatures = cache(_has_module), Signatures(judge)
     strings: list[StringArgument] = []
     for source in sources:
         mentioned = {name for name in packages if name in source.text}
@@ -32,7 +33,7 @@ def check_python(judge: Judge, tally: Tally, sources: list[Source]) -> list[Stri
             tally.report.skipped.append(skip(source.file, error))
             continue
         ours = {name for name in mentioned if not has_own(source.file.parent, source.root, name)}
-        _File(judge, tally, source, module, ours, sources).check()
+        _File(judge, signatures, tally, source, module, ours, sources).check()
         strings += _strings(source, module)
     return strings
 
@@ -41,6 +42,7 @@ class _File:
     def __init__(
         self,
         judge: Judge,
+        signatures: Signatures,
         tally: Tally,
         source: Source,
         module: Module,
@@ -48,6 +50,7 @@ class _File:
         others: list[Source],
     ) -> None:
         self._judge = judge
+        self._signatures = signatures
         self._tally = tally
         self._source = source
         self._module = module
@@ -165,11 +168,11 @@ class _File:
         for before, part in pairwise(path):
             if name is None or before == part == CALLED:
                 return None
-            name = self._judge.type_of(name) if part == CALLED else name.of(name.text, part)
+            name = self._signatures.type_of(name) if part == CALLED else name.of(name.text, part)
         return name
 
     def _arguments(self, call: ast.Call, name: Name, on_instance: bool) -> None:
-        for verdict in self._judge.call(name, Call.of(call), on_instance):
+        for verdict in self._signatures.call(name, Call.of(call), on_instance):
             keyword = next((k for k in call.keywords if k.arg and k.arg == verdict.keyword), None)
             self._add(keyword or call, verdict, verdict.is_sure)
             if keyword and keyword.arg and verdict.is_sure and verdict.current:

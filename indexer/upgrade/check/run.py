@@ -12,6 +12,7 @@ from indexer.upgrade.check.cpp import check_cpp
 from indexer.upgrade.check.judge import Judge
 from indexer.upgrade.check.patches import patch_lines, replace_source
 from indexer.upgrade.check.python import check_python
+from indexer.upgrade.check.remembered import Remembered
 from indexer.upgrade.check.sources import read_sources, skip
 from indexer.upgrade.check.strings import check_strings
 from indexer.upgrade.check.tally import Tally
@@ -40,7 +41,7 @@ class Check:
             raise QueryError(NO_MIRROR)
         tree = historian.trees[0]
         origin = trees_at(snapshot, from_, tree.repo)[0] if from_ else None
-        self._judge = Judge(historian.tracer, tree, origin)
+        self._judge = Judge(historian.tracer, tree, origin, Remembered(snapshot, tree, origin))
         self._paths = paths
         self._run()
 
@@ -53,6 +54,7 @@ class Check:
         strings = check_python(judge, tally, [s for s in sources if s.language is Language.PYTHON])
         strings += check_cpp(judge, tally, [s for s in sources if s.language is Language.CPP])
         check_strings(judge, tally, strings)
+        judge.remembered.save()
         report.findings.sort(key=lambda each: (each.path, each.line, each.column))
         report.undecided.sort(key=lambda each: (each.path, each.line, each.column))
         self._edits = dict(sorted(tally.edits.items(), key=lambda each: each[0].path))

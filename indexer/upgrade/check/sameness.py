@@ -3,7 +3,8 @@
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import followed, resolve
 from indexer.code.resolve.names import Namespace, Symbol
-from indexer.history.symbols.fate import Basis, Step
+from indexer.history.symbols.fate import Step
+from indexer.history.symbols.proposals import Basis
 from indexer.upgrade.check.calls import constructor, parsed, takes_all_calls
 
 # So many of the project's own lines must have swapped one name for the other and nothing else.
@@ -20,9 +21,12 @@ def is_same_thing(step: Step) -> bool:
     successor = step.successor
     if successor is None or successor.is_outside:
         return False
+    found = resolve(step.left.after, successor.name)
+    is_cpp = successor.name.namespace in (Namespace.CPP, Namespace.INCLUDE)
+    if is_cpp and isinstance(found, Symbol) and found.reach < 2:
+        return False  # a user's build does not have it
     if successor.basis in (Basis.DEFINITION, Basis.SCOPE, Basis.ALIAS):
         return True
-    found = resolve(step.left.after, successor.name)
     if successor.basis is not Basis.CALLERS or not isinstance(found, Symbol):
         return False
     old, new = followed(step.left.symbol), followed(found)
