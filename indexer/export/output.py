@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from indexer.errors import BadInput
 from indexer.folder import DataFolder
@@ -40,6 +41,21 @@ def new_folder(out: Path, check: Callable[[], None]) -> Iterator[Path]:
         finally:
             if old.exists() and not target.exists():
                 old.rename(target)
+
+
+@contextmanager
+def new_zip(out: Path, check: Callable[[], None]) -> Iterator[Path]:
+    """A folder to fill, which is then packed as the zip file `out` unless `check` raises."""
+    with _draft(out) as draft:
+        folder = draft / out.stem
+        folder.mkdir(parents=True)
+        yield folder
+        packed = draft.with_name("packed")
+        with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for path in sorted(folder.rglob("*")):
+                archive.write(path, path.relative_to(draft))
+        check()
+        packed.replace(out.resolve())
 
 
 @contextmanager

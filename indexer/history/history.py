@@ -10,6 +10,8 @@ import sys
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES, MAX_QUERY_LENGTH
@@ -112,7 +114,7 @@ class Historian:
         for name in pasted.names:
             # A keyword or a top-level module is not some method that has the same name.
             if pasted.subject in ("keyword", "python") and name.isidentifier():
-                tried.append(self._spelling(name, "symbol", limit))
+                tried.append(self.spelling(name, "symbol", limit))
             elif pasted.subject == "string" and self.trees:
                 tried.append(self.named(f'"{name}"', "symbol", limit))
             else:
@@ -135,15 +137,15 @@ class Historian:
 
     def _name(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         if not self.trees or kind == "path":
-            return self._spelling(name, kind, limit)
+            return self.spelling(name, kind, limit)
         from indexer.history.symbols.story import symbol_history
 
         declared = _DECLARED.match(name)
         typed = name[declared.end() :] if declared else name
-        as_text = partial(self._spelling, name, kind, limit)
+        as_text = partial(self.spelling, name, kind, limit)
         return symbol_history(self.tracer, self.trees, typed, limit, as_text)
 
-    def _spelling(self, name: str, kind: HistoryKind | None, limit: int) -> History:
+    def spelling(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         """The history of a path, or of text that has no definition."""
         from indexer.history.names import home, name_history
 
@@ -185,14 +187,24 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
         return None
     historian = Historian(snapshot, repo=_repo_of(snapshot, query))
     found = historian.about(query.pasted, 1) if query.pasted else historian.named(*subject, limit=1)
-    if is_word and not (found.has_ended or (found.definition and not name.islower())):
-        return None
+    return None if is_word and not settles_word(snapshot, name, found) else brief(found)
+
+
+def settles_word(snapshot: Snapshot, word: str, found: History) -> bool:
+    """Return whether a history is worth showing for a plain word, which may be meant as text."""
+    if word.islower():
+        return found.has_ended and not _is_prose(snapshot, word)
+    return found.has_ended or found.definition is not None
+
+
+def brief(found: History) -> History | None:
+    """Return a history with only the events of an answer, or None if it has nothing to tell."""
     # Of a long chain, where it leaves the name that was asked about and where it ends.
     first = next((e for e in found.events if e.name == found.name and e.to), None)
     kept = sorted(found.events, key=lambda e: (e is first, _weight(e)))[-ANSWER_EVENTS:]
-    found.omitted += len(found.events) - len(kept)
-    found.events = [event for event in found.events if any(event is each for each in kept)]
-    return found if found.events or found.discussion else None
+    events = [event for event in found.events if any(event is each for each in kept)]
+    omitted = found.omitted + len(found.events) - len(kept)
+    return replace(found, events=events, omitted=omitted) if events or found.discussion else None
 
 
 def _is_prose(snapshot: Snapshot, word: str) -> bool:

@@ -41,16 +41,18 @@ class Look(Struct, frozen=True):
     split: bool = False  # side by side
     find: Callable[[str, Literal["added", "removed", "heading"]], Sequence[Span]] | None = None
     opened: Sequence[range] = ()  # unchanged lines to show, by their new numbers
+    numbered: bool = True  # else only the hunks' headers say where the lines are
     url: str = ""  # of this diff, to which the links that expand it add their arguments
 
 
 PLAIN = Look()
+UNNUMBERED = Look(numbered=False)
 
 
-def render_diff(diff: str, file: FileRow) -> Markup:
+def render_diff(diff: str, file: FileRow, look: Look = PLAIN) -> Markup:
     """Return one file's whole diff. A generated page shows its visible text."""
     hunks = visible_hunks(read_hunks(diff)) if file.is_markup else read_hunks(diff)
-    return render_file(diff, file, hunks, PLAIN, visible=file.is_markup)
+    return render_file(diff, file, hunks, look, visible=file.is_markup)
 
 
 def render_file(
@@ -105,7 +107,7 @@ def _table(hunks: Sequence[Hunk], language: Language | None, look: Look, split: 
         if heading := _heading(hunk, look):
             rows.append(banner + heading)
         cells = list(zip(hunk.lines, _code(hunk.lines, language, look), strict=True))
-        rows.extend(_split_rows(cells, look.anchor) if split else _rows(cells, look.anchor))
+        rows.extend(_split_rows(cells, look.anchor) if split else _rows(cells, look))
     return "".join(rows) + "</table>"
 
 
@@ -122,12 +124,12 @@ def _heading(hunk: Hunk, look: Look) -> str:
     return "".join(links) + heading
 
 
-def _rows(cells: Sequence[tuple[Line, str]], anchor: str) -> Iterator[str]:
+def _rows(cells: Sequence[tuple[Line, str]], look: Look) -> Iterator[str]:
     for line, code in cells:
         if line.sign == "\\":
             yield f"<tr class=h><td colspan=2><td>{code}"
             continue
-        named, old, new = _numbers(line, anchor)
+        named, old, new = _numbers(line, look.anchor) if look.numbered else ("", "", "")
         yield f"<tr{_CLASS[line.sign]}{named}><td>{old}<td>{new}<td>{code}"
 
 

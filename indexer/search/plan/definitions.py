@@ -45,7 +45,7 @@ def edits_of(snapshot: Snapshot, name: str, *, case: bool, prefix: bool) -> Edit
         for repo, each in family.items()
     }
     for codebase in family.values() if split(name)[1:] and not prefix else ():
-        for symbol in _reached(codebase, name):
+        for symbol in reached(codebase, name):
             keys[symbol.tree.repo].update(parts_of(symbol))
     edits: Edits = {}
     for repo, codebase in family.items():
@@ -68,7 +68,7 @@ def _ending_in(
                     yield key
 
 
-def _reached(codebase: Codebase, text: str) -> Iterator[Symbol]:
+def reached(codebase: Codebase, text: str) -> Iterator[Symbol]:
     """What a name reaches through re-exports, aliases and bases: today, or else in the past."""
     if "::" in text:
         names = [Name(text, Namespace.CPP)]
