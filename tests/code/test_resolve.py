@@ -39,14 +39,20 @@ PYTHON = {
         def _hidden(): ...
     """,
     "src/kiln/glaze.py": "class Glaze: ...\ndef _hidden(): ...\nlimit = 1\ndel limit\n",
-    "src/kiln/fire.py": "def fire(): ...\ndef heat(): ...\n",
+    "src/kiln/fire.py": """
+        from collections import namedtuple
+        def fire(): ...
+        def heat(): ...
+        Pit = namedtuple("Base", ["warm", "limit"])
+    """,
     "src/kiln/shelf/rack.py": "from ..ovens import Pit\n",
 }
 DYNAMIC = {
     "src/kiln/lazy/__init__.py": "def register(name, module): ...\ndef __getattr__(name): ...\n",
     "src/kiln/plugin.py": 'import kiln.lazy\nkiln.lazy.register("coat", "kiln.glaze")\n',
     "src/kiln/bound.py": """
-        import numpy
+        import io, numpy
+        class Tray(io.RawIOBase): ...
         from clay import register_object
         @register_object("kiln.Brick")
         class Brick: ...
@@ -163,6 +169,7 @@ def test_a_java_name_is_inherited_through_imports_and_picked_by_its_parameters(t
         ("kiln.lazy.anything", Reason.RUN_TIME),
         ("kiln.bound.Brick.secret", Reason.RUN_TIME),
         ("kiln.bound.Grid.shape", Reason.OUTSIDE),
+        ("kiln.bound.Tray.shape", Reason.MISSING),
         ("kiln.bound.numpy.zeros", Reason.OUTSIDE),
         ("kiln.broken.torn", Reason.UNPARSED),
         ("kiln.broken.other", Reason.MISSING),
@@ -176,6 +183,10 @@ def test_absence_is_proof_only_where_every_name_can_be_seen(tree, name, reason):
 def test_names_made_at_run_time_are_found_through_their_registration(tree):
     assert find(tree, "kiln.lazy.coat.Glaze").path == "src/kiln/glaze.py"
     assert find(tree, "kiln.bound.Brick.weight").path == "include/kiln/brick.h"
+
+
+def test_a_member_is_inherited_from_the_standard_library(tree):
+    assert find(tree, "kiln.bound.Tray.readline").definition.target == "io.RawIOBase.readline"
 
 
 def test_a_file_that_does_not_parse_keeps_its_other_symbols(tree):

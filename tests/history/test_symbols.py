@@ -77,8 +77,9 @@ def story(tmp_path_factory):
             "src/kiln/gas/cones.py": CONES,
             "src/kiln/glaze.py": GLAZE + "def dip(pot):\n    pot.coat += 1\n",
             "src/kiln/paint.py": "def mix(a, b):\n    return a | b\ndef brush(pot): ...\n",
+            "src/kiln/net.py": "import torch\nclass Net(torch.Module):\n    def forward(): ...\n",
             "src/kiln/soot.py": "def sweep(): ...\n",
-            "src/kiln/lazy.py": "def dial(): ...\ndef knob(): ...\n",
+            "src/kiln/lazy.py": "def dial(): ...\ndef knob(): ...\ndef bell(): ...\n",
             "include/kiln/shelf.h": SHELF.format("Shelf"),
             "include/kiln/probe.h": PROBE,
             "include/kiln/sensor.h": "namespace kiln {\nstruct Sensor {};\n}\n",
@@ -126,7 +127,8 @@ def story(tmp_path_factory):
     commit(
         "Make controls on demand",
         {
-            "src/kiln/lazy.py": "def __getattr__(name): ...\n",
+            "src/kiln/lazy.py": "def __getattr__(name):\n    return name == 'bell'\n",
+            "src/kiln/net.py": "import torch\nclass Net(torch.Module): ...\n",
             "tests/test_lazy.py": "from kiln import lazy\nlazy.dial()\nlazy.lever()\n",
         },
     )
@@ -160,6 +162,8 @@ def steps(found):
         ("kiln.soot.sweep", "removed", None),
         ("kiln.lazy.knob", "removed", None),  # its module is dynamic, and nothing uses it
         ("kiln.lazy.dial", "unknown", None),  # it lost its definition, and is still in use
+        ("kiln.lazy.bell", "unknown", None),  # `__getattr__` knows of it
+        ("kiln.net.Net.forward", "unknown", None),  # another library's class may have it
         ("kiln.lazy.lever", "present", None),  # it never had one, and is in use
         ("kiln.lazy.crank", "unknown", None),
         ("kiln.paint.mix", "unknown", None),  # its definition no longer parses

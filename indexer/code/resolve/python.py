@@ -1,12 +1,9 @@
 """Look a dotted name up as Python does: packages, re-exports, `import *`, aliases and bases."""
 
-import abc
-import builtins
-import enum
 import re
 import sys
-import typing
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from posixpath import basename, dirname
 
 from indexer.code.outline import Definition, Import, Outline, SymbolKind
@@ -16,12 +13,17 @@ from indexer.code.tree import SourceFile, Tree
 
 _MODULE = whole_file(SymbolKind.MODULE)
 _SOURCES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
-# Bases and decorators from the standard library, which add no names beyond their own.
-_KNOWN = {**vars(typing), **vars(abc), **vars(enum), **vars(builtins)}
+# Where common base classes come from. They are imported to see their members, hence a fixed list.
+_STANDARD_MODULES = {
+    *("abc", "argparse", "ast", "builtins", "collections", "collections.abc", "contextlib"),
+    *("ctypes", "datetime", "enum", "io", "json", "logging", "pathlib", "threading", "typing"),
+}
+# Decorators that add no names to a class.
 _PLAIN_DECORATORS = {"dataclass", "final", "total_ordering", "unique", "runtime_checkable"}
 _REGISTRATION = re.compile(
     r"""(?P<function>[\w.]+)\(\s*["']\w+["'],\s*["'](?P<module>\w+(?:\.\w+)+)["']"""
 )
+_NAMED_TUPLE = re.compile(r"[\w\s.=(]*namedtuple\([^,]*,([^)]*)")
 _DECORATOR_STRING = re.compile(r"""@[\w.]+\(\s*["']([\w.]+)["']""")
 
 # What is being looked up further up the stack, so that a cycle of imports or bases ends.
@@ -160,9 +162,11 @@ def _member(scope: Symbol, name: str, trail: Trail) -> Found:
     if isinstance(target, Absent):
         return Absent(target.reason, scope, name)
     if target.kind is SymbolKind.CLASS:
-        return _class_member(target, name, trail)
+        found = _class_member(target, name, trail)
+        return found if isinstance(found, Symbol) else _tuple_field(target, name) or found
     if target.kind is not SymbolKind.MODULE:
-        return Absent(Reason.OUTSIDE, target, name)  # a value's attributes depend on its type
+        # A value's attributes depend on its type.
+        return _tuple_field(target, name) or Absent(Reason.OUTSIDE, target, name)
     found = _global(target, name, trail)
     if isinstance(found, Absent):
         module = _submodule(target, name)
@@ -171,6 +175,18 @@ def _member(scope: Symbol, name: str, trail: Trail) -> Found:
             return _registered_module(found, trail) or module or found
         return module
     return found
+
+
+def _tuple_field(owner: Symbol, name: str) -> Symbol | None:
+    """A field of `Point = namedtuple("Point", "x y")`, or of a class with such a base."""
+    is_candidate = owner.kind is SymbolKind.CONSTANT or "namedtuple(" in owner.definition.signature
+    fields = _NAMED_TUPLE.match(owner.text) if is_candidate else None
+    if fields is None or name not in re.findall(r"\w+", re.sub(r"#.*", "", fields[1])):
+        return None
+    line, member = owner.definition.line, f"{owner.definition.name}.{name}"
+    return Symbol(
+        owner.tree, owner.path, Definition(member, SymbolKind.PROPERTY, line, line, line, name)
+    )
 
 
 def _global(module: Symbol, name: str, trail: Trail) -> Found:
@@ -295,20 +311,45 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
     )
     if is_open and (bound := _bound_member(owner, file, name)):
         return bound
-    reason = Reason.RUN_TIME if is_open else Reason.MISSING
-    for written in owner.definition.bases or ["object"]:
+    reasons = {Reason.RUN_TIME if is_open else Reason.MISSING}
+    standard = None
+    for written in owner.definition.bases:
         base = _written_in(owner, written, trail | {step})
         found = _member(base, name, trail | {step}) if isinstance(base, Symbol) else base
-        if isinstance(found, Symbol):
+        if isinstance(found, Symbol) and not found.is_opaque:
             return found
-        known = _KNOWN.get(written.rpartition(".")[2])
-        if (isinstance(base, Absent) or base.is_opaque) and known:
-            found = Absent(Reason.OUTSIDE if hasattr(known, name) else Reason.MISSING)
-        elif isinstance(base, Absent):
-            found = Absent(Reason.OUTSIDE)
-        if found.reason is not Reason.MISSING and reason is not Reason.OUTSIDE:
-            reason = found.reason
-    return Absent(Reason.UNPARSED if file.may_hide(name) else reason, owner, name)
+        if isinstance(found, Absent) and (isinstance(base, Absent) or base.is_opaque):
+            found = _foreign_member(owner, written, name)
+        if isinstance(found, Symbol):
+            standard = standard or found
+        else:
+            reasons.add(found.reason)
+    if file.may_hide(name):
+        reasons.add(Reason.UNPARSED)
+    if hasattr(object, name):
+        reasons.add(Reason.OUTSIDE)
+    return standard or Absent(max(reasons, key=list(Reason).index), owner, name)
+
+
+def _foreign_member(owner: Symbol, base: str, name: str) -> Found:
+    """A member of a base class whose source is not at hand."""
+    first, dot, rest = base.partition(".")
+    imported = _written_in(owner, first, frozenset())
+    if isinstance(imported, Symbol):
+        base = imported.definition.target + dot + rest if imported.is_opaque else "."
+    module, _, leaf = base.rpartition(".")
+    if base.startswith(".") or (module and top_level(owner.tree, split(module)[0])):
+        return Absent(Reason.RUN_TIME)  # the project's own compiled class
+    is_standard = (module or "builtins") in _STANDARD_MODULES
+    known = getattr(import_module(module or "builtins"), leaf, None) if is_standard else None
+    if known is None:
+        return Absent(Reason.OUTSIDE)
+    if hasattr(object, name) or not hasattr(known, name):
+        return Absent(Reason.MISSING)
+    line, target = owner.definition.line, f"{base}.{name}"
+    member = f"{owner.definition.name}.{name}"
+    alias = Definition(member, SymbolKind.ALIAS, line, line, line, target, target=target)
+    return Symbol(owner.tree, owner.path, alias, is_opaque=True)
 
 
 def _bound_member(owner: Symbol, file: SourceFile, name: str) -> Symbol | None:

@@ -3,7 +3,7 @@
 import re
 
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve.names import Absent, Name, Namespace, Reason
+from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import MEMBER_KINDS
 from indexer.code.tree import Tree
 from indexer.history.symbols.departures import Departure
@@ -21,12 +21,15 @@ def doubt(tree: Tree, left: Departure, found: Absent) -> str | None:
     elif scope and (scope.is_opaque or scope.kind is SymbolKind.CONSTANT):
         reason = Reason.OUTSIDE
     elif found.reason is not Reason.MISSING and scope and scope.kind is SymbolKind.MODULE:
-        reason = found.reason if is_imported(tree, left.name, found.part) else None
+        is_made = _is_served(scope, found.part) or is_imported(tree, left.name, found.part)
+        reason = found.reason if is_made else None
     return reason.value if reason else None
 
 
-def doubt_of_removal(tree: Tree, left: Departure) -> str | None:
+def doubt_of_removal(tree: Tree, left: Departure, found: Absent) -> str | None:
     """The same, for a name that has no successor."""
+    if found.reason is Reason.OUTSIDE and found.scope and found.scope.kind is SymbolKind.CLASS:
+        return "it may be inherited from a class that is not mirrored"
     is_new = left.after.unread_submodules - left.before.unread_submodules
     if is_new and not left.after.exists(left.symbol.path) and tree.uses(left.name.leaf):
         return "it may have moved to a submodule that is not mirrored"
@@ -41,6 +44,14 @@ def is_imported(tree: Tree, name: Name, part: str) -> bool:
     module = re.escape(parts[parts.index(part, 1) - 1])
     use = re.compile(rf"\b{module}(?:\.|\s+import\s+(?:[\w ]+,\s*)*){re.escape(part)}\b")
     return any(use.search(_NOT_CODE.sub("", line)) for _, _, line in tree.uses(part, "*.py"))
+
+
+def _is_served(module: Symbol, name: str) -> bool:
+    """Whether a module's `__getattr__` has a name as a string."""
+    file = module.tree.source(module.path)
+    hooks = file.by_name.get("__getattr__", []) if file else []
+    texts = (Symbol(module.tree, module.path, hook).text for hook in hooks)
+    return any(f'"{name}"' in text or f"'{name}'" in text for text in texts)
 
 
 def _may_be_patched_in(tree: Tree, left: Departure) -> bool:

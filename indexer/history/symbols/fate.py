@@ -67,7 +67,7 @@ class Tracer:
         while left and isinstance(found, Absent) and len(steps) < MAX_STEPS:
             unsure = doubt(tree, left, found)
             successor = None if unsure else self._proposer.successor(tree, left)
-            if successor is None and (unsure := unsure or doubt_of_removal(tree, left)):
+            if successor is None and (unsure := unsure or doubt_of_removal(tree, left, found)):
                 return Fate(name, tree, "removed" if steps else "unknown", steps, found, unsure)
             steps.append(Step(left, successor))
             if successor is None:

@@ -182,6 +182,8 @@ def _ends_in(key: Key, parts: list[str], is_dotted: bool) -> bool:
     if namespace is Namespace.INCLUDE or (namespace is Namespace.CPP and is_dotted and parts[1:]):
         return False
     own = split(key.name)
+    if "operator " in key.name:
+        return False
     is_constructor = own[-2:] == [key.leaf] * 2 and parts[-2:] != own[-2:]
     return own[-len(parts) :] == parts and not is_constructor
 
@@ -200,9 +202,8 @@ def _ranked(
         return (
             _is_public(key),
             key.kind not in MEMBER_KINDS or bool(parts[1:]),
-            # A class's name may be a common word, so a member's own changes count too.
-            tracer.commits.usage(f"{_context(key)} {key.leaf}", key.path)
-            * (life.changes if _context(key) else 1),
+            # Diffs do not tell one class's member from another's, but its own changes do.
+            life.changes if key.kind in MEMBER_KINDS else tracer.commits.usage(key.leaf, key.path),
             key.kind is not SymbolKind.ALIAS,
             life.is_there,
             life.changes,
@@ -241,11 +242,6 @@ def _is_public(key: Key) -> bool:
     if scoped.namespace_of(key) is Namespace.CPP:
         return is_installed(key.path)
     return not key.leaf.startswith("_")
-
-
-def _context(key: Key) -> str:
-    """The class that code which uses a member tends to name as well."""
-    return split(key.scope)[-1] if key.kind in MEMBER_KINDS else ""
 
 
 def _whole_name(tree: Tree, key: Key, life: _Life, parts: list[str]) -> Name | None:

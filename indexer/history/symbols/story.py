@@ -73,7 +73,7 @@ def symbol_history(
     history.others += [
         Namesake(_askable(each.name), each.kind.value, each.tree.repo, each.path)
         for each in found
-        if each is not meant
+        if each is not meant and _askable(each.name) != typed
     ]
     return history
 
@@ -408,7 +408,5 @@ def _described(name: Name, symbol: Symbol) -> str:
     if symbol.kind is not SymbolKind.REGISTERED and symbol.key.leaf != name.leaf:
         return f"another name for {next(names_of(symbol))}"
     if symbol.kind is SymbolKind.ALIAS:
-        return (
-            f"{'imported from' if symbol.is_opaque else 'an alias of'} {symbol.definition.target}"
-        )
+        return f"{'taken from' if symbol.is_opaque else 'an alias of'} {symbol.definition.target}"
     return "a registered function" if symbol.kind is SymbolKind.REGISTERED else f"a {symbol.kind}"
