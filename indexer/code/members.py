@@ -8,7 +8,7 @@ from functools import partial
 from indexer.code.codebase import Codebase
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import python
-from indexer.code.resolve.names import Absent, Reason, Symbol
+from indexer.code.resolve.names import Absent, Found, Reason, Symbol
 from indexer.code.symbols import Key, split
 from indexer.code.tree import Tree
 from indexer.progress import checkpoint
@@ -58,7 +58,7 @@ def _python_members(codebase: Codebase, scope: str, start: str) -> set[str]:
     found: set[str] = set()
     for tree in codebase.head, *(tree for _, tree in codebase.releases_until(codebase.head)):
         checkpoint()
-        for name in set(_written_in(tree, scope, set())) - found:
+        for name in set(_written_in(python.resolve(tree, scope), set())) - found:
             is_wanted = name.lower().startswith(start) and (start or not name.startswith("_"))
             if is_wanted and _is_member(tree, scope, name):
                 found.add(name)
@@ -73,10 +73,9 @@ def _is_member(tree: Tree, scope: str, name: str) -> bool:
     return not found.is_same(python.top_level(tree, name))
 
 
-def _written_in(tree: Tree, scope: str, seen: set[str]) -> Iterator[str]:
+def _written_in(scope: Found, seen: set[str]) -> Iterator[str]:
     """The names that a module or class might have. Only resolving one tells whether it does."""
-    found = python.resolve(tree, scope)
-    owner = python.followed(found) if isinstance(found, Symbol) else found
+    owner = python.followed(scope) if isinstance(scope, Symbol) else scope
     if not isinstance(owner, Symbol) or owner.path in seen:
         return
     if owner.kind is SymbolKind.CLASS:
@@ -86,18 +85,15 @@ def _written_in(tree: Tree, scope: str, seen: set[str]) -> Iterator[str]:
         seen.add(owner.path)
         yield from _defined_in(owner)
         directory, _, file_name = owner.path.rpartition("/")
-        package = python.module_name(owner.tree, owner.path).split(".")
         if file_name.startswith("__init__."):
             names = (each.removesuffix(".py") for each in owner.tree.names(directory))
             yield from (name for name in names if name.isidentifier() and name != "__init__")
-        else:
-            package.pop()
         file = owner.tree.source(owner.path)
         for each in file.outline.imports if file else ():
             if each.name != "*":
                 yield each.name
             else:
-                yield from _written_in(tree, _absolute(package, each.source), seen)
+                yield from _written_in(python.source_of(owner, each), seen)
 
 
 def _defined_in(owner: Symbol) -> Iterator[str]:
@@ -106,9 +102,3 @@ def _defined_in(owner: Symbol) -> Iterator[str]:
         scope, _, leaf = name.rpartition(".")
         if leaf and scope == owner.definition.name:
             yield leaf
-
-
-def _absolute(package: list[str], source: str) -> str:
-    rest = source.lstrip(".")
-    dots = len(source) - len(rest)
-    return ".".join(filter(None, [*package[: len(package) - dots + 1], rest])) if dots else rest

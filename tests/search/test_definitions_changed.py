@@ -42,6 +42,8 @@ def project(tmp_path_factory):
             "kit/old.py": "from .inner import spare\n",
             "kit/inner.py": "def spare():\n    return 1\n",
             "other/__init__.py": "def take():\n    return 1\n",
+            "ops/__init__.py": "from .scale import *\n",
+            "ops/scale.py": "def scale(): ...\ndef scale3d(): ...\n",
             "app/__init__.py": "numpy.array(arrange)\n",
             "include/kit/pool.h": header("Size", 1),
         },
@@ -127,6 +129,7 @@ def offered(snapshot, prefix):
     [
         ("kit.p", {"kit.Pool": False, "kit.pools": False}),
         ("kit.pools.", {"kit.pools.Pool": False}),
+        ("ops.s", {"ops.scale": False, "ops.scale3d": False}),
         ("kit.ol", {"kit.old": True}),
         ("kit.old.", {"kit.old.spare": True}),
         ("kit.Pool.t", {"kit.Pool.take": True}),

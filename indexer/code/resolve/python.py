@@ -41,6 +41,11 @@ def resolve_in(tree: Tree, path: str, written: str) -> Found:
     return found if isinstance(found, Symbol) else resolve(tree, written)
 
 
+def source_of(module: Symbol, statement: Import) -> Found:
+    """The module from which one of a module's statements imports."""
+    return _source(module, statement.source, frozenset())
+
+
 def followed(symbol: Symbol, trail: Trail = frozenset()) -> Found:
     """What an alias stands for. Any other symbol stands for itself."""
     if symbol.is_opaque:
