@@ -30,6 +30,7 @@ class CrawlReport(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
+        """One line with the crawl's counts and its first error."""
         work = (
             f"{counted(self.new_mails, 'new mail')}, {counted(self.months, 'month')} checked,"
             f" {counted(self.requests, 'request')}"
@@ -53,10 +54,12 @@ class Journal:
                 self.state.retry_at = before.retry_at
 
     def save(self) -> None:
+        """Write the crawl's state to the store, where `status` reads it."""
         self.state.updated = int(time.time())
         coverage.save_crawl(self.store, self.state)
 
     def plan(self, months: list[Month], unmet: list[Month]) -> None:
+        """Record how many `months` will be visited. Those never seen, `unmet`, show as waiting."""
         self.state.months_total = len(months)
         with self.store.transaction():
             for month in unmet:
@@ -69,6 +72,7 @@ class Journal:
         self._progress("Crawling", self.state.months_done, self.state.months_total)
 
     def end_month(self, state: MonthState) -> None:
+        """Store a month's state, and add its error and its missing mails to the crawl's errors."""
         self.state.months_done += 1
         if state.error:
             self.error(f"{state.list} {state.month}: {state.error}.")
@@ -79,6 +83,7 @@ class Journal:
         self._progress("Crawling", self.state.months_done, self.state.months_total)
 
     def name_mails(self, state: MonthState, causes: dict[str, str], fate: str) -> None:
+        """Add an error that calls mails `fate`, such as "missing". `causes` is by permalink."""
         if not causes:
             return
         named = [f"{permalink} ({cause})" for permalink, cause in causes.items()]
@@ -89,10 +94,12 @@ class Journal:
         )
 
     def error(self, message: str) -> None:
+        """Add an error, which fails the crawl. Unprintable characters become `?`."""
         # Parts of it come from the archive, and it is shown on terminals.
         self.state.errors.append("".join(c if c.isprintable() else "?" for c in message))
 
     def cannot_write(self, error: sqlite3.OperationalError) -> None:
+        """Add an error for a full, failing or locked disk. Any other `error` is raised again."""
         if not is_environmental(error):
             raise error
         message = f"Cannot write to {self.store.path}: {explained(error)}."
@@ -100,12 +107,14 @@ class Journal:
             self.error(message)
 
     def stop(self, stop: CrawlStopped) -> None:
+        """Record why the crawl ends early, and any pause that the archive asked for."""
         self.error(str(stop))
         self.state.unreachable = isinstance(stop, Unreachable)
         if isinstance(stop, AskedToWait) and stop.seconds:
             self.state.retry_at = int(time.time() + min(stop.seconds, LONGEST_PAUSE)) + 1
 
     def finish(self) -> None:
+        """Store the crawl's outcome. Months that were not reached count as an error."""
         state = self.state
         if left := (state.months_total or 0) - state.months_done:
             self.error(f"{counted(left, 'month')} left for the next crawl, from {state.current}.")

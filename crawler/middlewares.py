@@ -37,12 +37,14 @@ class PermissionMiddleware:
         self._refusal: CrawlStopped | None = CrawlStopped("Cannot read the archive's robots.txt.")
 
     def process_request(self, request: Request) -> None:
+        """Raise `CrawlStopped` if robots.txt could not be read."""
         if _is_for_robots(request):
             request.meta["download_maxsize"] = MEGABYTE
         elif self._refusal:
             raise self._refusal
 
     def process_response(self, request: Request, response: Response) -> Response:
+        """Note whether robots.txt was read. Raises `RequestFailed` for a redirect elsewhere."""
         if 300 <= response.status < 400:
             target = (response.headers.get("Location") or b"").decode(errors="replace")
             if not _stays(request.url, target):
@@ -61,6 +63,7 @@ class PermissionMiddleware:
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
+        """If it was robots.txt that failed, refuse all later requests."""
         if not _is_for_robots(request):
             return
         if isinstance(exception, CrawlStopped):
@@ -117,6 +120,7 @@ class PatienceMiddleware:
         self._retry_wait = 0
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
+        """Retry a 429 or a 5xx after a pause. Stop the crawl if the archive stays too busy."""
         self._last_reply = time.monotonic()
         cause = f"HTTP {response.status}"
         asked = _retry_after(response)
@@ -134,6 +138,10 @@ class PatienceMiddleware:
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        """Retry a broken reply, unless the spider has another way to the mail.
+
+        If the archive has not answered at all yet, stop the crawl as `Unreachable`.
+        """
         if not isinstance(exception, BrokenReply):
             return None
         if self._last_reply is None and not isinstance(exception, ReplyTooLarge):

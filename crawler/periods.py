@@ -18,10 +18,12 @@ class Month(Struct, frozen=True):
 
     @property
     def query(self) -> str:
+        """The period as the archive's API takes it."""
         return self.name
 
     @property
     def epochs(self) -> range:
+        """The period in seconds since 1970."""
         return month_epochs(self.name)
 
     def __str__(self) -> str:
@@ -41,10 +43,12 @@ class Days(Struct, frozen=True):
 
     @property
     def query(self) -> str:
+        """The period as the archive's API takes it."""
         return f"dfr={_iso(self.first)}|dto={_iso(self.last)}"
 
     @property
     def epochs(self) -> range:
+        """The period in seconds since 1970."""
         return range(self.first * DAY, (self.last + 1) * DAY)
 
     def split(self) -> list["Days"]:

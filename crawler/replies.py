@@ -72,10 +72,15 @@ def is_unknown_request(status: int, body: bytes) -> bool:
 
 
 def read_counts(body: bytes) -> dict[str, int]:
+    """Return the number of mails by month. Raises `RequestFailed` for any other reply."""
     return _decode(body, _Counts, "the month counts").active_months
 
 
 def read_manifest(body: bytes, epochs: range) -> list[ListedMail]:
+    """Return the mails in a list of ids.
+
+    Raises `RequestFailed` if it is malformed, is cut short, or has mail outside `epochs`.
+    """
     manifest = _decode(body, _Manifest, "a list of ids")
     if manifest.hits != len(manifest.emails):
         raise RequestFailed(f"the list of ids holds {len(manifest.emails)} of {manifest.hits}")
@@ -102,6 +107,7 @@ def whole_mails(mbox: bytes, *, cut: bool) -> Iterator[bytes]:
 
 
 def check_source(body: bytes) -> bytes:
+    """Return `body` if it is a raw mail, or raise `RequestFailed`."""
     headers, _ = split_mail(body)
     if not any(name in headers for name in ("Message-ID", "From", "Subject")):
         raise _unexpected(body, "a mail")
@@ -109,11 +115,13 @@ def check_source(body: bytes) -> bytes:
 
 
 def check_masked_mail(body: bytes) -> bytes:
+    """Return `body` if it is the archive's JSON for a mail, or raise `RequestFailed`."""
     _decode(body, _MaskedMail, "a mail")
     return body
 
 
 def read_month_links(body: bytes) -> list[str]:
+    """Return the months that a list's page links to. Raises `RequestFailed` for another page."""
     if body.startswith(_NO_DATA):
         return []
     months = _MONTH_LINK.findall(_page_text(body, b"/list.html?"))
@@ -140,6 +148,7 @@ def count_replies(thread_page: bytes) -> int:
 
 
 def check_thread_page(body: bytes) -> bytes:
+    """Return `body` if it is a thread's page, or raise `RequestFailed`."""
     _page_text(body, b"/thread")
     return body
 

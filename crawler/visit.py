@@ -117,13 +117,11 @@ class Visit:
         self.missing |= failed
 
     def stored(self) -> int:
+        """How many of the month's mails the store has."""
         return count_stored(self._store, self.month.list, self.month.name, self.via)
 
     def account_for(self, listing: Listing, *, saw_all: bool = False) -> None:
-        """Set what was found against the archive's count. The rest is hidden, or is an error.
-
-        `saw_all` says that something other than the listing showed all the mail that is served.
-        """
+        """Check what was found against the archive's count. The rest is hidden, or an error."""
         held = self.stored() + self.replies + len(self.skipped)
         found = len(listing.entries) if listing.certain else held
         unseen = max(0, (self.month.count or 0) - found)

@@ -14,6 +14,7 @@ WRONG_USAGE = 2
 
 @contextmanager
 def reported_failures() -> Iterator[None]:
+    """Print a failure that users can act on, and exit with 1 or 2. Other errors pass through."""
     try:
         yield
     except BrokenPipeError:

@@ -14,6 +14,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def summary(response: SearchResponse) -> str:
+    """The lines below a search's results: the total, how the query was read, and suggestions."""
     total = ("" if response.total_exact else "At least ") + counted(response.total, "result")
     shown = f", {len(response.results):,} shown" if len(response.results) < response.total else ""
     lines = [f"{total} for {response.query.text or 'everything'}{shown}", *response.query.dates]
@@ -28,6 +29,7 @@ def summary(response: SearchResponse) -> str:
 
 
 def result_lines(result: ResultView) -> Iterator[str]:
+    """One result as `search` prints it."""
     label = style(plain(_short(result.id)), fg="yellow")
     yield f"{label} {style(plain(result.subject), bold=True)}"
     facts = [(result.date or "undated")[:10], result.repo, result.author, result.release]
@@ -82,6 +84,7 @@ def _excerpt(line: LineView) -> str:
 
 
 def whole_result_lines(result: ResultView, related: Related) -> Iterator[str]:
+    """One result as `show` prints it, without the diffs."""
     yield style(plain(f"{result.kind} {result.id}"), fg="yellow")
     dated = "Pushed" if result.kind == "commit" else "Opened"
     facts = {
@@ -141,6 +144,7 @@ def _indented(text: str) -> str:
 
 
 def diff_lines(diff: str) -> Iterator[str]:
+    """A diff's lines in colour, made safe for a terminal."""
     for line in plain(diff).removesuffix("\n").split("\n"):
         yield style(line, fg=_DIFF_COLOURS[line[0]]) if line[:1] in _DIFF_COLOURS else line
 

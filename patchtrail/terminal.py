@@ -21,10 +21,12 @@ def plain(text: str) -> str:
 
 
 def tell(message: str) -> None:
+    """Print a message on standard error, made safe for a terminal."""
     click.echo(plain(message), err=True)
 
 
 def print_json(value: object, *, one_line: bool = False) -> None:
+    """Print JSON: indented on a terminal, unless `one_line`."""
     encoded = msgspec.json.encode(value)
     click.echo(msgspec.json.format(encoded) if sys.stdout.isatty() and not one_line else encoded)
 

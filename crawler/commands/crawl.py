@@ -34,6 +34,7 @@ class Arguments(msgspec.Struct, forbid_unknown_fields=True):
 
 class Command(crawl.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        """Crawl with the spider named in `args`, index, and set `exitcode`. Raises `UsageError`."""
         if args not in (["mbox"], ["plain"]):
             raise UsageError("Name one spider: mbox or plain.", print_help=False)
         folder = DataFolder.default()

@@ -78,6 +78,7 @@ class ArchiveSpider(Spider):
         return [month for month in months if month in self.scope]
 
     def plan(self, months: list[Month]) -> list[Visit]:
+        """Return a visit for each month that needs one, then for a few that are due a recheck."""
         known: Known = {(s.list, s.month): s for s in coverage.months(self.journal.store)}
         damaged = coverage.damaged_by_month(self.journal.store)
         due = due_months(months, known, damaged, self.via, recheck=self.scope.recheck)

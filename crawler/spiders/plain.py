@@ -58,9 +58,11 @@ class PlainSpider(ArchiveSpider):
         await visit.one_by_one((t for t in threads if self.has_news(visit, t)), self.fetch_thread)
 
     def has_news(self, visit: Visit, thread: ListedMail) -> bool:
+        """Whether a thread is not stored, or has more replies than its stored pages."""
         return not visit.held(thread, *Form) or self.replies_held(visit, thread) < thread.replies
 
     def replies_held(self, visit: Visit, thread: ListedMail) -> int:
+        """The most replies on any stored page of a thread."""
         pages = (self.journal.store.read(number).data for number in visit.held(thread, Form.PAGE))
         return max(map(count_replies, pages), default=0)
 

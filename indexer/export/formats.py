@@ -147,10 +147,12 @@ def _sound_and_damaged(
 
 
 def jsonl(results: Iterable[ResultView]) -> Iterator[bytes]:
+    """One line of JSON for each result."""
     return (msgspec.json.encode(result) + b"\n" for result in results)
 
 
 def csv_rows(results: Iterable[ResultView]) -> Iterator[bytes]:
+    """The header with a byte-order mark, then one chunk of CSV rows for each result."""
     # Without the mark, Excel reads UTF-8 as the system's legacy encoding.
     yield codecs.BOM_UTF8 + _encoded([[*RESULT_COLUMNS, *FILE_COLUMNS]])
     for result in results:

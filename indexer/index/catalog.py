@@ -85,12 +85,14 @@ class Catalog:
         return [_decode(record) for (record,) in found]
 
     def add_records(self, records: Iterable[tuple[int, AnyRecord]]) -> None:
+        """Store records, each under its row number."""
         encode = msgspec.msgpack.Encoder().encode
         self.db.executemany(
             "INSERT INTO records VALUES (?, ?)", ((row, encode(each)) for row, each in records)
         )
 
     def next_row(self) -> int:
+        """The lowest row number above all that were ever used."""
         return int(self._select("SELECT max(row) FROM records")[0][0] or 0) + 1
 
     def covers(self, key: str) -> list[int]:
@@ -98,21 +100,26 @@ class Catalog:
         return [row for (row,) in self._select("SELECT row FROM covers WHERE key = ?", key)]
 
     def add_cover(self, key: str, row: int) -> None:
+        """Record a row as a cover of the result with this key."""
         self.db.execute("INSERT INTO covers VALUES (?, ?)", [key, row])
 
     def linked_copies(self, key: str) -> list[int]:
+        """The numbers of the copies that bear on the results with this key."""
         return [copy for (copy,) in self._select("SELECT copy FROM links WHERE key = ?", key)]
 
     def link(self, copy: int, keys: Iterable[str]) -> None:
+        """Record that a copy bears on the results with these keys."""
         self.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", [(k, copy) for k in keys])
 
     def path_number(self, repo: str, path: str) -> int:
+        """Return a path's number, giving it one if it is new."""
         key = [repo, path]
         if known := self._select("SELECT id FROM paths WHERE repo = ? AND path = ?", *key):
             return int(known[0][0])
         return self.db.execute("INSERT INTO paths VALUES (NULL, ?, ?)", key).lastrowid or 0
 
     def paths(self) -> list[tuple[int, str, str]]:
+        """The number, repository and text of every path."""
         return self._select("SELECT id, repo, path FROM paths")
 
     def set_mails(self, copy: int, mails: Iterable[tuple[int, bool, bool]]) -> None:
@@ -143,12 +150,14 @@ class Catalog:
         return int(self._select(query, after)[0][0])
 
     def watermark(self, generation: int) -> Watermark:
+        """How far a Whoosh generation has read the store. Raises `IndexUnusable` if unknown."""
         found = self._select("SELECT position, key FROM watermark WHERE generation = ?", generation)
         if not found:
             raise IndexUnusable("the catalog is older than the index")
         return Watermark(*found[0])
 
     def problems(self) -> list[str]:
+        """What SQLite's own check finds wrong with the file."""
         return [found for (found,) in self._select("PRAGMA quick_check") if found != "ok"]
 
     def set_watermark(self, generation: int, watermark: Watermark) -> None:

@@ -136,7 +136,7 @@ def _totals(files: list[FileRow]) -> tuple[int | None, int | None]:
 
 
 def _best_files(seen: list[Sighting], deployed: bool) -> list[FileRow]:
-    """Each file once, with its best diff. A clone's list is the whole truth."""
+    """Each file once, with its best diff. If git gave a list of files, only those are kept."""
     files: list[FileRow] = []
     for sighting in seen:
         rows = [sighting.parsed.file_row(f, deployed=deployed) for f in sighting.commit.files]

@@ -27,6 +27,7 @@ class PathList:
         self._encoded: dict[bool, tuple[bytes, np.ndarray]] = {}
 
     def matching(self, find: LineFinder, case: bool) -> np.ndarray:
+        """The numbers of the paths that `find` finds. Unless `case`, they are folded first."""
         if case not in self._encoded:
             text = (self._text if case else fold(self._text)).encode()
             self._encoded[case] = text, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
@@ -69,14 +70,17 @@ class KnownPaths:
 
     @cached_property
     def written(self) -> PathList:
+        """Every path as the mail or git gave it."""
         return PathList({number: path for number, (_, path) in self.entries.items()})
 
     @cached_property
     def inferred(self) -> PathList:
+        """The whole paths that shortened ones were completed to."""
         completions = ((number, self.completed(*entry)) for number, entry in self.entries.items())
         return PathList({number: path for number, path in completions if path})
 
     def rows(self, path_numbers: np.ndarray) -> BitMap:
+        """The rows that have any of these paths."""
         if not len(path_numbers):
             return BitMap()
         wanted = np.zeros(len(self.use_counts), np.bool_)

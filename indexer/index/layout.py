@@ -57,6 +57,7 @@ class Layout:
         return dict(zip(names, counts.tolist(), strict=True))
 
     def rows(self, ordinal: int) -> range:
+        """The row numbers of a result's files or mails."""
         first = self.first.item(ordinal)
         return range(first, first + self.count.item(ordinal))
 

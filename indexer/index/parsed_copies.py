@@ -30,6 +30,7 @@ def commit_key(repo: str, commit_id: str) -> str:
 
 
 def is_too_long(span: Span | None) -> bool:
+    """Whether a stretch of text is more than one row may index."""
     return span is not None and span[1] - span[0] > MAX_ROW_TEXT
 
 
@@ -64,9 +65,11 @@ class ParsedCopy:
         return min(epochs or envelopes, default=None)
 
     def lists(self, mail: Mail) -> set[str]:
+        """The addresses of the lists that a mail names, or that this copy came from."""
         return {name for name in (mail.list, *(origin.list for origin in self.origins)) if name}
 
     def source(self, mail: Mail) -> CopyRef:
+        """A reference to this copy of a mail, with its archive link if it has one."""
         linked = [(o.archive or "", o.permalink) for o in self.origins if o.permalink]
         archive, permalink = min(linked, default=(None, None))
         address = min(self.lists(mail), default=None)
@@ -81,6 +84,7 @@ class ParsedCopy:
         return TextRef(self.number, self.offset, start, end)
 
     def file_row(self, file: FileChange, *, deployed: bool = False) -> FileRow:
+        """The row for one of this copy's files. A `deployed` file counts as generated."""
         return FileRow(
             file.path,
             file.old_path,
@@ -115,6 +119,7 @@ class ParsedCopy:
 
     @cached_property
     def placed(self) -> dict[str, list[str]]:
+        """The commit ids of a placement, by result key. It is empty for other forms."""
         groups = defaultdict(list)
         if placement := self.content.placement:
             for commit_id in placement.commits:
@@ -146,6 +151,7 @@ class ParsedCopyCache:
         self._bytes = 0
 
     def get(self, number: int) -> ParsedCopy:
+        """Return a copy, parsing it unless it was used lately."""
         parsed = self._kept.pop(number, None)
         if parsed is None:
             parsed = ParsedCopy(self._store, number)

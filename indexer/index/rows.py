@@ -60,14 +60,17 @@ class FileRow(Record, frozen=True, tag=1):
 
     @property
     def paths(self) -> tuple[str, ...]:
+        """The path, and the old one if the file was renamed or copied."""
         return (self.path,) if self.old_path is None else (self.path, self.old_path)
 
     @property
     def size(self) -> int:
+        """The diff's length in characters."""
         return self.diff.end - self.diff.start if self.diff else 0
 
     @property
     def partial(self) -> bool:
+        """Whether the diff is cut or missing."""
         return self.diff is None or self.cut
 
     @property
@@ -89,10 +92,12 @@ class MailRow(Record, frozen=True, tag=2):
 
     @property
     def paths(self) -> tuple[str, ...]:
+        """The paths of the code that the mail quotes."""
         return tuple(dict.fromkeys(path for file in self.files for path in file.paths))
 
     @property
     def size(self) -> int:
+        """The body's length in characters."""
         return self.body.end - self.body.start
 
 
@@ -139,10 +144,12 @@ class Result(Record, frozen=True, tag=3):
 
     @property
     def rows(self) -> range:
+        """The row numbers of its files or mails."""
         return range(self.first_row, self.first_row + self.row_count)
 
     @property
     def size(self) -> int:
+        """The message's length in characters."""
         return len(self.message or "")
 
     @property

@@ -98,6 +98,7 @@ class Snapshot:
                     raise
 
     def is_latest(self) -> bool:
+        """Whether the index has had no commit since this snapshot was opened."""
         # This also notices a reindex, which removes the folder that it swaps out.
         return self.postings.is_latest()
 
@@ -131,6 +132,7 @@ class Snapshot:
         return cast("list[Row]", self.records(numbers))
 
     def records(self, numbers: Sequence[int]) -> list[Result | Row]:
+        """The records with these row numbers. Raises `IndexUnusable` if one is missing."""
         checkpoint()
         with self._lock:
             return self._catalog.records(numbers)
@@ -178,6 +180,7 @@ class Snapshot:
 
     @cached_property
     def partial_commits(self) -> int:
+        """How many commits have a diff that is cut or missing."""
         return len(self.layout.ordinals(self.flagged("partial") - self.flagged("discussion")))
 
     @cached_property
@@ -199,6 +202,7 @@ class Snapshot:
 
     @cached_property
     def repos(self) -> Labels:
+        """The repository of each result."""
         names = sorted(self.postings.terms("repo"))
         return Labels(self.layout, {name: self.postings.rows("repo", name) for name in names})
 

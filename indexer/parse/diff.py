@@ -104,6 +104,7 @@ def before_shortening(line: str) -> str | None:
 
 
 def has_shortened_line(text: str, start: int, end: int) -> bool:
+    """Whether the mailer shortened a line between two offsets."""
     while (mark := text.find(CUT_MARK + "\n", start, end)) >= 0:
         if mark - text.rfind("\n", 0, mark) >= _SHORTEST_CUT_LINE:
             return True

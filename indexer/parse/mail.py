@@ -90,6 +90,7 @@ def without_padding(text: str) -> str:
 
 
 def thread_ids(references: str, in_reply_to: str) -> tuple[str, ...]:
+    """The distinct Message-IDs in these two headers, in order."""
     return tuple(dict.fromkeys(_MESSAGE_ID.findall(f"{references} {in_reply_to}")))
 
 

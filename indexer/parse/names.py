@@ -18,6 +18,7 @@ def repo_from(location: str) -> str:
 
 
 def branch_from(ref: str) -> str | None:
+    """`main` for `refs/heads/main`, or None for a ref that is no branch."""
     return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
 
 

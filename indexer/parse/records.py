@@ -96,7 +96,7 @@ class Placement(Struct, frozen=True, omit_defaults=True):
 
     @property
     def precedence(self) -> tuple[int, int, str]:
-        """Of the placements of one commit, the least holds."""
+        """A sort key. Of one commit's placements, the one that sorts first is used."""
         return -self.serial, self.tagged, self.tag or ""
 
 

@@ -141,6 +141,7 @@ def _views(
 
 
 def query_view(matches: Matches) -> QueryView:
+    """How the query was understood: its text, order, dates and any pasted error."""
     dates = [f"{term} is {period}" for term, period in matches.plan.periods.items()]
     query = matches.query
     pasted = query.pasted.line if query.pasted else None

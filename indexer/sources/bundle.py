@@ -92,8 +92,9 @@ class BundleImport:
         self.read = self.new = self.from_clones = 0
 
     def take(self, source: Readable) -> None:
-        """Raises `BadInput` and stores nothing if the bundle is damaged. Without a usable git it
-        stores the mail, and then raises.
+        """Check a bundle and store it. Raises `BadInput`, having stored nothing, if it is damaged.
+
+        Without a usable git it stores the mail, and then raises.
         """
         folder = DataFolder(self._store.path.parent)
         # It is read twice. A copy of our own allows that for a pipe, and cannot change between.
@@ -245,7 +246,7 @@ def _unpacked(body: IO[bytes]) -> Iterator[tuple[BundleRecord, bytes]]:
 
 
 def _checked(record: BundleRecord) -> BundleRecord:
-    """A checksum shows that a bundle is whole, not that whoever made it meant well."""
+    """Return a record, or raise `BadInput` for a size, time or address that no export writes."""
     times: list[int | None] = []
     if isinstance(record, MonthRecord):
         times = [record.state.checked]
@@ -263,7 +264,7 @@ def _checked(record: BundleRecord) -> BundleRecord:
 
 
 def _identified(record: CopyRecord, data: bytes) -> Copy:
-    """A bundle carries no keys: a false one could pass for another mail and keep it out."""
+    """Work out a copy's key from its bytes. A key taken on trust could keep another mail out."""
     if record.form is Form.MAIL:
         return Copy(Form.MAIL, raw_mail(data).copy.key, data)
     if record.form is Form.PAGE and not record.crawled:

@@ -80,6 +80,6 @@ class Clone(Mirror):
 
 @contextmanager
 def open_clone(location: Path) -> Iterator[Clone]:
-    """Raises `BadInput` if there is no clone at `location`, or no usable git."""
+    """Open the clone at `location` for reading. Raises `BadInput` if there is none, or no git."""
     with TemporaryDirectory(prefix="patchtrail-git-") as scratch:
         yield Clone(location, Path(scratch))

@@ -74,6 +74,7 @@ class CrawlState(Struct):
 
     @property
     def running(self) -> bool:
+        """Whether the crawl has not finished, and has written its state lately."""
         return self.finished is None and time.time() - self.updated < LONGEST_SILENCE
 
 
@@ -102,6 +103,7 @@ def next_crawl(store: Store) -> int | None:
 
 
 def set_next_crawl(store: Store, when: float | None) -> None:
+    """Record when the next crawl is due, in seconds since 1970, or None if none is."""
     store.set_note("crawl", "next", "" if when is None else str(int(when)))
 
 

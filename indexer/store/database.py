@@ -10,6 +10,7 @@ WRITE_WAIT_SECONDS = 120
 
 
 def connect(path: Path, *, create: bool) -> sqlite3.Connection:
+    """Open a file in autocommit mode. Raises `sqlite3.OperationalError` if that fails."""
     return sqlite3.connect(
         f"{file_uri(path)}?mode={'rwc' if create else 'rw'}",
         uri=True,

@@ -104,6 +104,7 @@ class Store:
         self.db.close()
 
     def transaction(self) -> AbstractContextManager[None]:
+        """Group writes so that all or none are stored. It can be nested."""
         return transaction(self.db)
 
     def add(self, copy: Copy, origin: Origin) -> bool:
@@ -136,7 +137,7 @@ class Store:
         return known is None
 
     def read(self, number: int) -> Copy:
-        """Raises `DamagedCopy` if it fails its checksum, and notes that for `damaged`."""
+        """Return a copy. Raises `DamagedCopy` if it fails its checksum, and notes it as damaged."""
         try:
             return self._unpack(number)
         except DamagedCopy:
@@ -211,6 +212,7 @@ class Store:
         return int(self.db.execute("SELECT max(id) FROM copies").fetchone()[0] or 0)
 
     def with_permalink(self, permalink: str) -> list[tuple[int, Form]]:
+        """The number and form of each copy that has this permalink."""
         rows = self.db.execute(
             "SELECT DISTINCT id, form FROM origins JOIN copies ON copy = id WHERE permalink = ?",
             [permalink],
@@ -227,9 +229,11 @@ class Store:
         return [(number, Form(form), permalink) for number, form, permalink in rows]
 
     def position(self) -> int:
+        """The position of the newest origin, or 0 in an empty store."""
         return int(self.db.execute("SELECT max(position) FROM origins").fetchone()[0] or 0)
 
     def count_after(self, position: int) -> int:
+        """How many copies have arrived, or gained an origin, after a position."""
         query = "SELECT count(DISTINCT +copy) FROM origins WHERE position > ?"
         return int(self.db.execute(query, [position]).fetchone()[0])
 

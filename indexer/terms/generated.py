@@ -111,6 +111,7 @@ def visible_text(lines: str) -> str:
 
 
 def is_anchor_hash(name: str) -> bool:
+    """Whether a name is a hash that Doxygen made up for a link."""
     return len(name) >= 32 and _ANCHOR_HASH.fullmatch(name) is not None
 
 

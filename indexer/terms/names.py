@@ -98,6 +98,7 @@ def _looks_random(name: str, part_count: int) -> bool:
 
 
 def name_key(person: str) -> str:
+    """A person's name as folded words, with one space between them."""
     return " ".join(NAME.findall(fold(respell(person))))
 
 

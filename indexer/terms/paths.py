@@ -29,6 +29,7 @@ def segment_runs(path: str) -> list[str]:
 
 
 def extension(path: str) -> list[str]:
+    """The file's folded extension as a list of one term, or an empty list."""
     _, dot, ending = known_part(path).rpartition("/")[2].rpartition(".")
     return [fold(ending)] if dot and ending else []
 

@@ -34,6 +34,7 @@ def _seconds(ctx: click.Context, param: click.Parameter, value: str | None) -> f
 
 
 def crawl_options(command: Command) -> Command:
+    """Add the options that `crawl` and `up` share."""
     options = [
         click.option("--list", "lists", multiple=True, metavar="ADDRESS", help="A list to crawl."),
         click.option("--archive", metavar="URL", help="The Pony Mail archive that holds it."),

@@ -11,6 +11,7 @@ from patchtrail.commands.fetching import Command, chosen_settings, crawl_options
 
 
 def server_options(command: Command) -> Command:
+    """Add the options that `up`, `serve` and `demo` share."""
     options: list[Callable[[Command], Command]] = [
         click.option("--host", default="127.0.0.1", show_default=True, help="Where to listen."),
         click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True),

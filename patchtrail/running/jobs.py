@@ -60,6 +60,7 @@ class Job:
         return self._process.returncode == 0
 
     def stop(self) -> None:
+        """Ask the process to end by closing its input, and kill it after `STOP_SECONDS`."""
         try:
             self._process.communicate(timeout=STOP_SECONDS)  # closes its standard input
         except subprocess.TimeoutExpired:

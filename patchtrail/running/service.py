@@ -44,6 +44,7 @@ class Schedule(ABC):
         self._job: Job | None = None
 
     def tick(self) -> None:
+        """Start the job if it is due, or note its outcome if it has ended. This never waits."""
         try:
             if self._job is None:
                 self._job = self.start() if time.time() >= self._due else None
@@ -65,13 +66,15 @@ class Schedule(ABC):
             self._job.stop()
 
     @abstractmethod
-    def start(self) -> Job | None: ...
+    def start(self) -> Job | None:
+        """Start the job, or return None if there is nothing to do."""
 
     @abstractmethod
-    def pause(self) -> float: ...
+    def pause(self) -> float:
+        """Seconds from the end of a job to the next start."""
 
     def ended(self, next_due: float) -> None:  # noqa: B027 - only some have anything to add
-        pass
+        """Called after each job, with the time at which the next one is due."""
 
 
 class Indexing(Schedule):
@@ -91,6 +94,7 @@ class Mirroring(Schedule):
         self._is_wanted = True
 
     def wake(self) -> None:
+        """Fetch as soon as no fetch is running."""
         self._is_wanted, self._due = True, 0
 
     def start(self) -> Job | None:

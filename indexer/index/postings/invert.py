@@ -40,6 +40,7 @@ class Numbering(defaultdict[str, int]):
         super().__init__(count().__next__)
 
     def of(self, strings: Iterable[str]) -> Numbers:
+        """The number of each string. A new string gets the next free one."""
         return np.fromiter(map(self.__getitem__, strings), np.uint32)
 
 

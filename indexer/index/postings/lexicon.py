@@ -116,6 +116,7 @@ class Lexicon:
         return b"".join([*(self._block(number)[:-1] for number in numbers), b"\n"])
 
     def find(self, term: bytes) -> int | None:
+        """A term's number, or None if it is absent."""
         hashed = crc32(term)
         if not self._bloom[(hashed >> 3) % len(self._bloom)] >> (hashed & 7) & 1:
             return None
@@ -130,13 +131,16 @@ class Lexicon:
         return terms.intersection(self._blocks_joined(n - 1 for n in following).split(b"\n")[1:-1])
 
     def first_from(self, term: bytes) -> int:
+        """The number of the first term that does not sort before `term`."""
         block = max(0, bisect_right(self._firsts, term) - 1)
         return block * BLOCK_TERMS + bisect_left(self._block(block).split(b"\n")[1:-1], term)
 
     def starting(self, prefix: bytes) -> range:
+        """The numbers of the terms with a prefix."""
         return range(self.first_from(prefix), self.first_from(prefix + b"\xff"))
 
     def containing(self, fragment: bytes) -> Iterator[int]:
+        """The numbers of the terms that contain `fragment`. This reads every term."""
         text = self._blocks_joined(range(len(self._firsts)))
         number, counted = -1, 0
         while (at := text.find(fragment, counted)) >= 0:
@@ -155,12 +159,14 @@ class Lexicon:
         return sizes
 
     def rows(self, number: int) -> BitMap:
+        """One term's posting list, dead rows included."""
         packed = bytes(self._postings[self._ends[number] * 4 : self._ends[number + 1] * 4])
         if len(packed) <= SHORT_LIST * 4:
             return BitMap(array("I", packed), optimize=False)
         return BitMap.deserialize(packed)
 
     def union(self, numbers: Numbers) -> BitMap:
+        """The rows of any of these terms, dead ones included."""
         _, short_rows, long = self._short_lists(numbers)
         rows = to_bitmap(short_rows)
         for number in long:

@@ -93,10 +93,12 @@ class PostingsReader:
         return rows
 
     def rows_starting(self, field: str, prefix: str) -> BitMap:
+        """The live rows with a term that begins with `prefix`."""
         found = ((lexicon, lexicon.starting(_key(prefix))) for lexicon in self._lexicons(field))
         return self._live(lexicon.union(np.arange(n.start, n.stop)) for lexicon, n in found if n)
 
     def rows_containing(self, field: str, fragment: str) -> BitMap:
+        """The live rows with a term that contains `fragment`."""
         return self._live(
             lexicon.union(np.fromiter(lexicon.containing(_key(fragment)), np.intp))
             for lexicon in self._lexicons(field)
@@ -135,6 +137,7 @@ class PostingsReader:
         return np.concatenate(tables)
 
     def damaged_files(self) -> Iterator[str]:
+        """The names of the segment files that fail their checksums."""
         return (file.name for file in self.files if not file.is_intact())
 
 

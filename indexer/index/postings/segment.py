@@ -45,10 +45,12 @@ Sections = Iterable[tuple[str, bytes]]
 
 
 def pack_stored(ids_and_paths: list[tuple[str, str | None]]) -> tuple[str, bytes]:
+    """The name and bytes of the section that holds each document's stored fields."""
     return "stored", zstandard.compress(msgspec.msgpack.encode(ids_and_paths))
 
 
 def field_sections(field: str, packed: dict[str, bytes]) -> Sections:
+    """A field's packed lexicon as sections named `FIELD.PART`."""
     return [(f"{field}.{name}", data) for name, data in packed.items()]
 
 
@@ -65,6 +67,7 @@ class BitmapSegment(W3Segment):
         return False
 
     def write(self, storage: Any, sections: Sections) -> None:
+        """Write and sync the segment's file, and record its offsets and checksum."""
         with self.create_file(storage, EXTENSION).file as file:
             for name, data in sections:
                 padded = data + bytes(-len(data) % 8)
@@ -92,9 +95,11 @@ class SegmentFile:
         return self._data[start:end]
 
     def is_intact(self) -> bool:
+        """Whether the file matches its checksum. This reads all of it."""
         return zlib.crc32(self._data) == self.segment.checksum
 
     def column(self, name: str) -> np.ndarray:
+        """One table of `COLUMNS`, dead rows included."""
         return np.frombuffer(self._section(name), COLUMNS[name])
 
     @cached_property
@@ -113,6 +118,7 @@ class SegmentFile:
 
     @cached_property
     def stored(self) -> list[tuple[str, str | None]]:
+        """The id and path of each document."""
         packed = zstandard.decompress(self._section("stored"))
         return msgspec.msgpack.decode(packed, type=list[tuple[str, str | None]])
 
@@ -121,6 +127,7 @@ class SegmentFile:
         return (name.removesuffix(".terms") for name in names if name.endswith(".terms"))
 
     def lexicon(self, field: str) -> Lexicon | None:
+        """A field's terms, or None if this segment has none."""
         if field not in self._lexicons:
             lexicon = None
             if f"{field}.terms" in self.segment.sections:

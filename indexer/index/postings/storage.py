@@ -38,6 +38,7 @@ class CheckedStorage(FileStorage):
     """
 
     def open_file(self, name: str, **options: Any) -> Any:
+        """Open a file. A table of contents is refused if it has a foreign class pickled in it."""
         if not name.endswith(".toc"):
             return super().open_file(name, **options)
         data = Path(self.folder, name).read_bytes()

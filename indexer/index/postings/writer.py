@@ -63,6 +63,7 @@ class BitmapWriter(SegmentWriter):
         self.segments.append(segment)
 
     def merge_and_commit(self) -> None:
+        """Merge the segments that are due, and commit. Raises `IndexUnusable` if one is damaged."""
         self.segments = [segment for segment in self.segments if segment.doc_count()]
         while due := due_for_merge(self.segments):
             self.segments = [s for s in self.segments if not any(s is other for other in due)]
@@ -74,6 +75,7 @@ class BitmapWriter(SegmentWriter):
         self.commit(merge=False)
 
     def remove_uncommitted(self) -> None:
+        """Delete the files that the last commit does not name."""
         committed = TOC.read(self.storage, self.indexname)
         clean_files(self.storage, self.indexname, committed.generation, committed.segments)
 

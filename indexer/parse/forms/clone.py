@@ -15,13 +15,17 @@ _PREAMBLE = re.compile(r"Repository: (.+)\n(?:Committed: (\d{1,11})\nGeneration:
 
 
 def encode_commit(repo: str, log: bytes, committed: int, generation: int) -> bytes:
-    """A commit's `generation` is one above its parents', and orders those of the same second."""
+    """Return the bytes to store for a commit from git.
+
+    `generation` is one above its parents', and orders the commits of one second.
+    """
     preamble = f"Repository: {repo}\nCommitted: {committed}\nGeneration: {generation}\n\n"
     # Stored as valid UTF-8, so that a position in the text is found without decoding it all.
     return (preamble + log.decode(errors="replace")).encode()
 
 
 def read_commit(text: str) -> Mail | None:
+    """Read what `encode_commit` wrote as a mail with one commit. Other text gives None."""
     named = _PREAMBLE.match(text)
     header = named and COMMIT_HEADER.match(text, named.end())
     if not named or not header or not header["id"]:
@@ -38,6 +42,7 @@ def encode_placement(placement: Placement) -> bytes:
 
 
 def read_placement(data: bytes) -> Placement | None:
+    """Read what `encode_placement` wrote. Other bytes give None."""
     try:
         return msgspec.json.decode(data, type=Placement)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

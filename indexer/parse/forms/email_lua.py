@@ -30,6 +30,7 @@ class Reply(Struct, frozen=True):
 
 
 def decode_reply(data: bytes) -> Reply | None:
+    """Decode the archive's JSON for one mail. Other bytes give None."""
     try:
         return msgspec.json.decode(data, type=Reply)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

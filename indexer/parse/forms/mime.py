@@ -34,6 +34,7 @@ _REPLACEMENT_CHARACTER = "\ufffd".encode()
 
 
 def mail_text(data: bytes) -> str:
+    """The decoded text of a raw mail, which the offsets in its records point into."""
     return _text(data, *split_mail(data))[0]
 
 

@@ -40,6 +40,7 @@ def page_source(data: bytes) -> str:
 
 
 def is_page(data: bytes) -> bool:
+    """Whether the bytes begin like an archive's thread page, as HTML or as text."""
     return page_address(page_source(data[:_LONGEST_PREAMBLE]))[0] is not None
 
 

@@ -43,10 +43,12 @@ _HUNK = re.compile(r" {0,4}@@ ")
 
 
 def claims(decoded: DecodedMail) -> bool:
+    """Whether a mail presents itself as a GitHub notice."""
     return decoded.mail.subject.startswith("[GitHub] ") or _heading(decoded) is not None
 
 
 def read(decoded: DecodedMail) -> Mail | None:
+    """Return the mail with its notice and any reviewed code, or None if it has no heading."""
     heading = _heading(decoded)
     if heading is None:
         return None

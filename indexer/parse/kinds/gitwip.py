@@ -31,6 +31,7 @@ _LATER_PART = re.compile(r"\s*https?://\S+?/(?P<repo>[\w.-]+)/blob/(?P<id>[0-9a-
 
 
 def claims(decoded: DecodedMail) -> bool:
+    """Whether a mail presents itself as a git-wip commit, a part of one, or a push summary."""
     prefix = _SUBJECT.match(decoded.mail.subject)
     assert prefix is not None
     if prefix["verb"] or not prefix["part"]:
@@ -40,6 +41,7 @@ def claims(decoded: DecodedMail) -> bool:
 
 
 def read(decoded: DecodedMail) -> Mail | None:
+    """Return the mail with its commit or push, or None if the body names neither."""
     decoded = below_banner(decoded, _OPENING)
     text, mail = decoded.text, decoded.mail
     start, end = mail.body

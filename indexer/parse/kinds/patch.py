@@ -28,6 +28,7 @@ def claims(decoded: DecodedMail) -> bool:
 
 
 def read(decoded: DecodedMail) -> Mail | None:
+    """Return the mail with its commit, or None if it changes no file, as a cover letter does."""
     text, mail = decoded.text, decoded.mail
     start, end = mail.body
     prefix = _PREFIX.match(mail.subject)

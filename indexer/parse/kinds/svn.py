@@ -35,10 +35,12 @@ _STATUSES: dict[str, FileStatus] = {
 
 
 def claims(decoded: DecodedMail) -> bool:
+    """Whether a mail has the subject of a Subversion commit."""
     return _SUBJECT.match(decoded.mail.subject) is not None
 
 
 def read(decoded: DecodedMail) -> Mail | None:
+    """Return the mail with its commit, or None if a first part lacks the commit's header."""
     decoded = below_banner(decoded, _HEADER)
     text, mail = decoded.text, decoded.mail
     start, end = mail.body

@@ -35,10 +35,12 @@ class Filter(ABC):
     possible: BitMap  # includes the sure rows, and is the same object if there are no others
 
     @abstractmethod
-    def holds(self, cover: int, row: int, reader: Reader) -> bool: ...
+    def holds(self, cover: int, row: int, reader: Reader) -> bool:
+        """Whether a row of the result with this cover matches. `reader` gives text if needed."""
 
     @property
     def exact(self) -> bool:
+        """Whether the bitmaps decide every row, so that no text need be read."""
         return self.possible is self.sure
 
 
@@ -103,6 +105,7 @@ class InText(Known):
         return filter(Hit.is_definition, hits) if self.defining else hits
 
     def edit(self, texts: RowText) -> Edit | None:
+        """What this file's diff does to the definition sought, if anything."""
         return self._edits.get(texts.record) if isinstance(texts.record, FileRow) else None
 
 

@@ -37,6 +37,7 @@ class Hit(Struct, gc=False):
     end: int
 
     def is_definition(self) -> bool:
+        """Whether the line defines the name that was found."""
         first = self.line + 1
         return defines(self.hunks[first : self.line_end], self.start - first, self.end - first)
 
@@ -57,6 +58,7 @@ class RowText:
 
     @cached_property
     def diffs(self) -> list[tuple[FileRow, str]]:
+        """Each file that has a diff, with the diff's text."""
         if isinstance(self.record, Result):
             return []
         files = self.record.files if isinstance(self.record, MailRow) else [self.record]
@@ -64,6 +66,7 @@ class RowText:
 
     @cached_property
     def message(self) -> str:
+        """A commit's message, or a mail's subject and body. A file has none."""
         if isinstance(self.record, MailRow):
             return f"{self.record.subject}\n{self.snapshot.text(self.record.body)}"
         return self.record.text if isinstance(self.record, Result) else ""
@@ -90,6 +93,7 @@ class RowText:
                     yield Hit(side, hunks, line, line_end, start, end)
 
     def at(self, place: Place) -> Iterator[str]:
+        """The texts to search in one place, such as the removed side of each diff."""
         record = self.record
         if place == "message":
             yield self.message

@@ -56,6 +56,7 @@ def message_lines(message: str, sought: Sequence[InText]) -> list[LineView]:
 
 
 def subject_marks(subject: str, sought: Sequence[InText]) -> list[Span]:
+    """The spans of a subject to highlight."""
     wanted = [term for term in sought if "message" in term.places or "subject" in term.places]
     return joined(_spans(subject, wanted))
 

@@ -76,6 +76,7 @@ def term_text(qualifier: str, value: str) -> str:
 
 
 def tokenize(query: str) -> Iterator[Token]:
+    """Split a query into terms, operators and grouping parentheses."""
     chunks = list(_CHUNK.finditer(query))
     grouping = _grouping_parentheses(query, chunks)
     for chunk in chunks:
@@ -278,7 +279,7 @@ class _Parser:
         return (self._pending[-1 - ahead] if ahead < len(self._pending) else None) in tokens
 
     def _at_operator(self, operator: Token) -> bool:
-        """An operator with nothing after it is an ordinary word."""
+        """Whether this operator is next. With nothing after it, it is an ordinary word."""
         return self._next_is(operator) and not self._next_is(")", None, ahead=1)
 
     def either(self, depth: int) -> Node:

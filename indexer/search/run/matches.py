@@ -124,6 +124,7 @@ class Matches:
 
     @property
     def is_settled(self) -> bool:
+        """Whether `total` is exact."""
         return self._filter.exact or self.total == int(np.count_nonzero(self._possible))
 
     def unrefuted(self) -> Mask:
