@@ -2,11 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 
 import msgspec
 
 from indexer.code.damage import mirror_faults
 from indexer.code.mirror import mirrors
+from indexer.code.table import SymbolTable, table_path
 from indexer.damage import describe_damaged
 from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
@@ -40,7 +42,11 @@ def index_problems(folder: DataFolder, progress: Progress = no_progress) -> list
     """Return a message for each fault in the index. Rebuilding it cures them all."""
     try:
         snapshot = Snapshot.open(folder)
-        return snapshot.problems() or list(_disagreements(snapshot, progress))
+        found = snapshot.problems() or list(_disagreements(snapshot, progress))
+        for path in folder.derived.glob(table_path(folder, "*").name):
+            with closing(SymbolTable(path)) as table:
+                found += table.problems()
+        return found
     except (IndexUnusable, msgspec.DecodeError) as error:
         return [str(error)]
 

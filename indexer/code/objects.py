@@ -1,11 +1,13 @@
 """Read a mirror's commits, trees and blobs in this process, and outline the blobs."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import pygit2
 
 from indexer.code.languages import language_of, outline
 from indexer.code.outline import Outline
+from indexer.errors import StoreError
 from indexer.limits import MEGABYTE
 
 # libgit2's limits are for the whole process. Its defaults let it keep 256 MB and map 8 GB.
@@ -16,24 +18,67 @@ pygit2.settings.cache_object_limit(pygit2.enums.ObjectType.TREE, MEGABYTE // 16)
 # Hashing each object again would double the time to read it. Fetching and `verify` check them.
 pygit2.settings.enable_strict_hash_verification(False)
 
-# Stands for a file whose blob is not in the mirror, as after a partial clone.
+# Stands for a file whose blob is not in the mirror.
 UNREADABLE = Outline(dynamic=True, broken=((1, 1),))
 
 
+class TreeEntry(NamedTuple):
+    name: str
+    mode: int
+    id: str
+
+
 class Objects:
-    """Opens only the object files, so no setting of the repository is read."""
+    """Opens only the object files, so no setting of the repository is read.
+
+    Raises `StoreError` on meeting a damaged object.
+    """
 
     def __init__(self, mirror: Path) -> None:
+        self._mirror = mirror
         self._git = pygit2.Repository()
         self._git.set_odb(pygit2.Odb(str(mirror / "objects")))
 
     def commit(self, id: str) -> pygit2.Commit | None:
-        found = self._git.get(id)
+        found = self._get(id)
         return found if isinstance(found, pygit2.Commit) else None
 
     def blob(self, id: str) -> bytes | None:
-        found = self._git.get(id)
+        found = self._get(id)
         return found.data if isinstance(found, pygit2.Blob) else None
+
+    def entries(self, tree: str) -> list[TreeEntry]:
+        found = self._get(tree)
+        return list(map(_entry, found)) if isinstance(found, pygit2.Tree) else []
+
+    def entry(self, tree: str, path: str) -> TreeEntry | None:
+        """What a tree has at a path, at any depth."""
+        found = self._get(tree)
+        if not isinstance(found, pygit2.Tree):
+            raise self.damaged(f"it lacks the tree {tree}")
+        try:
+            return _entry(found[path])
+        except (KeyError, ValueError):
+            return None
+        except (pygit2.GitError, OSError) as error:
+            raise self.damaged(error) from error
+
+    def damaged(self, cause: object) -> StoreError:
+        return StoreError(
+            f"The mirror of {self._mirror.stem} is damaged: {cause}. Run `patchtrail verify`."
+        )
+
+    def _get(self, id: str) -> pygit2.Object | None:
+        try:
+            return self._git.get(id)
+        except (pygit2.GitError, OSError) as error:
+            raise self.damaged(error) from error
+
+
+def _entry(found: pygit2.Object) -> TreeEntry:
+    return TreeEntry(
+        (found.raw_name or b"").decode(errors="replace"), found.filemode or 0, str(found.id)
+    )
 
 
 def outline_of(path: str, data: bytes | None) -> Outline:

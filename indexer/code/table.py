@@ -87,7 +87,7 @@ def table_path(folder: DataFolder, repo: str) -> Path:
 
 
 def pack(outline: Outline) -> bytes:
-    return zstandard.compress(_encode(outline), 1)
+    return zstandard.ZstdCompressor(1, write_checksum=True).compress(_encode(outline))
 
 
 class SymbolTable:
@@ -133,8 +133,16 @@ class SymbolTable:
         return self._read("SELECT number, id FROM commits WHERE NOT compared ORDER BY number")
 
     def outline(self, name: bytes) -> Outline | None:
+        """None if it is not here or is damaged, in which case the blob can be read again."""
         rows = self._read("SELECT packed FROM outlines WHERE name = ?", name)
-        return _decode(zstandard.decompress(rows[0][0])) if rows else None
+        try:
+            return _decode(zstandard.decompress(rows[0][0])) if rows else None
+        except zstandard.ZstdError:
+            return None
+
+    def problems(self) -> list[str]:
+        found = [problem for (problem,) in self._read("PRAGMA integrity_check")]
+        return [f"the symbol table is damaged: {each}" for each in found if each != "ok"]
 
     def symbols(self, leaf: str, name: str | None = None) -> list[Key]:
         """Every symbol that ever had this last part, or this whole name too. Newest first."""

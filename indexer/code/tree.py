@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from posixpath import basename
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import pygit2
 
 from indexer.code.git import GitFailed
-from indexer.code.objects import UNREADABLE, Objects, outline_name, outline_of
+from indexer.code.objects import UNREADABLE, Objects, TreeEntry, outline_name, outline_of
 from indexer.code.outline import Definition, Outline
 from indexer.code.symbols import definitions
 from indexer.code.table import SymbolTable
-from indexer.errors import StoreError
 
 if TYPE_CHECKING:
     from indexer.code.codebase import Codebase
@@ -75,15 +74,13 @@ class Tree:
     def __init__(self, codebase: "Codebase", commit: str) -> None:
         found = codebase.objects.commit(commit)
         if found is None:
-            raise StoreError(
-                f"The mirror of {codebase.repo} lacks {commit}. Run `patchtrail verify`."
-            )
+            raise codebase.objects.damaged(f"it lacks {commit}")
         self.codebase = codebase
         self.repo = codebase.repo
         self.commit = commit
         self.time = found.commit_time
-        self._root = found.tree
-        self._entry = lru_cache(maxsize=512)(self._find)
+        self._root = str(found.tree_id)
+        self._entry = lru_cache(maxsize=512)(partial(codebase.objects.entry, self._root))
         self._remembered: dict[Hashable, Any] = {}
 
     def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
@@ -95,25 +92,18 @@ class Tree:
             known[key] = work_out()
         return cast("T", known[key])
 
-    def _find(self, path: str) -> tuple[int, str] | None:
-        try:
-            entry = self._root[path]
-        except (KeyError, ValueError):
-            return None
-        return entry.filemode or 0, str(entry.id)
-
     def exists(self, path: str) -> bool:
         """Whether there is a file, directory or submodule at `path`."""
         return self._entry(path.strip("/")) is not None
 
     def is_directory(self, path: str) -> bool:
         entry = self._entry(path.strip("/"))
-        return entry is not None and entry[0] == _DIRECTORY
+        return entry is not None and entry.mode == _DIRECTORY
 
     def blob(self, path: str) -> str | None:
         """The id of the file at `path`."""
         entry = self._entry(path)
-        return entry[1] if entry and entry[0] not in (_DIRECTORY, _SUBMODULE) else None
+        return entry.id if entry and entry.mode not in (_DIRECTORY, _SUBMODULE) else None
 
     def read(self, path: str) -> bytes | None:
         blob = self.blob(path)
@@ -125,14 +115,23 @@ class Tree:
 
     def names(self, directory: str) -> list[str]:
         """What a directory holds."""
-        found = self._root[directory] if self.is_directory(directory) else None
-        return [entry.name or "" for entry in found] if isinstance(found, pygit2.Tree) else []
+        return [entry.name for entry in self._entries(directory)]
 
     def files(self, under: str = "") -> Iterator[str]:
         """The path of every file in a directory and below it."""
         under = under.strip("/")
-        if not under or self.is_directory(under):
-            yield from _walk(self._root[under] if under else self._root, under and f"{under}/")
+        return self._walk(self._entries(under), under and f"{under}/")
+
+    def _entries(self, directory: str) -> list[TreeEntry]:
+        entry = self._entry(directory) if directory else TreeEntry("", _DIRECTORY, self._root)
+        return self.codebase.objects.entries(entry.id) if entry and entry.mode == _DIRECTORY else []
+
+    def _walk(self, entries: list[TreeEntry], prefix: str) -> Iterator[str]:
+        for name, mode, id in entries:
+            if mode == _DIRECTORY:
+                yield from self._walk(self.codebase.objects.entries(id), f"{prefix}{name}/")
+            elif mode != _SUBMODULE:
+                yield prefix + name
 
     def contains(self, commit: str) -> bool:
         """Whether a commit of the default branch or a release is this one or an ancestor."""
@@ -152,7 +151,7 @@ class Tree:
         paths = [value.strip() for key, _, value in settings if key.strip() == "path"]
         entries = {path: self._entry(path) for path in paths}
         return {
-            path: entry[1] for path, entry in entries.items() if entry and entry[0] == _SUBMODULE
+            path: entry.id for path, entry in entries.items() if entry and entry.mode == _SUBMODULE
         }
 
     @cached_property
@@ -197,11 +196,3 @@ class Tree:
         except GitFailed as error:
             if error.status != 1:  # which only says that no line has it
                 raise
-
-
-def _walk(tree: Any, prefix: str) -> Iterator[str]:
-    for entry in tree:
-        if entry.filemode == _DIRECTORY:
-            yield from _walk(entry, f"{prefix}{entry.name}/")
-        elif entry.filemode != _SUBMODULE:
-            yield prefix + entry.name

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from indexer.errors import QueryError
 
-# `v0.6.1`, `v0.25.0.post1`, `rel/commons-io-2.4`, `1.0.0-incubating`, `v3`
+# `v0.6.1`, `v0.25.0.post1`, `rel/commons-io-2.4`, `1.0.0-incubating`, `v3`, `r4.12`, `v5.2.RELEASE`
 _VERSION = re.compile(
-    r"(?:^|[/_-])(?P<numbers>v[0-9]{1,20}|v?[0-9]{1,20}(?:[._][0-9]{1,20})+)"
-    r"(?:[.-]?post(?P<post>[0-9]{1,20})|[.-](?:incubating|final))?$",
+    r"(?:^|[/_-])(?P<numbers>v[0-9]{1,20}|[vr]?[0-9]{1,20}(?:[._][0-9]{1,20})+)"
+    r"(?:[.-]?post(?P<post>[0-9]{1,20})|[.-](?:incubating|final|release))?$",
     re.I,
 )
 _NOT_YET = re.compile(

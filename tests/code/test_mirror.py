@@ -62,7 +62,16 @@ def test_a_name_cannot_leave_the_folder(folder, name):
 
 
 def test_release_tag_names():
-    yes = ["v0.6.1", "v0.25.0.post1", "v3", "1.0.0-incubating", "rel/source-io-2.4", "CLI_1_0"]
+    yes = [
+        "r4.12",
+        "v5.2.RELEASE",
+        "v0.6.1",
+        "v0.25.0.post1",
+        "v3",
+        "1.0.0-incubating",
+        "rel/source-io-2.4",
+        "CLI_1_0",
+    ]
     no = ["v0.8.dev0", "v1.0rc1", "v1.0-RC-1.1", "v2.0.0-beta", "1.0b2", "nightly-2024.01", "old-2"]
     assert list(filter(is_release, yes + no)) == yes
 

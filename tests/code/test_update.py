@@ -1,8 +1,12 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from indexer.code import update
 from indexer.code.codebase import codebases
 from indexer.code.table import table_path
+from indexer.errors import StoreError
 from tests.projects import Project, outlined
 
 
@@ -64,6 +68,23 @@ def test_a_damaged_table_is_not_used_and_is_made_again(folder, repo):
     table_path(folder, "demo").write_bytes(b"not a database" * 100)
     assert codebases(folder) == {}
     assert everything(outlined(folder, repo)) == whole
+
+
+def test_a_damaged_outline_is_read_again_from_the_mirror(folder, repo):
+    codebase = outlined(folder, repo)
+    with closing(sqlite3.connect(table_path(folder, "demo"))) as table, table:
+        table.execute("UPDATE outlines SET packed = CAST(substr(packed, 1, 20) || packed AS BLOB)")
+    assert "run" in codebase.head.source("kiln/__init__.py").by_name
+
+
+def test_a_damaged_mirror_is_named(folder, repo):
+    codebase = outlined(folder, repo)
+    blob = repo.git("rev-parse", "main:kiln/__init__.py").strip()
+    loose = codebase.mirror.path / "objects" / blob[:2] / blob[2:]
+    loose.chmod(0o600)
+    loose.write_bytes(loose.read_bytes()[:-6] + b"broken")
+    with pytest.raises(StoreError, match="mirror of demo is damaged"):
+        codebase.head.read("kiln/__init__.py")
 
 
 def test_a_commit_on_a_side_branch_is_compared_when_asked(folder, repo):
