@@ -174,7 +174,7 @@ def _read(folder: DataFolder) -> dict[str, object]:
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
-        raise BadInput(f"Cannot read {folder.settings}: {error}") from error
+        raise BadInput(f"Cannot read {folder.settings}: {error}.") from error
     if unknown := sorted(values.keys() - _COMMENTS.keys()):
         raise BadInput(
             f"{folder.settings} has an unknown key, {unknown[0]!r}."

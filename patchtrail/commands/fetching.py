@@ -108,9 +108,9 @@ def crawl(
 @click.pass_obj
 def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
     """Import mboxes, mails, patches, saved pages and bundles, or folders and archives of them."""
-    from indexer.index.snapshot import Snapshot
     from indexer.sources.files import import_paths
     from indexer.store.store import Store
+    from patchtrail.opening import open_index
 
     with progress_bars() as progress, Store(folder) as store:
         known = store.last_number()
@@ -119,7 +119,7 @@ def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
     summary = f"Read {counted(report.read, 'mail')}, {report.new:,} new"
     if report.from_clones:
         summary += f", and {counted(report.from_clones, 'record')} of git commits and releases"
-    if as_text := Snapshot.open(folder).count_unreadable(after=known):
+    if as_text := open_index(folder, quiet=True).count_unreadable(after=known):
         summary += f". {counted(as_text, 'mail')} could only be kept as text"
     _finish(f"{summary}.", report.problems)
 

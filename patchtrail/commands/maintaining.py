@@ -53,11 +53,13 @@ def _status_rows(found: "FolderStatus") -> Iterator[tuple[str, str]]:
         yield "Last crawl", f"{crawl.started}, {outcome}, {counted(crawl.new_mails, 'new mail')}"
         yield from (("", error) for error in crawl.errors)
         if found.stale:
-            yield "Stale", f"the last good crawl ended {crawl.last_success or 'never'}"
+            good = crawl.last_success
+            yield "Stale", f"the last good crawl ended {good}" if good else "no crawl has gone well"
     if found.next_crawl:
         yield "Next crawl", found.next_crawl
     for mirror in found.mirrors:
-        fetched = f"from {mirror.url}, last fetched {mirror.last_success or 'never'}"
+        when = f"last fetched {mirror.last_success}" if mirror.last_success else "not yet fetched"
+        fetched = f"from {mirror.url}, {when}"
         yield "Mirror", f"{mirror.repo}, {fetched if mirror.url else 'from a clone or a bundle'}"
         yield from (("", line) for line in [mirror.step, mirror.error, *mirror.problems] if line)
 
