@@ -24,7 +24,7 @@ def release_rows(snapshot: Snapshot, value: str) -> BitMap:
     Either end may be left out. Raises `QueryError`, with the known releases, for an unknown one.
     """
     rows = snapshot.postings.rows
-    known = _releases(snapshot)
+    known = release_tags(snapshot)
     chosen = {repo: _chosen(value, tags) for repo, tags in known.items()}
     if all(tags is None for tags in chosen.values()):
         listed = [known_releases(tags, repo) for repo, tags in known.items() if tags]
@@ -68,7 +68,7 @@ def _version(name: str, tags: list[str]) -> Version | None:
     return version_of(releases_named(name, tags)[0]) if name else None
 
 
-def _releases(snapshot: Snapshot) -> dict[str, list[str]]:
+def release_tags(snapshot: Snapshot) -> dict[str, list[str]]:
     """Each repository's release tags. Only its mirror knows those that brought no commit."""
     # Imported late: most searches name no release, and should start quickly.
     from indexer.code.git import GitFailed, GitUnusable

@@ -20,13 +20,13 @@ UNSPACED = (
     "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 )
 # Accents, the voicing marks of kana, and the vowels and finals of decomposed Hangul.
-_MARKS = "\u0300-\u036f\u3099\u309a\u1160-\u11ff"
+MARKS = "\u0300-\u036f\u3099\u309a\u1160-\u11ff"
 
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Any character that needs respelling, and a letter that does. Both are slow to compile."""
-    return re.compile(f"[{UNSPACED}{_MARKS}]"), re.compile(rf"\w[{_MARKS}]+|[{UNSPACED}]")
+    return re.compile(f"[{UNSPACED}{MARKS}]"), re.compile(rf"\w[{MARKS}]+|[{UNSPACED}]")
 
 
 def _is_plain(text: str) -> bool:

@@ -83,8 +83,8 @@ SNIPPETS = (
     Pattern("`", rf"^`{_NAME}(?:\(\))?`$", "symbol"),
 )
 
-_FUNCTION = r"In (?:[a-z]+ )*(?:function|constructor|destructor) ['‘][^(\n]*?\b([\w:]+)::~?\w+\("
-_MAX_PARTS = 10
+ENCLOSING = r"In (?:[a-z]+ )*(?:function|constructor|destructor) ['‘][^(\n]*?\b([\w:]+)::~?\w+\("
+MAX_PARTS = 10
 
 
 class Pasted(Struct, frozen=True):
@@ -196,8 +196,8 @@ def _cpp_names(name: str, before: str, after: str) -> tuple[list[str], str]:
     scope, rest = _written(parts[-1], "::", [after])
     if len(parts) > 1:
         scope = []
-    elif not scope and (functions := re.findall(_FUNCTION, before)):
-        scope = functions[-1].split("::")[:_MAX_PARTS]
+    elif not scope and (functions := re.findall(ENCLOSING, before)):
+        scope = functions[-1].split("::")[:MAX_PARTS]
     names = [
         "::".join(scope[:outer] + parts + rest[:inner])
         for outer in range(len(scope), -1, -1)
@@ -215,7 +215,7 @@ def _written(leaf: str, joint: str, lines: list[str]) -> tuple[list[str], list[s
         # `from a.b import c` reaches a.b.c, and a file's name is no chain.
         code = re.sub(r"\bfrom ([\w.]+) import (\w+)\b(?! *,)", r"\1.\2", line)
         for chain in re.findall(rf"(?<![\w/\\])\w+(?:{re.escape(joint)}\w+)+", code, re.ASCII):
-            parts = chain.split(joint)[:_MAX_PARTS]
+            parts = chain.split(joint)[:MAX_PARTS]
             if leaf in parts:
                 return parts[: parts.index(leaf)], parts[parts.index(leaf) + 1 :]
     return [], []
