@@ -1,13 +1,14 @@
-"""How often `patchtrail history` is right, by judges that share no code with it."""
+"""How often `history` and `check` are right, by judges that share no code with them."""
 
 import click
 
 from benchmarks.accuracy.compiler import compiler
+from benchmarks.accuracy.downstream import cpp, python
 from benchmarks.accuracy.methods import methods
 from benchmarks.accuracy.upgrades import upgrades
 from benchmarks.accuracy.wheels import wheels
 
-main = click.Group(help=__doc__, commands=[wheels, compiler, upgrades, methods])
+main = click.Group(help=__doc__, commands=[wheels, compiler, upgrades, methods, python, cpp])
 
 if __name__ == "__main__":
     main()

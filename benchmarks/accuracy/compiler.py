@@ -48,11 +48,11 @@ def compiler(
     def survey() -> dict[str, bool]:
         headers = _headers(old[0])
         guesses = {name for h in headers for name in _guesses((old[0] / h).read_text())}
-        listed = _compiles(old, {*headers, *guesses})
-        return _compiles(new, [name for name in listed if listed[name]])
+        listed = compiles(old, {*headers, *guesses})
+        return compiles(new, [name for name in listed if listed[name]])
 
     def judge(names: Collection[str]) -> dict[str, bool]:
-        return judging.cached(cache, (new, sorted(names), rules), lambda: _compiles(new, names))
+        return judging.cached(cache, (new, sorted(names), rules), lambda: compiles(new, names))
 
     rules = Path(__file__).read_text()
     exists = judging.cached(cache, (old, new, rules), survey)
@@ -97,7 +97,7 @@ def _probes(name: str) -> Iterator[str]:
             yield f"#ifndef {name}\n#error\n#endif"
 
 
-def _compiles(folders: Sequence[Path], names: Collection[str]) -> dict[str, bool]:
+def compiles(folders: Sequence[Path], names: Collection[str]) -> dict[str, bool]:
     """Tell whether each name exists, by one run of the compiler over every header."""
     probes = [(name, probe) for name in sorted(names) for probe in _probes(name)]
     # Each probe is a file of its own to the compiler, so an error says which one failed.

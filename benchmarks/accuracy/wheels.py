@@ -41,16 +41,16 @@ def wheels(
     """
 
     def survey() -> dict[str, bool]:
-        listed = _importing(old, (), package)
-        return _importing(new, [name for name in listed if listed[name]])
+        listed = importing(old, (), package)
+        return importing(new, [name for name in listed if listed[name]])
 
     exists = judging.cached(cache, (package, old, new, SCRIPT.read_text()), survey)
     print(f"{len(exists):,} public names, of which {sum(not e for e in exists.values()):,} went.")
     drawn = judging.draw(exists, count, seed)
-    judging.score_states(drawn, judging.ask(data, list(drawn), at, repo), partial(_importing, new))
+    judging.score_states(drawn, judging.ask(data, list(drawn), at, repo), partial(importing, new))
 
 
-def _importing(venv: Path, names: Collection[str], *arguments: str) -> dict[str, bool]:
+def importing(venv: Path, names: Collection[str], *arguments: str) -> dict[str, bool]:
     with NamedTemporaryFile() as out:
         subprocess.run(
             [venv / "bin" / "python", "-I", SCRIPT, out.name, *arguments],

@@ -158,21 +158,22 @@ class _File:
         """The namespaces whose names need no qualifier, and what each local name may stand for."""
         namespace = context.namespace
         scopes = [namespace[:length] for length in range(len(namespace), -1, -1)]
-        usings = [each for scan in reversed(self._scans) for each in scan.usings]
-        usings = [each for each in usings if each.target.context.namespace in scopes]
+        waiting = [each for scan in reversed(self._scans) for each in scan.usings]
+        waiting += context.usings
+        own = {each.target.context.namespace for each in waiting}
+        tops = self._library.top_namespaces
         aliases: dict[str, list[Parts]] = {}
-        for local, target in [*usings, *context.usings]:
-            meant = list(_qualified(target.parts, scopes, aliases))
-            if local:
-                aliases[local] = meant
-            else:
-                # Each guess would multiply with the next, so only those of the project are kept.
-                known = self._library.top_namespaces
-                scopes += [
-                    each
-                    for each in meant
-                    if each not in scopes and each[0] in known and not known & set(each[1:])
-                ]
+        # Using a namespace of the user's brings in the `using` statements that it has.
+        while usings := [each for each in waiting if each.target.context.namespace in scopes]:
+            waiting = [each for each in waiting if each.target.context.namespace not in scopes]
+            for local, target in usings:
+                meant = list(_qualified(target.parts, scopes, aliases))
+                if local:
+                    aliases[local] = meant
+                    continue
+                # Each guess would multiply with the next, so only the plausible ones are kept.
+                ours = [each for each in meant if each[0] in tops and len(set(each)) == len(each)]
+                scopes += [e for e in meant if (e in own or e in ours) and e not in scopes]
         return scopes, aliases
 
     def _candidates(self, parts: Parts, context: Context) -> Iterator[Parts]:
@@ -188,13 +189,6 @@ class _File:
         if self._is_guarded(context) or (len(parts) == 1 and not self._ours):
             return None
         names = [_named(each) for each in self._candidates(parts, context)]
-        # Code that includes the project's internal headers can use their names too.
-        if any("src/" in header for header in self._others):
-            names = [
-                name for name in names if isinstance(self._judge.resolve(name), Symbol)
-            ] or names
-            if isinstance(self._judge.resolve(names[0]), Symbol):
-                return Verdict("present", names[0].text)
         public = (name for name in names if self._library.is_public(name))
         if name := next(public, None):
             return self._judge.verdict(name)
@@ -205,6 +199,10 @@ class _File:
             for v, n in zip(verdicts, names, strict=True)
             if len(n.parts) - len(_split(v.name)) < len(parts)
         ]
+        if any("src/" in header for header in self._others):  # it includes internal headers
+            for each in verdicts:
+                if isinstance(self._judge.resolve(_named(_split(each.name))), Symbol):
+                    return Verdict("present", each.name)
         gone = [each for each in verdicts if each.has_gone]
         if gone and not (len(parts) > 1 and parts[-1] in self._own and self._extends_project):
             return self._among(gone, parts)
@@ -231,6 +229,8 @@ class _File:
     def _name(self, use: Use, verdict: Verdict) -> None:
         self._tally.report.checked += 1
         is_mended = False
+        if verdict.has_gone and use.start in self._scan.macro_arguments:
+            verdict = Verdict("unknown", verdict.name, note="the macro may only quote it")
         if verdict.has_gone:
             old, new = _split(verdict.name), _split(verdict.current or "")
             if old[1:] and new[1:] and old[:-1] != new[:-1]:

@@ -58,5 +58,4 @@ class Library:
         """Whether any header at the target opens a namespace with the last part of this name."""
         last = name.rpartition("::")[2]
         openings = (f"namespace {last}", f"namespace {name}")
-        trees = self._judge.tree.with_submodules
-        return any(tree.uses(text, "*include/*") for text in openings for tree in trees)
+        return any(self._judge.is_used(text, "*include/*") for text in openings)

@@ -74,6 +74,8 @@ class Scan:
         self.declared: set[str] = set()  # at any depth, as far as the tokens around them show
         # The type of each variable and whether it is a pointer, once for each declaration.
         self.types: dict[str, list[tuple[Use, bool] | None]] = {}
+        self.macro_arguments: set[int] = set()  # where one is a single word
+        self._callees: list[str] = []  # what stands before each open `(`
         self._context = Context()
         self._frames: list[tuple[Context, str]] = []  # what each `{` left, and what it opens
         self._tokens = [each for each in _TOKEN.finditer(text) if each.lastgroup != "comment"]
@@ -93,6 +95,10 @@ class Scan:
                 self.includes.append(Include(header, token.start("header") + 1, self._context))
             elif kind == "macro":
                 self.declared.update(_WORD.findall(token["macro"]))
+            elif token[0] == "(":
+                self._callees.append(self._texts[at - 1])
+            elif token[0] == ")":
+                del self._callees[-1:]
             elif token[0] == "{":
                 self._open(at)
             elif token[0] == "}" and self._frames:
@@ -150,6 +156,9 @@ class Scan:
             self.types.setdefault(text, []).append(self._type_before(at))
         elif before != "::" and (not text.islower() or "::" in text or after in ("(", "<")):
             self.uses.append(self._use(at))
+            is_alone = before in ("(", ",") and after in (",", ")") and "::" not in text
+            if is_alone and self._callees and self._callees[-1].isupper():
+                self.macro_arguments.add(self.uses[-1].start)
 
     def _is_declared(self, at: int) -> bool:
         before, after = self._texts[at - 1], self._texts[at + 1]

@@ -104,6 +104,10 @@ class Judge:
         for tree in self.tree.with_submodules:
             yield from tree.codebase.symbols(leaf, name)
 
+    def is_used(self, text: str, *paths: str) -> bool:
+        """Whether the project's own code has some text at the target."""
+        return any(tree.uses(text, *paths) for tree in self.tree.with_submodules)
+
     def _verdict(self, name: Name) -> Verdict:
         """The verdict on a whole name, or on the start of it if no more was ever defined."""
         found = self.resolve(name)
@@ -147,16 +151,28 @@ class Judge:
         return not (isinstance(found, Absent) and found.reason is Reason.MISSING)
 
     def _doubt(self, fate: Fate) -> str | None:
-        """Why a name whose definition has gone may work all the same."""
-        left, found = fate.steps[0].left, self.resolve(fate.name)
-        if fate.name.namespace is Namespace.REGISTERED and fate.state == "removed":
-            quoted = f'"{fate.name.text}"'
-            if any(each.uses(quoted) for each in self.tree.with_submodules):
-                return "the project still has the string, and may register it in another way"
-        is_open = isinstance(found, Absent) and found.reason is not Reason.MISSING
-        if is_open and left.symbol.kind is SymbolKind.PROPERTY and fate.state == "removed":
-            return str(Reason.RUN_TIME.value)
-        return None
+        """Why a name whose definition has gone may work all the same.
+
+        A false alarm costs more than a miss, so this asks more than a history does.
+        """
+        name, found = fate.name, self.resolve(fate.name)
+        if name.namespace is Namespace.REGISTERED:
+            is_used = fate.state == "removed" and self.is_used(f'"{name.text}"')
+            return "the project still has the string, and may register it" if is_used else None
+        if name.namespace is Namespace.CPP and name.text == name.leaf and fate.state == "removed":
+            is_used = self.is_used(name.text, "*include/*")
+            return "the project's headers still use it, from elsewhere" if is_used else None
+        if isinstance(found, Symbol) or found.reason is Reason.MISSING or not found.scope:
+            return None
+        if found.scope.kind is SymbolKind.MODULE:
+            is_made = isinstance(self.resolve(Name(found.part, Namespace.REGISTERED)), Symbol) or (
+                fate.state == "removed" and self.is_used(f'"{found.part}"', "*.py")
+            )
+        else:
+            is_made = (
+                fate.state == "removed" and fate.steps[0].left.symbol.kind is SymbolKind.PROPERTY
+            )
+        return found.reason.value if is_made else None
 
     def _present(self, name: Name, found: Symbol) -> Verdict:
         note = found.definition.deprecated

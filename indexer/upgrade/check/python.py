@@ -7,10 +7,12 @@ from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path as FilePath
 
+from msgspec.structs import replace
+
 from indexer.code.resolve.names import Name
 from indexer.upgrade.check.calls import Call
 from indexer.upgrade.check.judge import Judge, Verdict
-from indexer.upgrade.check.python_imports import Imports, named, span
+from indexer.upgrade.check.python_imports import Imports, Modules, named, span
 from indexer.upgrade.check.python_scopes import CALLED, Chain, Meaning, Module, Path
 from indexer.upgrade.check.signatures import Signatures
 from indexer.upgrade.check.sources import Edit, Source, skip
@@ -20,60 +22,84 @@ from indexer.upgrade.check.tally import Tally
 
 def check_python(judge: Judge, tally: Tally, sources: list[Source]) -> list[StringArgument]:
     """Judge the uses of the project's packages. Returns the strings that are still to judge."""
-    packages = {name for tree in judge.tree.with_submodules for name in tree.codebase.packages}
-    has_own, signatures = cache(_has_module), Signatures(judge)
+    project = _Project(judge, sources)
     strings: list[StringArgument] = []
     for source in sources:
-        mentioned = {name for name in packages if name in source.text}
-        if not mentioned:
+        if not (packages := project.packages_for(source)):
             continue
         try:
             module = Module(source.text)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             tally.report.skipped.append(skip(source.file, error))
             continue
-        ours = {name for name in mentioned if not has_own(source.file.parent, source.root, name)}
-        _File(judge, signatures, tally, source, module, ours, sources).check()
+        _File(project, tally, source, module, packages).check()
         strings += _strings(source, module)
     return strings
 
 
+class _Project:
+    """What the user's files share."""
+
+    def __init__(self, judge: Judge, sources: list[Source]) -> None:
+        self.judge = judge
+        self.signatures = Signatures(judge)
+        self.modules = Modules(judge)
+        self._packages = {n for tree in judge.tree.with_submodules for n in tree.codebase.packages}
+        self._has_own = cache(_has_module)
+        self._naming = cache(lambda stem: [each for each in sources if stem in each.text])
+
+    def packages_for(self, source: Source) -> set[str]:
+        """The project's packages that a file mentions, unless the user has one of that name."""
+        mentioned = (name for name in self._packages if name in source.text)
+        return {n for n in mentioned if not self._has_own(source.file.parent, source.root, n)}
+
+    def is_exported(self, source: Source, name: str) -> bool:
+        """Whether another file may take a name from one."""
+        if (stem := source.file.stem) == "__init__":
+            return True
+        taken = re.compile(
+            rf"{re.escape(stem)}(?:\.{name}\b|\s+as\s|\s+import\s*(?:\*|(?:\([^)]*|.*)\b{name}\b))"
+        )
+        return any(taken.search(each.text) for each in self._naming(stem) if each is not source)
+
+
 class _File:
     def __init__(
-        self,
-        judge: Judge,
-        signatures: Signatures,
-        tally: Tally,
-        source: Source,
-        module: Module,
-        packages: set[str],
-        others: list[Source],
+        self, project: _Project, tally: Tally, source: Source, module: Module, packages: set[str]
     ) -> None:
-        self._judge = judge
-        self._signatures = signatures
+        self._judge = project.judge
+        self._signatures = project.signatures
         self._tally = tally
         self._source = source
         self._module = module
         self._packages = packages
         self._ours = [each for each in module.imports if each.path[0] in packages]
+        meanings = ((each, module.meaning(each.nodes[0], each.scope)) for each in module.chains)
+        self._chains = [(c, m) for c, m in meanings if m and m.path[0] in packages]
+        # A name that needs a person keeps its import, and so the old name that explains it.
+        self._kept = {
+            meaning.path
+            for chain, meaning in self._chains
+            if (verdict := self._direct(chain, meaning))
+            and verdict.has_gone
+            and not verdict.is_sure
+            if self._judge.verdict(named(meaning.path)).has_gone
+        }
+        is_exported = partial(project.is_exported, source)
         self._imports = Imports(
-            judge, source, module, self._ours, partial(_is_exported, source, others)
+            self._judge, project.modules, source, module, self._ours, self._kept, is_exported
         )
 
     def check(self) -> None:
-        if not self._ours:
-            return
         for each in self._ours:
             if not each.is_guarded:
                 verdict = self._judge.verdict(named(each.path))
                 self._tally.report.checked += 1
+                if each.target in self._kept and verdict.is_sure:
+                    verdict = replace(verdict, note="It stays until its uses are all mended.")
                 self._add(each.alias, verdict, each in self._imports.moved)
-        for chain in self._module.chains:
-            if len(chain.nodes) == 1 and not isinstance(chain.nodes[0], ast.Name):
-                continue
-            meaning = self._module.meaning(chain.nodes[0], chain.scope)
-            if meaning and meaning.path[0] in self._packages:
-                self._chain(chain, meaning)
+        for chain, meaning in self._chains:
+            self._chain(chain, meaning)
         self._tally.edit(self._source, self._imports.edits())
 
     def _add(
@@ -84,33 +110,35 @@ class _File:
             self._tally.add(self._source, offset, verdict, mended)
 
     def _chain(self, chain: Chain, meaning: Meaning) -> None:
-        written = tuple(node.attr for node in chain.nodes[1:] if isinstance(node, ast.Attribute))
-        # What the file sets or defines is its own, whatever the project once called so.
-        own = [at for at, part in enumerate(written) if part in self._module.set_attributes]
-        origin = meaning.origin
-        is_guarded = chain.is_guarded or (
-            origin.is_guarded and not self._judge.verdict(named(origin.path)).exists
-        )
+        written = chain.attributes
+        name = None
         if meaning.is_direct:
-            name = named(meaning.path + written)
-            verdict = None if is_guarded else self._judge.verdict(name)
-            if verdict and own and not verdict.exists and self._is_set(name, verdict):
-                verdict = None
+            verdict = self._direct(chain, meaning)
             self._imported(chain, meaning, verdict)
-        elif is_guarded or own:
-            return
-        elif indirect := self._indirect(chain, meaning, written):
-            name = indirect
-        else:
-            return
-        if chain.call and not is_guarded:
+            name = named(meaning.path + written) if verdict else None
+        # What the file sets or defines is its own, whatever the project once called so.
+        elif not self._is_guarded(chain, meaning) and self._module.set_attributes.isdisjoint(
+            written
+        ):
+            name = self._indirect(chain, meaning, written)
+        if chain.call and name:
             self._arguments(chain.call, name, meaning.path[-1] == CALLED and len(written) == 1)
 
-    def _is_set(self, name: Name, verdict: Verdict) -> bool:
-        """Whether the file gives the project's module or class the attribute that it lacks."""
-        scope, _, leaf = verdict.name.rpartition(".")
-        pattern = rf"""\b{scope.rpartition(".")[2]}(?:\.{leaf}\s*=(?!=)|,\s*["']{leaf}["'])"""
-        return re.search(pattern, self._source.text) is not None
+    def _is_guarded(self, chain: Chain, meaning: Meaning) -> bool:
+        """A guarded import that works guards nothing that is later taken from it."""
+        origin = meaning.origin
+        return chain.is_guarded or (
+            origin.is_guarded and not self._judge.verdict(named(origin.path)).exists
+        )
+
+    def _direct(self, chain: Chain, meaning: Meaning) -> Verdict | None:
+        """The verdict on a chain that starts at an imported name, unless the user has seen to it."""
+        if not meaning.is_direct or self._is_guarded(chain, meaning):
+            return None
+        verdict = self._judge.verdict(named(meaning.path + chain.attributes))
+        if not verdict.exists and not self._module.patched.isdisjoint(pairwise(chain.words)):
+            return None
+        return verdict
 
     def _imported(self, chain: Chain, meaning: Meaning, verdict: Verdict | None) -> None:
         """A chain that starts at an imported name. It follows that name even if it is guarded."""
@@ -208,17 +236,4 @@ def _has_module(folder: FilePath, root: FilePath, name: str) -> bool:
         (each / f"{name}.py").is_file() or (each / name / "__init__.py").is_file()
         for each in folders
         if not (each / "__init__.py").exists()
-    )
-
-
-def _is_exported(source: Source, others: list[Source], name: str) -> bool:
-    stem = source.file.stem
-    if stem == "__init__":
-        return True
-    module = re.escape(stem)
-    taken = re.compile(
-        rf"{module}(?:\.{name}\b|\s+as\s|\s+import\s*(?:\*|(?:\([^)]*|.*)\b{name}\b))"
-    )
-    return any(
-        stem in each.text and taken.search(each.text) for each in others if each is not source
     )

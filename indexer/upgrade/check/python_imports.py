@@ -4,7 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import followed, python
@@ -27,21 +27,58 @@ def span(source: Source, node: ast.expr | ast.stmt | ast.alias | ast.keyword) ->
     return source.offset(node.lineno, node.col_offset), end
 
 
+class Modules:
+    """What `import` finds and loads at the target."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self.name = cache(self._name)
+        self.unloaded = cache(self._unloaded)
+
+    def _name(self, path: Path) -> str | None:
+        """The name by which `import` finds a module, which `path` may reach through an alias."""
+        found = self._judge.resolve(named(path))
+        if isinstance(found, Symbol) and (found := followed(found)).kind is SymbolKind.MODULE:
+            return python.module_name(found.tree, found.path)
+        return None
+
+    def _unloaded(self, path: Path, known: int) -> int:
+        """The length of the last module on a path that its package does not load, or else 0.
+
+        The first `known` parts count as loaded.
+        """
+        for length in range(len(path), known, -1):
+            if self.name(path[:length]) == ".".join(path[:length]):
+                package, part = self._judge.resolve(named(path[: length - 1])), path[length - 1]
+                file = package.tree.source(package.path) if isinstance(package, Symbol) else None
+                imports = (
+                    [each for each in file.outline.imports if not each.optional] if file else []
+                )
+                if not any(
+                    e.name == part or e.source.split(".")[:2] == ["", part] for e in imports
+                ):
+                    return length
+        return 0
+
+
 class Imports:
     """The imports of one file as they will be once those that were surely renamed are mended.
 
-    `is_exported` tells whether another file may take a name from this one.
+    Those in `kept` stay as they are. `is_exported` tells whether another file may take a name from this one.
     """
 
     def __init__(
         self,
         judge: Judge,
+        modules: Modules,
         source: Source,
         module: Module,
         ours: list[Imported],
+        kept: set[Path],
         is_exported: Callable[[str], bool],
     ) -> None:
         self._judge = judge
+        self._modules = modules
         self._source = source
         self._module = module
         self._ours = [each for each in ours if not each.is_guarded]
@@ -52,7 +89,8 @@ class Imports:
         self.moved: dict[Imported, Path] = {}
         for each in self._ours:
             verdict = judge.verdict(named(each.path))
-            if verdict.is_sure and verdict.current and verdict.name == ".".join(each.path):
+            is_whole = verdict.name == ".".join(each.path)
+            if verdict.is_sure and verdict.current and is_whole and each.target not in kept:
                 self._move(each, tuple(verdict.current.split(".")))
 
     def local(self, imported: Imported) -> str:
@@ -77,23 +115,23 @@ class Imports:
         best = max(usable, key=lambda each: (each is origin, len(self.target(each))), default=None)
         if best:
             length = len(self.target(best))
-            for depth in self._unloaded(new, length):
+            if depth := self._modules.unloaded(new, length):
                 if not self._claim(new[0], new[:1]):
                     return None
                 self._add(origin, f"import {'.'.join(new[:depth])}", new[:depth])
             return ".".join([self.local(best), *new[length:]])
         # As many parts as before, but a class is not imported from, nor a module left unloaded.
-        length = max(len(new) - written + 1, *self._unloaded(new, 1), 1)
-        while length > 1 and not self._module_name(new[: length - 1]):
+        length = max(len(new) - written + 1, self._modules.unloaded(new, 1), 1)
+        while length > 1 and not self._modules.name(new[: length - 1]):
             length -= 1
         if length > 1 and self._claim(new[length - 1], new[:length]):
             self._add(
-                origin, f"from {self._module_name(new[: length - 1])} import {new[length - 1]}"
+                origin, f"from {self._modules.name(new[: length - 1])} import {new[length - 1]}"
             )
             return ".".join(new[length - 1 :])
         if not self._claim(new[0], new[:1]):
             return None
-        self._add(origin, f"import {'.'.join(new[: max([1, *self._unloaded(new, 1)])])}")
+        self._add(origin, f"import {'.'.join(new[: self._modules.unloaded(new, 1) or 1])}")
         return ".".join(new)
 
     def edits(self) -> Iterator[Edit]:
@@ -109,7 +147,7 @@ class Imports:
 
     def _move(self, imported: Imported, new: Path) -> None:
         is_from = isinstance(imported.statement, ast.ImportFrom) and imported.alias.name != "*"
-        if new[1:] and not self._module_name(new[:-1] if is_from else new):
+        if new[1:] and not self._modules.name(new[:-1] if is_from else new):
             return
         if not _binds_leaf(imported) and new[0] != imported.path[0]:
             return  # other uses may need the package that it binds
@@ -170,29 +208,6 @@ class Imports:
                 last = statement.lineno
         return last
 
-    def _module_name(self, path: Path) -> str | None:
-        """The name by which `import` finds a module, which `path` may reach through an alias."""
-        found = self._judge.resolve(named(path))
-        if isinstance(found, Symbol) and (found := followed(found)).kind is SymbolKind.MODULE:
-            return python.module_name(found.tree, found.path)
-        return None
-
-    def _unloaded(self, path: Path, known: int) -> list[int]:
-        """The lengths beyond `known` at which a path is a module that its package does not load."""
-        lengths = []
-        for length in range(known + 1, len(path) + 1):
-            package = self._judge.resolve(named(path[: length - 1]))
-            if self._module_name(path[:length]) == ".".join(path[:length]):
-                file = package.tree.source(package.path) if isinstance(package, Symbol) else None
-                part = path[length - 1]
-                if not any(
-                    not each.optional
-                    and (each.name == part or each.source.split(".")[:2] == ["", part])
-                    for each in (file.outline.imports if file else ())
-                ):
-                    lengths.append(length)
-        return lengths[-1:]
-
     def _add(self, origin: Imported, line: str, loads: Path | None = None) -> None:
         """Note an import to be put after `origin`, unless the file already loads that module."""
         for each in self._ours if loads else ():
@@ -247,11 +262,11 @@ class Imports:
         name = alias.name
         if new := self.moved.get(imported):
             if name == "*":
-                return self._module_name(new), name
+                return self._modules.name(new), name
             if module and new[1:]:
-                module, name = self._module_name(new[:-1]), new[-1]
+                module, name = self._modules.name(new[:-1]), new[-1]
             else:
-                module, name = None, self._module_name(new) or new[0]
+                module, name = None, self._modules.name(new) or new[0]
         local = self.local(imported)
         is_aliased = alias.asname or (name not in ("*", local) and _binds_leaf(imported))
         return module, f"{name} as {local}" if is_aliased else name

@@ -10,6 +10,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 CALLED = "()"  # in a path, the result of calling what comes before
@@ -26,6 +27,7 @@ class Scope:
         self.parent = parent
         self.node = node
         self.bindings: dict[str, list[Binding]] = defaultdict(list)
+        self.meanings: dict[str, Meaning | None] = {}  # as far as they have been asked for
         self.outer: dict[str, bool] = {}  # names declared `global` (True) or `nonlocal`
 
     def holder(self, name: str) -> "Scope | None":
@@ -47,20 +49,20 @@ class Imported:
     scope: Scope
     is_guarded: bool
 
-    @property
+    @cached_property
     def path(self) -> Path:
         """All that must exist for the import to work."""
         module = self.statement.module if isinstance(self.statement, ast.ImportFrom) else None
         names = [module, self.alias.name if self.alias.name != "*" else None]
         return tuple(".".join(filter(None, names)).split("."))
 
-    @property
+    @cached_property
     def target(self) -> Path:
         """What the local name stands for: `import a.b` binds `a`."""
         is_top = isinstance(self.statement, ast.Import) and not self.alias.asname
         return self.path[:1] if is_top else self.path
 
-    @property
+    @cached_property
     def local(self) -> str:
         return self.alias.asname or self.target[-1]
 
@@ -82,6 +84,14 @@ class Chain(NamedTuple):
     is_guarded: bool
     call: ast.Call | None
 
+    @property
+    def words(self) -> Path:
+        return tuple(map(_last_name, self.nodes))
+
+    @property
+    def attributes(self) -> Path:
+        return self.words[1:]
+
 
 class Meaning(NamedTuple):
     """What the first node of a chain stands for."""
@@ -99,6 +109,7 @@ class Module:
         self.chains: list[Chain] = []
         self.calls_with_string: list[ast.Call] = []
         self.set_attributes: set[str] = set()  # `x.name = ...`, and what classes here define
+        self.patched: set[tuple[str, str]] = set()  # the same with the word before: `x`, `name`
         self.narrowed: set[str] = set()  # names that `isinstance` is asked about
         self.top = Scope(None, parse(text))
         self.scopes = [self.top]
@@ -125,22 +136,22 @@ class Module:
 
     def _named(self, name: str, scope: Scope, depth: int) -> Meaning | None:
         holder = scope.holder(name)
+        if holder and name in holder.meanings:
+            return holder.meanings[name]
         if holder is None:
             stars = self.top.bindings.get("*", [])
             if len(stars) == 1 and stars[0] and not hasattr(builtins, name):
                 return _extended(self._bound(stars[0], depth), name)
             return None
-        bindings = holder.bindings[name]
-        first = self._bound(bindings[0], depth)
+        holder.meanings[name] = None  # as in `x = x.next()`, where it depends on itself
+        first, *others = (self._bound(each, depth) for each in holder.bindings[name])
         if first is None or (name in self.narrowed and CALLED in first.path):
             return None
-        for binding in bindings[1:]:
-            other = (
-                self._bound(binding, depth) if isinstance(binding, Imported) or depth < 2 else None
-            )
-            if other is None or (other.path, other.is_direct) != (first.path, first.is_direct):
-                return None
-        return first
+        if all(
+            each and (each.path, each.is_direct) == (first.path, first.is_direct) for each in others
+        ):
+            holder.meanings[name] = first
+        return holder.meanings[name]
 
     def _bound(self, binding: Binding, depth: int) -> Meaning | None:
         if isinstance(binding, Imported):
@@ -201,8 +212,12 @@ class Module:
         if type(node.ctx) is ast.Load:
             self._chain(node, None)
         else:
-            self.set_attributes.add(node.attr)
+            self._set(node.value, node.attr)
             self._visit(node.value)
+
+    def _set(self, owner: ast.expr, name: str) -> None:
+        self.set_attributes.add(name)
+        self.patched.add((_last_name(owner), name))
 
     def _chain(self, node: ast.expr, call: ast.Call | None) -> None:
         nodes = [node]
@@ -210,6 +225,8 @@ class Module:
             nodes.append(node := node.value)
         if type(node) is not ast.Name:
             self._visit(node)
+            if len(nodes) == 1:
+                return
         self.chains.append(Chain(nodes[::-1], self._scope, self._is_guarded, call))
 
     def _call(self, node: ast.Call) -> None:
@@ -222,7 +239,7 @@ class Module:
             elif callee == "isinstance" and type(first) is ast.Name:
                 self.narrowed.add(first.id)
             elif callee == "setattr" and node.args[1:] and type(node.args[1]) is ast.Constant:
-                self.set_attributes.add(str(node.args[1].value))
+                self._set(first, str(node.args[1].value))
             self._each(node.args)
         for keyword in node.keywords:
             self._visit(keyword.value)

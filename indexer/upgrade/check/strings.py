@@ -23,7 +23,9 @@ class StringArgument(NamedTuple):
 
 
 def is_candidate(callee: str, text: str) -> bool:
-    return bool(_LOOKS_UP.search(callee) or registers(_leaf(callee))) and is_name(text)
+    """Whether a string may name a registered function. A plain word is more often another's."""
+    looks_up = _LOOKS_UP.search(callee) and ("." in text or "global" in callee.lower())
+    return bool(looks_up or registers(_leaf(callee))) and is_name(text)
 
 
 def check_strings(judge: Judge, tally: Tally, strings: Iterable[StringArgument]) -> None:
