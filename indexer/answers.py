@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from indexer.errors import BadInput, IndexUnusable, StoreError
 from indexer.folder import DataFolder
 from indexer.history.commits import NewFiles, changed_symbols
-from indexer.history.history import Historian, answer, history, subject_of
+from indexer.history.history import Historian, history, subject_of
+from indexer.history.history import answer as brief_history
 from indexer.history.related import related
 from indexer.history.report import Report, histories
 from indexer.history.views import History
@@ -19,7 +21,7 @@ from indexer.search.completion import complete_symbols
 from indexer.search.lookup import files_of, find_commit, find_result, find_thread, with_id
 from indexer.search.present.highlights import Highlighter
 from indexer.search.present.results import archive_url, mail_body, result_view, whole_view
-from indexer.search.query.parser import parse_query
+from indexer.search.query.parser import Query, parse_query
 from indexer.search.search import count_candidates, matching_files
 from indexer.search.search import search as search_page
 from indexer.search.suggest import complete_authors, complete_paths
@@ -62,6 +64,22 @@ def search(
     page = search_page(snapshot, query, **options)
     found = answer(snapshot, parse_query(query)) if with_answer else None
     return AnsweredResponse(**msgspec.structs.asdict(page), answer=found)
+
+
+def answer(snapshot: Snapshot, query: Query) -> History | None:
+    """Return the short history of what a query names, or None if there is nothing to tell.
+
+    The results need no git. So if a mirror cannot be read, the answer says that and nothing else.
+    """
+    try:
+        return brief_history(snapshot, query)
+    except (BadInput, IndexUnusable, StoreError) as error:
+        name, kind = subject_of(query.terms()) or (str(query), None)
+        cause = str(error).replace(str(snapshot.folder.root), "DATA").rstrip(".")
+        caution = f"The history of {name} cannot be told: {cause}."
+        return History(
+            name=name, kind=kind or "symbol", summary=caution, caution=caution, events=[]
+        )
 
 
 def show(
