@@ -28,6 +28,7 @@ from indexer.search.suggest import complete_authors, complete_paths
 from indexer.search.views import SearchResponse
 
 if TYPE_CHECKING:
+    from indexer.upgrade.changes.views import Changes, Release
     from indexer.upgrade.check.run import Check
 
 __all__ = ["LatestSnapshot", "Snapshot", "open_snapshot"]
@@ -38,7 +39,7 @@ __all__ += ["NewFiles", "changed_symbols"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
 __all__ += ["Historian", "History", "answer", "history", "related", "subject_of"]
-__all__ += ["check"]
+__all__ += ["changes", "check", "kept_changes", "releases"]
 __all__ += ["Report", "histories"]
 
 
@@ -109,3 +110,35 @@ def check(snapshot: Snapshot, paths: Sequence[str | Path], **options: str | None
     from indexer.upgrade.check.run import Check
 
     return Check(snapshot, paths, **options)
+
+
+def changes(
+    snapshot: Snapshot,
+    from_: str,
+    to: str | None = None,
+    *,
+    repo: str | None = None,
+    path: str | None = None,
+) -> "Changes":
+    """Return how the public API at `to`, by default the default branch, differs from `from_`'s.
+
+    `path` keeps to a file, directory, glob, module or header. Raises `QueryError` if there is no
+    mirror, no such revision or repository, or if `from_` is the later one.
+    """
+    from indexer.upgrade.changes import releases
+
+    return releases.changes(snapshot, from_, to, repo).under(path)
+
+
+def releases(snapshot: Snapshot, repo: str | None = None) -> list["Release"]:
+    """Return each mirror's releases, newest first, after its default branch if that is ahead."""
+    from indexer.upgrade.changes import releases
+
+    return releases.releases(snapshot, repo)
+
+
+def kept_changes(snapshot: Snapshot, release: "Release") -> "Changes | None":
+    """Return what a release changed, or None if that has yet to be worked out."""
+    from indexer.upgrade.changes import releases
+
+    return releases.kept_changes(snapshot, release)

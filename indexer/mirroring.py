@@ -29,6 +29,7 @@ from indexer.store.copies import Copy, Form
 from indexer.store.fetches import FetchState, fetch_states, keep_fetch_states, set_fetch_state
 from indexer.store.store import Store, store_all
 from indexer.terms.names import fold
+from indexer.upgrade.changes.releases import keep_newest
 
 _SAMPLE = 200
 _NOTE_SECONDS = 2
@@ -100,6 +101,7 @@ def _derive(folder: DataFolder, reports: list[FillReport], progress: Progress) -
         _clear_damaged(folder)
     try:
         update_symbols(folder, progress)
+        keep_newest(Snapshot.open(folder), progress)
     except (BadInput, StoreError) as error:
         reports[-1].problems.append(f"Symbols could not be read: {error}")
 

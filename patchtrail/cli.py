@@ -11,7 +11,16 @@ from typing import Any
 import click
 
 from indexer.folder import DataFolder
-from patchtrail.commands import check, export, fetching, history, maintaining, reading, serving
+from patchtrail.commands import (
+    changes,
+    check,
+    export,
+    fetching,
+    history,
+    maintaining,
+    reading,
+    serving,
+)
 from patchtrail.failures import reported_failures
 
 
@@ -72,7 +81,7 @@ for command in (
     *(serving.up, serving.demo, serving.serve),
     *(fetching.crawl, fetching.import_, fetching.fill),
     *(reading.search, reading.show, history.history),
-    check.check,
+    *(changes.changes, check.check),
     export.export,
     *(maintaining.status, maintaining.verify, maintaining.reindex),
 ):

@@ -26,7 +26,14 @@ from indexer.limits import (
     MAX_HISTORY_CHANGES,
     MAX_LOG_LENGTH,
 )
-from webapp.context import context, flag_argument, historian_asked, name_argument, number_argument
+from webapp.context import (
+    changes_asked,
+    context,
+    flag_argument,
+    historian_asked,
+    name_argument,
+    number_argument,
+)
 
 MAX_LIMIT = 1000
 # `limit=0` builds its whole reply in memory, so it takes only this many results and files.
@@ -103,6 +110,11 @@ def name_history() -> Response:
         name = name_argument("name", MAX_LOG_LENGTH)
         reply = msgspec.to_builtins(historian.history(name, kind, limit))
     return as_json(reply | {"notes": context().notes(snapshot)})
+
+
+@api.get("/api/changes")
+def api_changes() -> Response:
+    return as_json(changes_asked(context().latest.get()))
 
 
 @api.get("/api/complete")

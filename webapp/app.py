@@ -11,7 +11,7 @@ from webapp.api import api, as_json
 from webapp.context import Context, context, render
 from webapp.downloads import downloads
 from webapp.feeds import feeds
-from webapp.pages import commit, history, overview, results, thread
+from webapp.pages import commit, history, overview, releases, results, thread
 from webapp.serving.gateway import DEPARTED
 from webapp.serving.hosting import Address, Gate
 from webapp.serving.turns import Turns
@@ -49,7 +49,7 @@ def create_app(
     app = App()
     app.config["APPLICATION_ROOT"] = f"{address.prefix}/"
     app.extensions["patchtrail"] = Context(folder, address, demo=demo)
-    pages = (module.pages for module in (overview, results, commit, thread, history))
+    pages = (module.pages for module in (overview, results, commit, thread, history, releases))
     for blueprint in (*pages, api, feeds, downloads):
         app.register_blueprint(blueprint)
     app.add_url_rule("/static/<version>/<name>", view_func=static_file)

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from flask import Response, current_app, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.answers import Historian, LatestSnapshot, Report, Snapshot
+from indexer.answers import Historian, LatestSnapshot, Report, Snapshot, changes
 from indexer.folder import DataFolder
 from indexer.limits import MAX_QUERY_LENGTH
 from indexer.search.examples import find_examples
@@ -19,6 +19,7 @@ from indexer.search.query import pasted
 from indexer.search.query.parser import quote
 from indexer.settings import LatestSettings
 from indexer.status import FolderStatus, read_status, shortfall
+from indexer.upgrade.changes.views import Changes
 from webapp.links import Links, linked_explanation, linked_prose, web_url
 from webapp.serving.hosting import Address
 from webapp.templating import create_templates, static_version
@@ -123,8 +124,14 @@ def name_argument(name: str, most: int = MAX_QUERY_LENGTH) -> str:
 
 def historian_asked(snapshot: Snapshot) -> Historian:
     """Return the historian for the URL's `at` and `repo`. Raises `QueryError` for unknown ones."""
-    at, repo = (
-        name_argument(name) if request.args.get(name, "").strip() else None
-        for name in ("at", "repo")
-    )
-    return Historian(snapshot, at, repo)
+    return Historian(snapshot, _optional_argument("at"), _optional_argument("repo"))
+
+
+def changes_asked(snapshot: Snapshot) -> Changes:
+    """Return the changes for the URL's `from`, `to`, `repo` and `path`. Raises `QueryError`."""
+    to, repo, path = map(_optional_argument, ("to", "repo", "path"))
+    return changes(snapshot, name_argument("from"), to, repo=repo, path=path)
+
+
+def _optional_argument(name: str) -> str | None:
+    return name_argument(name) if request.args.get(name, "").strip() else None

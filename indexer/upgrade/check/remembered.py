@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +21,13 @@ T = TypeVar("T")
 _decode = msgspec.msgpack.Decoder(dict[str, msgspec.Raw]).decode
 
 
+@cache
+def program_stamp() -> str:
+    """Return a hash that tells this version of the indexer's code from any other."""
+    times = sorted(file.stat().st_mtime_ns for file in Path(indexer.__path__[0]).rglob("*.py"))
+    return hashlib.sha256(msgspec.msgpack.encode(times)).hexdigest()
+
+
 class Remembered:
     """Answers about one pair of revisions, in a file of the derived folder.
 
@@ -29,9 +37,7 @@ class Remembered:
 
     def __init__(self, snapshot: Snapshot, tree: Tree, origin: Tree | None) -> None:
         tips = [each.tips for each in tree.codebase.family.values()]
-        program = sorted(
-            file.stat().st_mtime_ns for file in Path(indexer.__path__[0]).rglob("*.py")
-        )
+        program = program_stamp()
         basis = tree.repo, tree.commit, origin and origin.commit, tips, snapshot.position, program
         digest = hashlib.sha256(msgspec.msgpack.encode(basis)).hexdigest()[:24]
         self._file = snapshot.folder.derived / f"verdicts-{digest}.msgpack"
