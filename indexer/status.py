@@ -113,12 +113,13 @@ def read_months(snapshot: Snapshot) -> list[MonthStatus]:
     """Every month that has a commit, or that a crawl or a mirror covers, oldest first."""
     layout = snapshot.layout
     with snapshot.store() as store:
-        states = coverage.months(store)
+        states, quiet = coverage.months(store), coverage.quiet_months(store)
     commits = layout.months(np.flatnonzero(layout.category != Category.DISCUSSION))
-    if commits and mirrors(snapshot.folder):
-        # Git's history has no gaps, so a month without a commit was only a quiet one.
+    if commits:
         between = range(*map(coverage.month_number, (min(commits), max(commits))))
-        commits = {_month_name(number): 0 for number in between} | commits
+        # Git's history has no gaps, so with a mirror any month without a commit was a quiet one.
+        known = between if mirrors(snapshot.folder) else [n for n in quiet if n in between]
+        commits = {_month_name(number): 0 for number in known} | commits
     return _months(commits, states)
 
 

@@ -75,6 +75,8 @@ class ArchiveSpider(Spider):
             if not counts:
                 self.journal.error(f"{self.archive.url} has no public list {address}.")
             months += [Month(address, name, count) for name, count in counts.items()]
+        if {month.list for month in months} == set(self.lists):
+            coverage.set_quiet_months(self.journal.store, (month.name for month in months))
         return [month for month in months if month in self.scope]
 
     def plan(self, months: list[Month]) -> list[Visit]:

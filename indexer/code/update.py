@@ -11,12 +11,13 @@ from typing import NamedTuple
 import msgspec
 
 from indexer.code.compare import SymbolChange, Version, compare
+from indexer.code.damage import find_damage
 from indexer.code.mirror import Mirror, mirrors
 from indexer.code.objects import UNREADABLE, Objects, outline_name, outline_of
 from indexer.code.outline import Outline
 from indexer.code.symbols import is_outlined
 from indexer.code.table import Commit, Compared, SymbolTable, Tips, pack, table_path
-from indexer.errors import IndexUnusable
+from indexer.errors import IndexUnusable, StoreError
 from indexer.folder import DataFolder
 from indexer.progress import Progress, no_progress
 from indexer.workers import Pool, worker_pool
@@ -51,6 +52,9 @@ def update_symbols(
     readable = [mirror for mirror in mirrors(folder).values() if mirror.object_format == "sha1"]
     if not readable:
         return
+    # A sound table is not given up for a mirror that cannot replace it.
+    if afresh and (damage := next(filter(None, map(find_damage, readable)), None)):
+        raise StoreError(damage)
     with folder.lock("outliner", wait=True):
         folder.derived.mkdir(exist_ok=True)
         paths = [table_path(folder, mirror.repo) for mirror in readable]

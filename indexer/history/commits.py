@@ -1,5 +1,6 @@
 """What a mirror adds to one commit: the whole text of its files, and the symbols that it changed.
 
+A damaged mirror adds nothing, so that the stored diff can still be read.
 Every search loads this module, so git and the parsers are imported only when needed.
 """
 
@@ -7,9 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from indexer.errors import IndexUnusable, StoreError
 from indexer.history.views import SymbolGroup
 from indexer.index.rows import FileRow, Result
 from indexer.index.snapshot import Snapshot
@@ -33,14 +36,19 @@ class NewFiles:
     def _tree(self) -> Tree | None:
         return _mirrored(self._snapshot, self._commit)
 
+    def _read(self, path: str) -> bytes | None:
+        with suppress(StoreError):
+            return self._tree.read(path) if self._tree else None
+        return None
+
     def lines(self, file: FileRow) -> list[str] | None:
         """Return a file's lines, if a mirror has it and its diff omits only unchanged lines."""
         if not file.diff or file.cut or file.binary or file.status in ("added", "deleted"):
             return None
         # A merge's combined diff leaves out changes too.
-        if not self._tree or not self._snapshot.text(file.diff).startswith("diff --git "):
+        if not self._snapshot.text(file.diff).startswith("diff --git "):
             return None
-        data = self._tree.read(file.path)
+        data = self._read(file.path)
         if not data or len(data) > MAX_ROW_TEXT or b"\0" in data:
             return None
         return data.decode(errors="replace").removesuffix("\n").split("\n")
@@ -51,13 +59,14 @@ def changed_symbols(
 ) -> list[SymbolGroup] | None:
     """Return the symbols that a commit changed, at most `limit` for each kind of change.
 
-    `files` are all the commit's files. Returns None if no mirror has the commit.
+    `files` are all the commit's files. Returns None if no sound mirror has the commit.
     """
-    if (tree := _mirrored(snapshot, commit)) is None:
-        return None
-    from indexer.history.symbols.commit import symbol_groups
+    with suppress(StoreError, IndexUnusable):
+        if tree := _mirrored(snapshot, commit):
+            from indexer.history.symbols.commit import symbol_groups
 
-    return symbol_groups(tree, files, limit)
+            return symbol_groups(tree, files, limit)
+    return None
 
 
 def _mirrored(snapshot: Snapshot, commit: Result) -> Tree | None:

@@ -87,6 +87,18 @@ def save_month(store: Store, state: MonthState) -> None:
     store.set_note("month", f"{state.list} {state.month}", msgspec.json.encode(state).decode())
 
 
+def quiet_months(store: Store) -> list[int]:
+    """The numbers of the months in which, by the archive's counts, the lists had no mail."""
+    return [int(number) for number in dict(store.notes("crawl")).get("quiet", "").split()]
+
+
+def set_quiet_months(store: Store, listed: Iterable[str]) -> None:
+    """Record the months that lie between those that the archive lists."""
+    numbers = set(map(month_number, listed))
+    between = range(min(numbers, default=0), max(numbers, default=0))
+    store.set_note("crawl", "quiet", " ".join(str(n) for n in between if n not in numbers))
+
+
 def last_crawl(store: Store) -> CrawlState | None:
     value = dict(store.notes("crawl")).get("last")
     return msgspec.json.decode(value, type=CrawlState) if value else None

@@ -7,6 +7,8 @@ from indexer.code import update
 from indexer.code.codebase import codebases
 from indexer.code.table import table_path
 from indexer.errors import StoreError
+from indexer.mirroring import fill_from_clone
+from tests.commands import run
 from tests.projects import Project, outlined
 
 
@@ -92,3 +94,16 @@ def test_a_commit_on_a_side_branch_is_compared_when_asked(folder, repo):
     codebase = outlined(folder, repo)
     assert codebase.revision("trial").commit == side
     assert "attempt" in {change.new.name for change in codebase.changes_in(side)}
+
+
+def test_a_damaged_mirror_costs_neither_the_symbol_table_nor_a_commits_diff(folder, repo):
+    fill_from_clone(folder, repo.path, "demo")
+    for pack in folder.mirrors.glob("*/objects/pack/*.pack"):
+        pack.chmod(0o600)
+        data = pack.read_bytes()
+        pack.write_bytes(data[:12] + bytes(len(data) - 32) + data[-20:])
+    with pytest.raises(StoreError, match="mirror of demo is damaged"):
+        update.update_symbols(folder, afresh=True)
+    assert codebases(folder)["demo"].symbols("run")
+    shown = run(folder, "show", repo.git("rev-parse", "main").strip())
+    assert "kiln/__init__.py" in shown.stdout
