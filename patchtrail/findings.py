@@ -91,7 +91,10 @@ def summary(report: Report, revision: str | None) -> str:
     said = [f"Fixed {counted(report.fixed, 'use')}."] if report.fixed else []
     if report.checked:
         target = f"{report.repo} {revision or report.at[:10]}"
-        outcome = ", ".join(found) or "none will break"
+        if not breaking:
+            is_sure = not (report.unknown or report.skipped)
+            found.insert(0, "none will break" if is_sure else "none is known to break")
+        outcome = ", ".join(found)
         said.append(f"Checked {counted(report.checked, 'use')} against {target}: {outcome}.")
     else:
         said.append(f"Found no use of {report.repo} in {counted(report.files, 'file')}.")

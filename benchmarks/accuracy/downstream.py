@@ -54,7 +54,7 @@ def python(
         _list("no such successor", Counter(invalid))
         unjudged = sum(each["name"] not in exists for each in gone)
         print(
-            f"{report['checked']:,} uses, {report['unknown']:,} unknown, {len(gone):,} called gone. "
+            f"{report['checked']:,} uses, {report['unknown']:,} unknown, {len(gone):,} gone. "
             f"Of those, {false.total()} import and {unjudged} could not be judged."
         )
         if not ty:

@@ -132,7 +132,7 @@ class _File:
         )
 
     def _direct(self, chain: Chain, meaning: Meaning) -> Verdict | None:
-        """The verdict on a chain that starts at an imported name, unless the user has seen to it."""
+        """The verdict on a chain from an imported name, unless the user has seen to it."""
         if not meaning.is_direct or self._is_guarded(chain, meaning):
             return None
         verdict = self._judge.verdict(named(meaning.path + chain.attributes))

@@ -15,7 +15,7 @@ from indexer.upgrade.check.sources import Edit, Source
 
 Statement = ast.Import | ast.ImportFrom
 
-_COMMA = re.compile(r"\s*,[ \t]*")
+_NEXT_COMMA = re.compile(r"(?:[\s\\]|#[^\r\n]*+)*+,")
 
 
 def named(path: Path) -> Name:
@@ -246,14 +246,19 @@ class Imports:
     def _dropped(self, spans: list[tuple[int, int]], at: int, last: int) -> Iterator[Edit]:
         """Take one name out of a list in which that at `last` is the last to stay."""
         text, (start, end) = self._source.text, spans[at]
+        if "#" not in text[spans[0][0] : spans[-1][1]]:
+            yield (
+                Edit(start, spans[at + 1][0], "") if at < last else Edit(spans[at - 1][1], end, "")
+            )
+            return
+        # Comments stay. They mean brackets, in which a comma may end the list.
         first, stop = self._source.line_around(start)
         if not text[first:start].strip() and text[end:stop].strip() == ",":
             yield Edit(first, stop + 1 + text.startswith("\r\n", stop), "")
-        elif at > last and re.fullmatch(r"[ \t]*,[ \t]*", text[spans[at - 1][1] : start]):
-            yield Edit(spans[at - 1][1], end, "")
-        else:
-            comma = _COMMA.match(text, end)
-            yield Edit(start, comma.end() if comma else end, "")
+            return
+        yield Edit(start, end, "")
+        if comma := _NEXT_COMMA.match(text, end):
+            yield Edit(comma.end() - 1, comma.end(), "")
 
     def _place(self, imported: Imported) -> tuple[str | None, str]:
         """The module after `from`, if there is one, and the text after `import`."""

@@ -57,17 +57,17 @@ class Check:
         judge.remembered.save()
         report.findings.sort(key=lambda each: (each.path, each.line, each.column))
         report.undecided.sort(key=lambda each: (each.path, each.line, each.column))
-        self._edits = dict(sorted(tally.edits.items(), key=lambda each: each[0].path))
+        self._edits = sorted(tally.edits.items(), key=lambda each: each[0].path)
 
     def patch(self) -> bytes:
         """What `fix` would do, as a patch that `git apply` takes."""
-        files = (patch_lines(each, each.edited(edits)) for each, edits in self._edits.items())
+        files = (patch_lines(each, each.edited(edits)) for each, edits in self._edits)
         return b"".join(line for lines in files for line in lines)
 
     def fix(self) -> None:
         """Rewrite what was surely renamed, and check again. `report` then has what is left."""
         failed, fixed = [], set()
-        for source, edits in self._edits.items():
+        for source, edits in self._edits:
             try:
                 replace_source(source, source.edited(edits))
                 fixed.add(source.path)

@@ -1,0 +1,151 @@
+"""The command: its files, its outputs and its exit status."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from indexer.answers import check
+from patchtrail.sample import DOWNSTREAM
+from tests.commands import run
+from tests.loom import checked_out, python_errors
+
+OLD = "import kiln\nkiln.gas.vent()\n"
+
+
+def test_the_demos_project_is_fixed_except_for_what_was_removed(sample, project, tmp_path):
+    shutil.copytree(DOWNSTREAM, project, dirs_exist_ok=True)
+    assert "none will break" in run(sample.folder, "check", ".", "--to", "v0.1.0").stdout
+    report = json.loads(run(sample.folder, "check", ".", "--fix", "--json", status=1).stdout)
+    assert {each["name"]: each["state"] for each in report["findings"]} == {
+        "loom::Integer": "removed",
+        "loom.runtime.enable_tracing": "removed",
+        "loom.runtime.Tensor.aslist": "deprecated",
+    }
+    train = project / "train.py"
+    train.write_text(train.read_text().replace("loom.runtime.enable_tracing()", ""))
+    assert python_errors(checked_out(sample, "v0.4.0", tmp_path), "-Wignore", train) == ""
+    run(sample.folder, "check", "train.py")  # a deprecation alone breaks nothing
+
+
+def test_many_uses_of_one_rename_read_as_one_item(kiln, checked):
+    checked({"use.py": "from kiln import gas\n" + "gas.vent, gas.build\n" * 30})
+    lines = run(kiln.folder, "check", ".", "--to", "2.0", status=1).stdout.splitlines()
+    assert lines[0].endswith("v2.0  Say fire, since not all of them burn gas (#2)")
+    assert lines[1:3] == ["  kiln.gas → kiln.fire  (61 uses, fixable)", "    use.py:1:18"]
+    assert lines[-3:] == [
+        "    and 56 more",
+        "",
+        "Checked 61 uses against kiln 2.0: 61 will break. --fix rewrites 61.",
+    ]
+    assert run(kiln.folder, "check", ".", "--all", status=1).stdout.count("use.py:") == 61
+
+
+def test_the_formats_for_ci(kiln, checked):
+    checked({"a,b c.py": OLD})
+    said = "kiln.gas.vent → kiln.fire.vent (#2, v2.0)"
+    first = run(kiln.folder, "check", ".", "--format", "github", status=1).stdout.splitlines()[0]
+    assert (
+        first == f"::error file=a%2Cb c.py,line=2,col=1,title=A name was renamed or moved::{said}"
+    )
+    log = json.loads(run(kiln.folder, "check", ".", "--format", "sarif", status=1).stdout)
+    [result] = log["runs"][0]["results"]
+    assert (result["ruleId"], result["message"]) == ("renamed", {"text": said})
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "a%2Cb%20c.py"},
+        "region": {"startLine": 2, "startColumn": 1},
+    }
+
+
+ODD_FILES = {
+    "crlf.py": b"import kiln\r\n\x0c\r\nkiln.gas.cone(1)\r\n",
+    "mixed.py": b"import kiln\rx = 1\r\nkiln.gas.vent()",
+    "bom.py": b"\xef\xbb\xbfimport kiln.gas\n'\xc3\xa9\xe2\x80\xa8'; kiln.gas.vent()\n",
+    "latin.py": b"# coding: latin-1\nimport kiln\n'\xe9'; kiln.gas.vent()\n",
+    "a b/é.cc": b"// \xff\r\n#include <kiln/gas/shelf.h>\r\n",
+}
+
+
+def test_the_patch_and_the_fix_agree_and_keep_all_other_bytes(kiln, checked, project, tmp_path):
+    checked(ODD_FILES)
+    (project / "crlf.py").chmod(0o755)
+    patched = shutil.copytree(project, tmp_path / "patched")
+    patch = run(kiln.folder, "check", ".", "--diff", status=1).stdout_bytes
+    assert {path: (project / path).read_bytes() for path in ODD_FILES} == ODD_FILES
+    subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, cwd=patched, check=True)
+    run(kiln.folder, "check", ".", "--fix")
+    expected = {path: data.replace(b"gas", b"fire") for path, data in ODD_FILES.items()}
+    expected["crlf.py"] = b"import kiln\r\nimport kiln.tools\r\n\x0c\r\nkiln.tools.cone(1)\r\n"
+    for root in project, patched:
+        files = (file for file in root.rglob("*") if file.is_file())
+        assert {f.relative_to(root).as_posix(): f.read_bytes() for f in files} == expected
+    assert os.access(project / "crlf.py", os.X_OK)
+
+
+def test_a_file_that_changes_during_the_check_is_not_overwritten(checked, project):
+    done = checked({"use.py": OLD})
+    (project / "use.py").write_text(OLD + "# more\n")
+    done.fix()
+    assert (project / "use.py").read_text() == OLD + "# more\n"
+    assert [each.path for each in done.report.skipped] == ["use.py"] and not done.report.fixed
+
+
+def test_a_bad_file_is_named_and_the_rest_are_checked(kiln, checked):
+    bad = {
+        "syntax.py": "import kiln\ndef (",
+        "bytes.py": b"import kiln\n\n'\xff'",
+        "wide.cc": "kiln::Gauge g;".encode("utf-16"),
+        "deep.py": "import kiln\nx = " + "1 + " * 20_000 + "1",
+    }
+    report = checked(bad | {"fine.py": "import kiln"}).report
+    assert {each.path for each in report.skipped} == bad.keys() and report.checked == 1
+    assert "Skipped syntax.py: line 2" in run(kiln.folder, "check", ".", status=1).stderr
+
+
+def test_the_files_are_those_that_git_does_not_ignore(kiln, checked, project):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    names = ["a.py", "x_gen.py", "top.py", "build/a.py", "sub/top.py", "sub/y_gen.py", "sub/no.py"]
+    names += ["sub/z_gen.py", "sub/build/a.py", "sub/deep/no.py"]
+    rules = {".gitignore": "build/\n*_gen.py\n/top.py\n", "sub/.gitignore": "!y_gen.py\n/no.py\n"}
+    checked(dict.fromkeys(names, OLD) | rules)
+    for folder in ".", "sub":
+        listing = ["git", "ls-files", "--others", "--exclude-standard", f"{folder}/*.py"]
+        expected = subprocess.run(listing, capture_output=True, text=True).stdout.split()
+        assert [each.path for each in check(kiln, [folder]).report.findings] == expected
+    assert check(kiln, ["top.py", "./top.py"]).report.checked == 2
+
+
+def test_environments_submodules_and_links_are_left_out(checked, project, tmp_path):
+    (tmp_path / "outside.py").write_text(OLD)
+    (project / "link.py").symlink_to(tmp_path / "outside.py")
+    files = {"env/pyvenv.cfg": "", "env/a.py": OLD, "lib/.git": "", "lib/a.py": OLD, "a.py": ""}
+    assert checked(files).report.files == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["nothing"], "There is no file or folder nothing"),
+        (["notes.txt"], "no Python or C++ file"),
+        (["use.py", "--to", "v9"], "v9 is no release"),
+        (["use.py", "--json", "--diff"], "only one of"),
+    ],
+)
+def test_bad_arguments(kiln, checked, arguments, said):
+    checked({"use.py": OLD, "notes.txt": OLD})
+    assert said in run(kiln.folder, "check", *arguments, status=2).stderr
+
+
+def test_without_a_mirror_it_says_how_to_get_one(sample_mail):
+    assert "patchtrail fill" in run(sample_mail.folder, "check", DOWNSTREAM, status=2).stderr
+
+
+def test_kept_verdicts_give_the_same_report_and_may_be_damaged(kiln, checked):
+    files = {"use.py": "import kiln\nkiln.gas.Oven(size=1).heat(1)\nkiln.gas.soot()"}
+    first, again = checked(files).report, checked(files).report
+    kept = list(kiln.folder.derived.glob("verdicts-*"))
+    for file in kept:
+        file.write_bytes(file.read_bytes()[:-9])
+    assert kept and first == again == checked(files).report
