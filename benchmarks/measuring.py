@@ -112,6 +112,10 @@ class Client:
     def cpu(self) -> float:
         return sum(sum(process.cpu_times()[:4]) for process in _family(self.pid))
 
+    def largest_process(self) -> int:
+        """Return the resident bytes of the largest of the server's processes."""
+        return max(process.memory_info().rss for process in _family(self.pid))
+
 
 @contextmanager
 def server(command: Command, port: int, env: Mapping[str, str] | None = None) -> Iterator[Client]:
@@ -131,9 +135,10 @@ def server(command: Command, port: int, env: Mapping[str, str] | None = None) ->
 
 
 @contextmanager
-def patchtrail_server(data: Path) -> Iterator[Client]:
+def patchtrail_server(data: Path, workers: int = 2) -> Iterator[Client]:
     port = free_port()
-    with server(patchtrail(data, "serve", "--port", str(port)), port) as client:
+    command = patchtrail(data, "serve", "--port", str(port), "--workers", str(workers))
+    with server(command, port) as client:
         yield client
 
 

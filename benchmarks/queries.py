@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -57,6 +58,9 @@ class Sample:
 
     def common(self) -> str:
         return self.chance.choice(self._occurrences)
+
+    def commonest(self, count: int) -> list[str]:
+        return [name for name, _ in Counter(self._occurrences).most_common(count)]
 
     def rare(self) -> str:
         return self.chance.choice(self._vocabulary)

@@ -55,7 +55,8 @@ def build_public_inbox(mboxes: list[Path], root: Path) -> Usage:
     return measured(["perl", "-e", _IMPORT, *mboxes], _environment(root))
 
 
-def public_inbox_server(root: Path) -> AbstractContextManager[Client]:
+def public_inbox_server(root: Path, workers: int = 0) -> AbstractContextManager[Client]:
+    """Serve the inbox as `/list`. With no `workers`, the first process answers."""
     port = free_port()
-    command = ["public-inbox-httpd", "--listen", f"127.0.0.1:{port}", "--worker-processes", "0"]
+    command = ["public-inbox-httpd", "--listen", f"127.0.0.1:{port}", f"-W{workers}"]
     return server(command, port, _environment(root))
