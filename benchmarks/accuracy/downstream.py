@@ -68,10 +68,8 @@ def python(
         _check(data, copy, to, "--fix")
         after = Counter(name for _, _, name in _missing(ty, copy, venv, packages))
         _list("left", after)
-        new = after.keys() - {name for _, _, name in before}
-        print(
-            f"After --fix, {_share(after, before)} resolve. New: {', '.join(sorted(new)) or 'none'}."
-        )
+        new = ", ".join(sorted(after.keys() - {name for _, _, name in before})) or "none"
+        print(f"After --fix, {_share(after, before)} resolve. Newly missing: {new}.")
         print(f"A second --fix rewrites {_check(data, copy, to, '--fix')['fixed']}.")
 
 

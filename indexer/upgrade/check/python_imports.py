@@ -64,7 +64,8 @@ class Modules:
 class Imports:
     """The imports of one file as they will be once those that were surely renamed are mended.
 
-    Those in `kept` stay as they are. `is_exported` tells whether another file may take a name from this one.
+    Those that bind a path in `kept` stay as they are. `is_exported` tells whether another file may
+    take a name from this one.
     """
 
     def __init__(
