@@ -29,6 +29,10 @@ def commit_key(repo: str, commit_id: str) -> str:
     return f"commit {repo} {commit_id if is_svn else commit_id[:MIN_ID_LENGTH]}"
 
 
+def is_commit_key(key: str) -> bool:
+    return key.startswith("commit ")
+
+
 def is_too_long(span: Span | None) -> bool:
     """Whether a stretch of text is more than one row may index."""
     return span is not None and span[1] - span[0] > MAX_ROW_TEXT
@@ -161,8 +165,10 @@ class ParsedCopyCache:
         self._kept[number] = parsed
         return parsed
 
-    def clear(self) -> None:
-        self._kept, self._bytes = {}, 0
+    def forget(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            if parsed := self._kept.pop(number, None):
+                self._bytes -= parsed.size
 
 
 def _undamaged(store: Store, numbers: Iterable[int]) -> Iterator[Copy]:

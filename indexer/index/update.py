@@ -3,16 +3,18 @@
 import os
 import shutil
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import chain
 
 import numpy as np
 
-from indexer.errors import Busy, IndexUnusable
+from indexer.errors import Busy, IndexUnusable, PatchtrailError
 from indexer.folder import DataFolder, IndexFolder
-from indexer.index.batches import BATCH_BYTES, Batch, Composer
+from indexer.index.batches import PIECE_BYTES, Batch, Composer
 from indexer.index.bitmaps import to_bitmap
 from indexer.index.catalog import Catalog, create_catalog
-from indexer.index.parallel import inverted, inverted_in_parallel
+from indexer.index.parallel import inverting, inverting_in_parallel
 from indexer.index.postings.reader import PostingsReader
 from indexer.index.postings.segment import Sections
 from indexer.index.postings.writer import BitmapWriter, create_index
@@ -20,6 +22,9 @@ from indexer.index.snapshot import indexed_position
 from indexer.progress import Progress, no_progress
 from indexer.store.database import is_damage
 from indexer.store.store import Store
+
+# Less is indexed before a worker would have started.
+PARALLEL_BYTES = PIECE_BYTES
 
 
 def update_index(
@@ -38,6 +43,36 @@ def update_index(
             derived = _empty_index(folder)
             derived.make_current()
             _catch_up(folder, store, derived, progress)
+
+
+@contextmanager
+def following(folder: DataFolder) -> Iterator[Callable[[bool], None]]:
+    """Index while this process stores. Call `update_index` afterwards, for what is left.
+
+    Call the function given with True when much has been stored and more is to come, and with
+    False to finish and release the indexer's lock, which leaving the block does too. Neither
+    waits for the lock or raises: storing must go on, and `update_index` meets the same trouble.
+    """
+
+    def steps() -> Generator[None, bool, None]:
+        if (yield):
+            with suppress(PatchtrailError, OSError, sqlite3.Error):
+                ensure_index(folder)
+                with (
+                    folder.lock("indexer"),
+                    Store(folder) as store,
+                    _updating(folder, store, IndexFolder.current(folder), growing=True) as advance,
+                ):
+                    advance()
+                    while (yield):
+                        advance()
+        while True:
+            yield
+
+    with closing(steps()) as follower:
+        next(follower)
+        yield follower.send
+        follower.send(False)
 
 
 def backlog(folder: DataFolder) -> int | None:
@@ -78,29 +113,52 @@ def _empty_index(folder: DataFolder) -> IndexFolder:
 
 
 def _catch_up(folder: DataFolder, store: Store, derived: IndexFolder, progress: Progress) -> None:
-    """Catalog first, Whoosh last: until Whoosh commits, nothing new is live."""
+    with _updating(folder, store, derived, progress):
+        pass
+
+
+@contextmanager
+def _updating(
+    folder: DataFolder,
+    store: Store,
+    derived: IndexFolder,
+    progress: Progress = no_progress,
+    *,
+    growing: bool = False,
+) -> Iterator[Callable[[], None]]:
+    """Give a function that takes in what is stored so far. On exit, all is indexed.
+
+    Catalog first, Whoosh last: until Whoosh commits, nothing new is live.
+    """
     with closing(Catalog(derived.catalog)) as catalog:
         postings = PostingsReader(derived.whoosh)
         start = indexed_position(catalog, postings, store)
-        if start == store.position():
-            return
-        progress("Indexing", 0, store.position() - start)
-        composer = Composer(store, catalog, to_bitmap(postings.column("covers")["row"]))
-        waiting = sum(size for _, _, size in store.arrivals(start, -1))
-        parallel = waiting > BATCH_BYTES and (os.cpu_count() or 1) > 1
-        invert = inverted_in_parallel if parallel else inverted
-        with closing(invert(folder, composer.batches(start))) as batches:
-            for batch, segments in batches:
-                _commit(derived, catalog, batch, segments)
-                progress("Indexing", batch.watermark.position - start, store.position() - start)
+        if arrivals := store.arrivals(start, -1):
+            progress("Indexing", 0, len(arrivals))
+        composer = Composer(store, catalog, to_bitmap(postings.column("covers")["row"]), start)
+        is_large = growing or sum(size for *_, size in arrivals) > PARALLEL_BYTES
+        invert = inverting_in_parallel if is_large and (os.cpu_count() or 1) > 1 else inverting
+
+        def commit(batch: Batch, segments: list[Sections]) -> None:
+            _commit(derived, catalog, batch, segments)
+            progress("Indexing", batch.watermark.position - start, store.position() - start)
+
+        def advance() -> None:
+            for piece in composer.pieces():
+                submit(piece)
+
+        with invert(folder, commit) as submit:
+            yield advance
+            for piece in chain(composer.pieces(), composer.end_batch()):
+                submit(piece)
 
 
 def _commit(derived: IndexFolder, catalog: Catalog, batch: Batch, segments: list[Sections]) -> None:
     writer = BitmapWriter(derived.whoosh)
     try:
-        writer.delete_rows(np.array(batch.dead_rows, np.uint32))
         for sections in segments:
             writer.add_segment(sections)
+        writer.delete_rows(np.array(batch.dead_rows, np.uint32))  # some may be this batch's own
         catalog.set_watermark(writer.generation, batch.watermark)
         writer.merge_and_commit()
     except (OSError, sqlite3.Error):

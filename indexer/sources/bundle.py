@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from hashlib import sha256
 from io import BufferedReader, RawIOBase
@@ -86,8 +86,9 @@ class Damaged(BadInput):
 class BundleImport:
     """Stores bundles, each only after all of it has been checked, and counts what they hold."""
 
-    def __init__(self, store: Store, progress: Progress) -> None:
+    def __init__(self, store: Store, progress: Progress, before_locking: Callable[[], None]) -> None:
         self._store = store
+        self._before_locking = before_locking
         self._progress = progress
         self.read = self.new = self.from_clones = 0
 
@@ -96,6 +97,7 @@ class BundleImport:
 
         Without a usable git it stores the mail, and then raises.
         """
+        self._before_locking()
         folder = DataFolder(self._store.path.parent)
         # It is read twice. A copy of our own allows that for a pipe, and cannot change between.
         with TemporaryFile(dir=folder.root) as body, ExitStack() as unpacking:

@@ -50,9 +50,15 @@ class ImportReport(Struct, frozen=True):
 
 
 def import_paths(
-    store: Store, paths: Iterable[Path], progress: Progress = no_progress
+    store: Store,
+    paths: Iterable[Path],
+    progress: Progress = no_progress,
+    follow: Callable[[bool], None] = lambda more: None,
 ) -> ImportReport:
-    """Store all the mail in files and folders. What cannot be read stops nothing else."""
+    """Store all the mail in files and folders. What cannot be read stops nothing else.
+
+    `follow` is what `indexer.index.update.following` gives, to index meanwhile.
+    """
     problems: list[str] = []
     sizes: dict[Path, int] = {}
     for path in paths:
@@ -61,8 +67,10 @@ def import_paths(
         if not found and len(problems) == known:
             problems.append(f"{path}: the folder holds no files")
         sizes |= found
-    bundles = BundleImport(store, progress)
-    read, new = store_all(store, _arrivals(sizes, problems, progress, bundles))
+    # A bundle waits for any fetch to end, and a fetch waits for the indexer.
+    bundles = BundleImport(store, progress, before_locking=partial(follow, False))
+    arrivals = _arrivals(sizes, problems, progress, bundles)
+    read, new = store_all(store, arrivals, between=partial(follow, True))
     return ImportReport(read + bundles.read, new + bundles.new, problems, bundles.from_clones)
 
 

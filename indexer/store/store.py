@@ -1,7 +1,7 @@
 """The append-only store of copies, in SQLite, compressed one by one."""
 
 import sqlite3
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from typing import Self
 
@@ -268,9 +268,15 @@ def _says_no_more(origin: Origin, other: Origin) -> bool:
 
 
 def store_all(
-    store: Store, arrivals: Iterable[Arrival], uncounted: Container[Form] = ()
+    store: Store,
+    arrivals: Iterable[Arrival],
+    uncounted: Container[Form] = (),
+    between: Callable[[], None] = lambda: None,
 ) -> tuple[int, int]:
-    """Store copies in batches. Return how many came, and how many of them were new."""
+    """Store copies in batches, and call `between` after each but the last.
+
+    Return how many came, and how many of them were new.
+    """
     batch: list[Arrival] = []
     size = read = new = 0
     for copy, origin in arrivals:
@@ -280,6 +286,7 @@ def store_all(
         if size >= _BATCH_BYTES or len(batch) >= _BATCH_COPIES:
             new += _write(store, batch, uncounted)
             batch, size = [], 0
+            between()
     return read, new + _write(store, batch, uncounted)
 
 

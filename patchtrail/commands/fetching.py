@@ -108,13 +108,14 @@ def crawl(
 @click.pass_obj
 def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
     """Import mboxes, mails, patches, saved pages and bundles, or folders and archives of them."""
+    from indexer.index.update import following
     from indexer.sources.files import import_paths
     from indexer.store.store import Store
     from patchtrail.opening import open_index
 
-    with progress_bars() as progress, Store(folder) as store:
+    with progress_bars() as progress, Store(folder) as store, following(folder) as follow:
         known = store.last_number()
-        report = import_paths(store, paths, progress)
+        report = import_paths(store, paths, progress, follow)
     _index(folder, report.problems)
     summary = f"Read {counted(report.read, 'mail')}, {report.new:,} new"
     if report.from_clones:

@@ -29,7 +29,7 @@ RELEASES = ["release:v1.0.0", "is:unreleased"]
 def patchtrail(started, arguments, parallel):
     # Tiny batches, so that a little mail makes many commits and merges.
     batches.BATCH_BYTES = 4000
-    update.BATCH_BYTES = 0 if parallel else 10**9
+    update.PARALLEL_BYTES = 0 if parallel else 10**9
     started.set()
     main(arguments)
 

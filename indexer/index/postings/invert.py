@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain, count, islice
 
 import numpy as np
@@ -116,13 +116,27 @@ def _pack(field: Field, sources: list[_Tokens], vocabulary: list[str]) -> dict[s
     return pack_field(list(terms), term_numbers.take(ranges(starts, counts)), rows.repeat(counts))
 
 
-def invert(documents: Iterable[Document], fields: Mapping[str, Field]) -> Iterator[Sections]:
-    """Yield segments, usually one, for documents that come in ascending order of row."""
-    segment = _Segment()
-    for document in documents:
-        if segment.is_full():
-            yield segment.pack(fields)
-            segment = _Segment()
-        segment.add(document)
-    if segment.stored:
-        yield segment.pack(fields)
+class Inverter:
+    """Makes segments of documents that come in ascending order of row."""
+
+    def __init__(self, fields: Mapping[str, Field]) -> None:
+        self._fields = fields
+        self._segment = _Segment()
+        self._packed: list[Sections] = []
+
+    def add(self, documents: Iterable[Document]) -> None:
+        for document in documents:
+            if self._segment.is_full():
+                self._pack()
+            self._segment.add(document)
+
+    def take_segments(self) -> list[Sections]:
+        """Return the segments, usually one, of the documents added since the last call."""
+        if self._segment.stored:
+            self._pack()
+        packed, self._packed = self._packed, []
+        return packed
+
+    def _pack(self) -> None:
+        self._packed.append(self._segment.pack(self._fields))
+        self._segment = _Segment()
