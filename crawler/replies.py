@@ -109,7 +109,7 @@ def whole_mails(mbox: bytes, *, cut: bool) -> Iterator[bytes]:
 def check_source(body: bytes) -> bytes:
     """Return `body` if it is a raw mail, or raise `RequestFailed`."""
     headers, _ = split_mail(body)
-    if not any(name in headers for name in ("Message-ID", "From", "Subject")):
+    if not any(name in headers for name in ("message-id", "from", "subject")):
         raise _unexpected(body, "a mail")
     return body
 

@@ -14,6 +14,7 @@ from crawler.replies import ListedMail, whole_mails
 from crawler.spiders.base import ArchiveSpider
 from crawler.visit import Visit
 from indexer.errors import OverLimit
+from indexer.parse.forms.mime import named_charset
 from indexer.parse.mail import header_text, mail_time, split_mail
 from indexer.sources.mail import RawMail, raw_mail
 from indexer.store.copies import Copy, Form, Origin
@@ -157,7 +158,8 @@ def _identify(sources: Iterable[bytes]) -> Iterator[Exported]:
 def _exported(source: bytes) -> Exported:
     mail = raw_mail(source)
     headers, _ = split_mail(mail.copy.data)
-    garbled = "\ufffd".encode() in source and headers.get_content_charset() != "utf-8"
+    charset = named_charset(header_text(headers, "Content-Type"))
+    garbled = "\ufffd".encode() in source and charset != "utf-8"
     return Exported(mail, (mail.message_id, mail_time(header_text(headers, "Date"))), garbled)
 
 

@@ -5,8 +5,6 @@ import re
 from datetime import UTC
 from email.errors import HeaderParseError
 from email.header import decode_header
-from email.message import Message
-from email.parser import HeaderParser
 from email.utils import parsedate_to_datetime
 
 from msgspec import Struct
@@ -33,6 +31,12 @@ _MESSAGE_ID = re.compile(r"<[^<>\s]+>")
 PATCH_ID = "X-Patchtrail-Commit"
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
+# A header's name and folded value. As in the `email` package, which takes five times as long,
+# a stray envelope or continuation has no name, and any other line ends the headers.
+_HEADER = re.compile(
+    r"(?:([!-9;-~]*+):[ \t]*+|From |[ \t])((?:[^\r\n]*+(?:\r\n?|\n)(?=[ \t]))*+[^\r\n]*+)\r?\n?"
+    r"|(?s:.+)"
+)
 _FOLD = re.compile(r"\r?\n(?=[ \t])")
 _LIST_POST = re.compile(r"<mailto:([^\s<>?]+@[^\s<>?]+)")
 _LIST_ID = re.compile(r"([\w+-]+)\.([\w.-]+)>?")
@@ -42,6 +46,9 @@ _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*", re.ASCII
 _NOT_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape"}
 # Longer values are cut, because `decode_header` takes quadratic time.
 _LONGEST_HEADER = 8000
+
+# The first value of each header, by its name in lower case.
+Headers = dict[str, str]
 
 
 class DecodedMail(Struct, frozen=True):
@@ -94,20 +101,20 @@ def thread_ids(references: str, in_reply_to: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_MESSAGE_ID.findall(f"{references} {in_reply_to}")))
 
 
-def split_mail(data: bytes) -> tuple[Message, int]:
+def split_mail(data: bytes) -> tuple[Headers, int]:
     """The headers, and where the body starts."""
     if data.startswith((b"\n", b"\r\n")):
-        return Message(), data.index(b"\n") + 1
+        return {}, data.index(b"\n") + 1
     blank = _BLANK_LINE.search(data, 0, MAX_HEADER_BYTES)
     body_start = blank.end() if blank else min(len(data), MAX_HEADER_BYTES)
-    # compat32, the parser's default, is the only policy that survives every broken header.
-    headers = HeaderParser().parsestr(data[:body_start].decode(errors="replace"))
+    found = _HEADER.findall(data[:body_start].decode(errors="replace"))
+    headers = {name.lower(): value for name, value in reversed(found) if name}
     return headers, body_start if headers else 0
 
 
-def header_text(headers: Message, name: str) -> str:
+def header_text(headers: Headers, name: str) -> str:
     """A header unfolded and decoded, or the empty string."""
-    value = headers.get(name, "")[:_LONGEST_HEADER]
+    value = headers.get(name.lower(), "")[:_LONGEST_HEADER]
     value = (_FOLD.sub("", value) if "\n" in value else value).strip()
     return _ENCODED_WORDS.sub(_decode_words, value) if "=?" in value else value
 
@@ -151,7 +158,7 @@ def list_from_id(list_id: str) -> str | None:
     return f"{named[1]}@{named[2]}".lower() if named else None
 
 
-def list_address(headers: Message) -> str | None:
+def list_address(headers: Headers) -> str | None:
     """Return the list's address from List-Id or List-Post, or None."""
     if address := list_from_id(header_text(headers, "List-Id")):
         return address

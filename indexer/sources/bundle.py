@@ -86,7 +86,9 @@ class Damaged(BadInput):
 class BundleImport:
     """Stores bundles, each only after all of it has been checked, and counts what they hold."""
 
-    def __init__(self, store: Store, progress: Progress, before_locking: Callable[[], None]) -> None:
+    def __init__(
+        self, store: Store, progress: Progress, before_locking: Callable[[], None]
+    ) -> None:
         self._store = store
         self._before_locking = before_locking
         self._progress = progress

@@ -26,7 +26,7 @@ UNENDED_ENVELOPE = b"From no-final-newline@localhost "
 
 _STEP = "Importing"
 _NO_MAIL = "it is not a mail, an mbox or an archive page"
-_MAIL_HEADERS = ("From", "Date", "Subject", "Message-ID")
+_MAIL_HEADERS = ("from", "date", "subject", "message-id")
 # What systems and mail programs keep beside mail. Others hide theirs behind a dot.
 _CLUTTER = re.compile(
     r"\..*|thumbs\.db|desktop\.ini|__macosx"
@@ -170,7 +170,7 @@ def _read_content(content: Content, complain: Complain) -> Iterator[Arrival]:
     is_mail = sum(name in headers for name in _MAIL_HEADERS) >= 2
     if is_mail and head.startswith(b"From "):
         yield from _read_mbox(content, complain)
-    elif is_mail and "Snapshot-Content-Location" in headers:  # a browser's "single file"
+    elif is_mail and "snapshot-content-location" in headers:  # a browser's "single file"
         yield _page(html_part(content.read_whole()).encode())
     elif is_mail and emlx:
         yield _emlx(content.read_whole()[emlx.end() :], int(emlx[1]))

@@ -141,11 +141,14 @@ def fill(folder: DataFolder, git_dir: Path, repo: str | None) -> None:
 def _index(folder: DataFolder, problems: Sequence[str], urls: dict[str, str] | None = None) -> None:
     """Index the new mail and update the mirrors. Trouble with git is printed, and is no failure."""
     from indexer.index.update import update_index
-    from indexer.mirroring import update_mirrors
 
     try:
         with progress_bars() as progress:
             update_index(folder, progress)
+            if urls is None and not folder.mirrors.exists():
+                return  # without loading libgit2 and the parsers of code
+            from indexer.mirroring import update_mirrors
+
             reports = update_mirrors(folder, urls, progress)
     except BaseException:
         for problem in problems:  # what was left out is told even if indexing fails

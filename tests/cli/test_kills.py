@@ -14,6 +14,7 @@ import pytest
 
 from indexer.folder import DataFolder
 from indexer.index import batches, update
+from indexer.store import store
 from patchtrail.cli import main
 from tests.archive import LIST, Mail, StandIn
 from tests.commands import eventually, run, run_json
@@ -28,8 +29,10 @@ RELEASES = ["release:v1.0.0", "is:unreleased"]
 
 def patchtrail(started, arguments, parallel):
     # Tiny batches, so that a little mail makes many commits and merges.
-    batches.BATCH_BYTES = 4000
-    update.PARALLEL_BYTES = 0 if parallel else 10**9
+    batches.BATCH_BYTES, batches.PIECE_BYTES = 4000, 1500
+    store._BATCH_COPIES = 10
+    update.PARALLEL_BYTES = 0
+    os.cpu_count = lambda: 2 if parallel else 1
     started.set()
     main(arguments)
 
@@ -113,7 +116,8 @@ def test_workers_give_the_same_index_and_one_that_dies_fails_the_run(steps, tmp_
     process.join(120)
     assert process.exitcode == 0
 
-    process = start(broken, steps[0], parallel=True)
+    shutil.copytree(serial.root, broken.root, ignore=shutil.ignore_patterns("derived"))
+    process = start(broken, ["reindex"], parallel=True)
     eventually(lambda: workers(process))[0].kill()
     process.join(120)
     assert process.exitcode == 1

@@ -1,13 +1,15 @@
 import base64
 import json
 import quopri
+from email.parser import HeaderParser
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS
 from indexer.parse.copy import copy_text, parse_copy
+from indexer.parse.mail import split_mail
 from indexer.parse.records import MailKind
 from indexer.store.copies import Form
 from tests.parse.reading import commit_of, facts, read
@@ -56,6 +58,20 @@ def test_encodings(headers, body):
 
 def test_the_archives_utf8_under_an_old_charset():
     assert read("Content-Type: text/plain; charset=latin-1\n\ncaf\ufffd".encode())[0] == "caf\ufffd"
+
+
+HEADER_PIECES = ["To:", "to: ", "X-a:", ":", "From ", "From:", " ", "\t", "é", "b", *"\r\n\n\n\x0c"]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(HEADER_PIECES), max_size=25).map("".join))
+def test_headers_are_those_that_the_email_package_finds(text):
+    """A mail's key in the store depends on them."""
+    expected = HeaderParser().parsestr(text)
+    headers, _ = split_mail(text.encode())
+    assert {name: value.strip() for name, value in headers.items()} == {
+        name.lower(): expected[name].strip() for name in expected
+    }
 
 
 def test_headers():

@@ -3,7 +3,6 @@
 import binascii
 import re
 from collections.abc import Iterator
-from email.message import Message
 from itertools import count
 
 from indexer.errors import BadInput, OverLimit
@@ -11,6 +10,7 @@ from indexer.limits import MAX_HEADER_BYTES, MAX_MIME_DEPTH, MAX_MIME_PARTS
 from indexer.parse.mail import (
     PATCH_ID,
     DecodedMail,
+    Headers,
     decode_text,
     header_text,
     list_address,
@@ -45,6 +45,12 @@ def html_part(data: bytes) -> str:
     return next((text for media, text in parts if media == "text/html"), "")
 
 
+def named_charset(content_type: str) -> str | None:
+    """Return the charset that a Content-Type header names, in lower case, or None."""
+    named = _CHARSET.search(content_type)
+    return named[1].lower() if named else None
+
+
 def read_mail(data: bytes) -> DecodedMail:
     """Return a raw mail with its text decoded. Broken MIME gives an unreadable mail."""
     headers, body_start = split_mail(data)
@@ -62,14 +68,14 @@ def read_mail(data: bytes) -> DecodedMail:
         list=list_address(headers),
     )
     git_headers = {}
-    if "X-Git-Repo" in headers:
+    if "x-git-repo" in headers:
         names = ("repo", "refname", "rev", "newrev")
         git_headers = {name: header_text(headers, f"X-Git-{name}") for name in names}
     patch_id = _COMMIT_ID.fullmatch(header_text(headers, PATCH_ID))
     return DecodedMail(text, mail, git_headers, patch_id[0] if patch_id else "")
 
 
-def _text(data: bytes, headers: Message, body_start: int) -> tuple[str, bool]:
+def _text(data: bytes, headers: Headers, body_start: int) -> tuple[str, bool]:
     """The text and True, or the body as it stands and False."""
     body = memoryview(data)[body_start:]
     try:
@@ -97,7 +103,7 @@ def _html_text(html: str) -> str:
 
 
 def _parts(
-    headers: Message, body: memoryview, depth: int, counter: Iterator[int]
+    headers: Headers, body: memoryview, depth: int, counter: Iterator[int]
 ) -> list[tuple[str, str]]:
     """The media type and text of each text part.
 
@@ -143,7 +149,7 @@ def _split_multipart(body: memoryview, content_type: str) -> Iterator[memoryview
     yield body[start:]
 
 
-def _decode(body: bytes, headers: Message, content_type: str) -> str:
+def _decode(body: bytes, headers: Headers, content_type: str) -> str:
     encoding = header_text(headers, "Content-Transfer-Encoding").lower()
     if encoding == "base64":
         try:
@@ -152,8 +158,7 @@ def _decode(body: bytes, headers: Message, content_type: str) -> str:
             raise BadInput("a mail's base64 is damaged") from error
     elif encoding == "quoted-printable":
         body = binascii.a2b_qp(body)
-    named = _CHARSET.search(content_type)
-    charset = named[1].lower() if named else "utf-8"
+    charset = named_charset(content_type) or "utf-8"
     # The archive serves UTF-8 under the old header, with this character for what it lost.
     if charset != "utf-8" and _REPLACEMENT_CHARACTER in body:
         charset = "utf-8"
