@@ -93,7 +93,7 @@ class _Symbol:
     @property
     def declaration(self) -> SourceLine | None:
         first = self.parts[0]
-        return SourceLine(first.line, first.signature[:LINE_WIDTH]) if first.name else None
+        return SourceLine(first.line, _shortened(first.signature)) if first.name else None
 
     @cached_property
     def words(self) -> set[Hashable]:
@@ -149,8 +149,12 @@ def _first_unshared(symbol: _Symbol, other: _Symbol) -> SourceLine | None:
     shared = {line for _, line in other.numbered_lines}
     for number, line in symbol.numbered_lines:
         if line not in shared and line.strip():
-            return SourceLine(number, line.strip()[:LINE_WIDTH].decode(errors="replace"))
+            return SourceLine(number, _shortened(line.strip().decode(errors="replace")))
     return None
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= LINE_WIDTH else f"{line[:LINE_WIDTH]}…"
 
 
 def _enclosing(changes: list[SymbolChange], kept: set[Key]) -> list[SymbolChange]:
@@ -236,8 +240,11 @@ class _Matching:
         self._match(_overloads, least=0)
         self._match(_unchanged_classes, least=0)
         self._match(_named_classes, least=ALIKE_IF_SAME_NAME)
-        self._match_in_scopes()
+        # The same code in another scope is surer than the same name with other parameters.
+        while self._match(self._same_overload, least=0):
+            pass
         self._match(_unchanged, least=0)
+        self._match_in_scopes()
         self._match(_named, least=ALIKE_IF_SAME_NAME)
         self._match_in_scopes()
         self._match(self._siblings, least=ALIKE_IF_RENAMED, classes_only=True)

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from indexer.code.compare import Effect, SymbolChange
 from indexer.code.resolve import scoped
-from indexer.code.resolve.names import Name, Namespace, Symbol
+from indexer.code.resolve.names import Name, Namespace, Reach, Symbol
 from indexer.code.symbols import Key
 from indexer.code.tree import Tree
 
@@ -21,7 +21,7 @@ def parts_of(symbol: Symbol, overload: str = "") -> list[Key]:
     name = Name(symbol.definition.name, namespace, overload)
     found = [each for each in scoped.declarations(symbol.tree, name) if each.tree is symbol.tree]
     # What no header declares is local to its file, whatever other files call theirs.
-    is_local = namespace is Namespace.CPP and not symbol.reach
+    is_local = namespace is Namespace.CPP and symbol.reach is Reach.FILE
     return list({each.key: 0 for each in found if not is_local or each.path == symbol.path})
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import python, scoped
-from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reason, Symbol
+from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
 from indexer.code.symbols import whole_file
 from indexer.code.tree import Tree
 
@@ -57,13 +57,11 @@ def import_line(name: Name, symbol: Symbol) -> str | None:
         outermost = symbol.path.rpartition("/")[2].removesuffix(".java")
         own = symbol.definition.name.split(".")
         return f"import {'.'.join(own[: own.index(outermost) + 1])};" if outermost in own else None
-    if name.namespace is Namespace.REGISTERED or not symbol.reach:
+    if name.namespace is Namespace.REGISTERED or symbol.reach is Reach.FILE:
         return None
-    return (
-        f"#include <{included_as(symbol.path)}>"
-        if symbol.reach == 2
-        else f'#include "{symbol.path}"'
-    )
+    if symbol.reach is Reach.USERS:
+        return f"#include <{included_as(symbol.path)}>"
+    return f'#include "{symbol.path}"'
 
 
 def _is_module(tree: Tree, name: Name) -> bool:

@@ -1,6 +1,6 @@
 """A name as code writes it, and what looking it up can give."""
 
-from enum import Enum, StrEnum
+from enum import Enum, IntEnum, StrEnum
 
 from msgspec import Struct
 
@@ -46,6 +46,14 @@ class Name(Struct, frozen=True):
         return Name(self.separator.join(filter(None, parts)), self.namespace)
 
 
+class Reach(IntEnum):
+    """Who can use a C++ symbol."""
+
+    FILE = 0  # no header has it
+    PROJECT = 1  # a header outside the `include` directory has it
+    USERS = 2  # an installed header has it
+
+
 class Symbol(Struct, frozen=True):
     """A definition in a tree, which may be that of a submodule."""
 
@@ -77,9 +85,10 @@ class Symbol(Struct, frozen=True):
         return file.text(self.definition.first, self.definition.last) if file else ""
 
     @property
-    def reach(self) -> int:
-        """Who can use a C++ symbol: 2 if an installed header has it, 1 if any does, else 0."""
-        return 2 if is_installed(self.path) else int(self.path.endswith(HEADER_SUFFIXES))
+    def reach(self) -> Reach:
+        if is_installed(self.path):
+            return Reach.USERS
+        return Reach.PROJECT if self.path.endswith(HEADER_SUFFIXES) else Reach.FILE
 
     def is_same(self, other: object) -> bool:
         return isinstance(other, Symbol) and (other.tree.repo, other.key) == (

@@ -316,7 +316,7 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
     )
     if is_open and (bound := _bound_member(owner, file, name)):
         return bound
-    reasons = {Reason.RUN_TIME if is_open else Reason.MISSING}
+    reasons = {Reason.RUN_TIME if is_open or _is_patched(owner) else Reason.MISSING}
     standard = None
     for written in owner.definition.bases:
         base = _written_in(owner, written, trail | {step})
@@ -334,6 +334,14 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
     if hasattr(object, name):
         reasons.add(Reason.OUTSIDE)
     return standard or Absent(max(reasons, key=list(Reason).index), owner, name)
+
+
+def _is_patched(owner: Symbol) -> bool:
+    """Whether a class's own file gives it members with `setattr`."""
+    call = f"setattr({owner.definition.name},".encode()
+    return owner.tree.remember(
+        (owner.path, call), lambda: call in (owner.tree.read(owner.path) or b"")
+    )
 
 
 def _foreign_member(owner: Symbol, base: str, name: str) -> Found:

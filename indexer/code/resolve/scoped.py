@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from indexer.code.languages import language_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reason, Symbol
+from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
 from indexer.code.symbols import Key
 from indexer.code.tree import SourceFile, Tree
 
@@ -34,12 +34,31 @@ def declarations(tree: Tree, name: Name) -> list[Symbol]:
     return sorted(found, key=lambda s: (-s.reach, s.kind is SymbolKind.ALIAS, s.path))
 
 
+def is_only_in_some_forms(tree: Tree, name: Name) -> bool:
+    """Whether a member that resolves is missing from some specialisation of its template."""
+    scope = _lookup(tree, name.of(*name.parts[:-1]), set())
+    if scope is None:
+        return False
+    whole = name.of(followed(scope, name).definition.name)
+    members = declarations(tree, whole.of(whole.text, name.leaf))
+    forms = [each for each in declarations(tree, whole) if each.definition.body]
+    return len(forms) > 1 and any(
+        not form.definition.bases and not any(_encloses(form, each) for each in members)
+        for form in forms
+    )
+
+
+def _encloses(outer: Symbol, inner: Symbol) -> bool:
+    lines = range(outer.definition.first, outer.definition.last + 1)
+    return inner.path == outer.path and inner.definition.line in lines
+
+
 def followed(symbol: Symbol, name: Name) -> Symbol:
     """What a chain of aliases stands for, as far as it is mirrored."""
     seen = [symbol]
     while seen[-1].kind is SymbolKind.ALIAS:
         alias = seen[-1]
-        targets = (_lookup(alias.tree, each, set()) for each in meanings(alias, name))
+        targets = (_lookup(alias.tree, each, set()) for each in _readings(alias, name))
         target = next((t for t in targets if t and not any(map(t.is_same, seen))), None)
         if target is None:
             break
@@ -47,7 +66,7 @@ def followed(symbol: Symbol, name: Name) -> Symbol:
     return seen[-1]
 
 
-def meanings(symbol: Symbol, name: Name, written: str | None = None) -> Iterator[Name]:
+def _readings(symbol: Symbol, name: Name, written: str | None = None) -> Iterator[Name]:
     """The whole names that `written`, or an alias's target, may have beside `symbol`."""
     written = (written or symbol.definition.target).partition("<")[0].strip(": ")
     file = symbol.tree.source(symbol.path)
@@ -88,7 +107,7 @@ def _lookup(tree: Tree, name: Name, seen: set[Name]) -> Symbol | None:
         return None
     seen.add(name)
     own = next(iter(declarations(tree, name)), None)
-    if name.namespace is Namespace.REGISTERED or (own and own.reach == 2):
+    if name.namespace is Namespace.REGISTERED or (own and own.reach is Reach.USERS):
         return own
     scopes = _scopes_behind(tree, name.of(*name.parts[:-1]), seen)
     members = (Name(s.of(s.text, name.leaf).text, s.namespace, name.overload) for s in scopes)
@@ -105,16 +124,16 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
     owner = _lookup(tree, scope, set(seen))
     if owner is None:
         for directive in declarations(tree, scope.of(scope.text, "*")):
-            if directive.reach == 2:
-                yield from meanings(directive, scope)
+            if directive.reach is Reach.USERS:
+                yield from _readings(directive, scope)
     elif owner.kind is SymbolKind.ALIAS:
-        yield from meanings(owner, scope)
+        yield from _readings(owner, scope)
     else:
         yield scope.of(owner.definition.name)
         # Each specialisation of a template has its own bases.
         forms = declarations(tree, scope.of(owner.definition.name))
         for base in dict.fromkeys(base for form in forms for base in form.definition.bases):
-            bases = (each for each in meanings(owner, scope, base) if each != scope)
+            bases = (each for each in _readings(owner, scope, base) if each != scope)
             yield from [each for each in bases if _lookup(tree, each, set(seen))][:1]
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -23,6 +24,8 @@ from indexer.terms.definitions import is_comment
 SAMPLED_FILES = 16
 SAMPLED_LINES = 3  # of each file
 LINE_WIDTH = 200
+# A second choice is worth telling of if it has this share of the votes of the first.
+DISSENT_SHARE = 0.25
 
 _FROM = re.compile(r"\s*from (\w[\w.]*) import ")
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
@@ -37,21 +40,27 @@ class Rewrite(Struct, frozen=True):
     is_exact: bool  # nothing else on the line changed
 
 
-def elected(commits: Commits, left: Departure, commit: Result) -> list[Rewrite]:
-    """The rewrites in a commit that agree on a new name, if they outnumber all the others."""
+class Election(NamedTuple):
+    votes: list[Rewrite]  # those that agree on a new name, if they outnumber all the others
+    dissent: list[Rewrite]  # those that agree on a second, if they are many
+
+
+def elect(commits: Commits, left: Departure, commit: Result) -> Election:
+    """Count what the uses of a name were rewritten to in a commit."""
     # Where most users of a module went with it, the few that stay do not speak for it.
     is_module = left.symbol.kind is SymbolKind.MODULE
     if is_module and commits.surviving_share(commit, left.name.leaf) < 1 / 2:
-        return []
+        return Election([], [])
     ballots: dict[str, list[Rewrite]] = defaultdict(list)
     for rewrite in _rewrites(commits, left, commit):
         is_path = left.name.namespace is Namespace.INCLUDE
         ballots[rewrite.written if is_path else split(rewrite.written)[-1]].append(rewrite)
-    votes = max(ballots.values(), key=len, default=[])
+    votes, second, *_ = [*sorted(ballots.values(), key=len, reverse=True), [], []]
     is_majority = 2 * len(votes) > sum(map(len, ballots.values()))
     if not is_majority or not (len(votes) > 1 or votes[0].is_exact):
-        return []
-    return sorted(votes, key=lambda vote: not vote.is_exact)
+        return Election([], [])
+    dissent = second if len(second) >= max(2, DISSENT_SHARE * len(votes)) else []
+    return Election(sorted(votes, key=lambda vote: not vote.is_exact), dissent)
 
 
 def example(commits: Commits, left: Departure, new: Name) -> Rewrite | None:

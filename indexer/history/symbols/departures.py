@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from indexer.code.resolve import resolve
-from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reason, Symbol
+from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
 from indexer.code.tree import Tree
 from indexer.progress import checkpoint
 
@@ -23,16 +23,19 @@ class Departure(Struct, frozen=True):
     after: Tree
 
 
-def reachable(tree: Tree, name: Name, reach: int = 0) -> Found:
-    """`resolve`, but a C++ symbol that is less public than `reach` counts as missing."""
+def reachable(tree: Tree, name: Name, reach: Reach = Reach.FILE) -> Found:
+    """`resolve`, but a C++ symbol or header that is less public than `reach` counts as missing."""
     checkpoint()
     found = resolve(tree, name)
-    if isinstance(found, Symbol) and name.namespace is Namespace.CPP and found.reach < reach:
+    is_cpp = name.namespace in (Namespace.CPP, Namespace.INCLUDE)
+    if isinstance(found, Symbol) and is_cpp and found.reach < reach:
         return Absent(Reason.MISSING, found, name.leaf)
     return found
 
 
-def departure(tree: Tree, name: Name, reach: int = 0, since: str | None = None) -> Departure | None:
+def departure(
+    tree: Tree, name: Name, reach: Reach = Reach.FILE, since: str | None = None
+) -> Departure | None:
     """Where a name that `tree` lacks was last seen in its history. None if it was not seen.
 
     A few commits are tried for one that has the name, and bisection finds the last. `since` is

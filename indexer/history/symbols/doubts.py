@@ -3,6 +3,7 @@
 import re
 
 from indexer.code.outline import SymbolKind
+from indexer.code.resolve import resolve
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import MEMBER_KINDS
 from indexer.code.tree import Tree
@@ -20,8 +21,12 @@ def doubt(tree: Tree, left: Departure, found: Absent) -> str | None:
         reason = Reason.RUN_TIME
     elif scope and (scope.is_opaque or scope.kind is SymbolKind.CONSTANT):
         reason = Reason.OUTSIDE
-    elif found.reason is not Reason.MISSING and scope and scope.kind is SymbolKind.MODULE:
-        is_made = _is_served(scope, found.part) or is_imported(tree, left.name, found.part)
+    elif scope and _is_open_module(found):
+        is_made = (
+            _is_served(scope, found.part)
+            or isinstance(resolve(tree, Name(found.part, Namespace.REGISTERED)), Symbol)
+            or is_imported(tree, left.name, found.part)
+        )
         reason = found.reason if is_made else None
     return reason.value if reason else None
 
@@ -33,7 +38,25 @@ def doubt_of_removal(tree: Tree, left: Departure, found: Absent) -> str | None:
     is_new = left.after.unread_submodules - left.before.unread_submodules
     if is_new and not left.after.exists(left.symbol.path) and tree.uses(left.name.leaf):
         return "it may have moved to a submodule that is not mirrored"
+    name = left.name
+    if _is_open_module(found) and _is_used(tree, f'"{found.part}"', "*.py"):
+        return found.reason.value
+    if name.namespace is Namespace.REGISTERED and _is_used(tree, f'"{name.text}"'):
+        return "the project still has the string, and may register it"
+    is_global = name.namespace is Namespace.CPP and name.text == name.leaf
+    if is_global and _is_used(tree, name.text, "*include/*"):
+        return "the project's headers still use it, from elsewhere"
     return None
+
+
+def _is_open_module(found: Absent) -> bool:
+    """Whether a name was sought in a module that may have more names than can be seen."""
+    is_module = found.scope is not None and found.scope.kind is SymbolKind.MODULE
+    return is_module and found.reason is not Reason.MISSING
+
+
+def _is_used(tree: Tree, text: str, *paths: str) -> bool:
+    return any(each.uses(text, *paths) for each in tree.with_submodules)
 
 
 def is_imported(tree: Tree, name: Name, part: str) -> bool:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from indexer.code.resolve import resolve
-from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reason, Symbol
+from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
 from indexer.code.symbols import is_installed
 from indexer.code.tree import Tree
 from indexer.history.symbols.commits import Commits
@@ -88,7 +88,7 @@ class Tracer:
 
 def _left_the_public(tree: Tree, name: Name, found: Symbol) -> Departure | None:
     """Where a C++ name that is internal in `tree` left the installed headers, if they had it."""
-    if name.namespace is not Namespace.CPP or found.reach == 2:
+    if name.namespace is not Namespace.CPP or found.reach is Reach.USERS:
         return None
     paths = (key.path for key in tree.codebase.symbols(name.leaf, name.text))
-    return departure(tree, name, 2) if any(is_installed(path) for path in paths) else None
+    return departure(tree, name, Reach.USERS) if any(is_installed(path) for path in paths) else None

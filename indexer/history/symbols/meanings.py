@@ -1,7 +1,8 @@
 """The whole names that a typed name may stand for, the most used first."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
+from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -17,9 +18,10 @@ from indexer.history.symbols.fate import Tracer
 from indexer.terms.names import QUALIFIED_NAME
 
 MAX_MEANINGS = 12
-MAX_OWNERS = 3
 
-_TYPED = re.compile(rf"(?:::|@)?({QUALIFIED_NAME})\s*(\(.*\))?")
+_OPERATOR = r"(?<=\boperator)(?:\(\)|\[\]|[-+*/%^&|~!=<>]{1,3})|::~\w+"
+_TYPED = re.compile(rf"(::|@|)({QUALIFIED_NAME}(?:{_OPERATOR})?)\s*(\(.*\))?")
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<=\w)(?<!\boperator)<[^()]*?>(?=::|\.|\(|$)")
 _SCOPES = (SymbolKind.CLASS, SymbolKind.MODULE, SymbolKind.ALIAS)
 
 
@@ -51,10 +53,12 @@ def meanings(tracer: Tracer, trees: list[Tree], typed: str) -> list[Meaning]:
         return list(_existing(tracer, trees, [Name(typed[1:-1], Namespace.REGISTERED)]))
     if (header := typed.removeprefix("#include").strip('<>" ')).endswith(HEADER_SUFFIXES):
         return _headers(tracer, trees, header)
-    found = _TYPED.fullmatch(typed.replace("#", "."))
+    found = _TYPED.fullmatch(_TEMPLATE_ARGUMENTS.sub("", typed).replace("#", "."))
     if found is None:
         return []
-    text, overload = found[1], found[2] or ""
+    prefix, text, overload = found.groups("")
+    if prefix == "::":
+        return list(_existing(tracer, trees, [Name(text, Namespace.CPP)]))
     # People write `name()` or `name(x)` for any function, so an overload must exist to be meant.
     for each in dict.fromkeys([overload, ""]):
         if found_meanings := _meanings(tracer, trees, text, each):
@@ -65,12 +69,14 @@ def meanings(tracer: Tracer, trees: list[Tree], typed: str) -> list[Meaning]:
 def _meanings(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> list[Meaning]:
     parts = split(text)
     is_dotted = "::" not in text
+    written = ("." if is_dotted else "::").join(parts[:-1])
+    owners = cache(lambda: _meanings(tracer, trees, written, "") if written else [])
     whole: list[Meaning] = []
     if is_dotted and (own := [tree for tree in trees if parts[0] in _packages(tree, trees)]):
         names = [Name(text, Namespace.PYTHON), Name(text, Namespace.REGISTERED)]
         whole += islice(_existing(tracer, own, names), 1)
         if any(python.top_level(tree, parts[0]) for tree in own):
-            return whole or _under_earlier_names(tracer, trees, text)
+            return whole or _under_earlier_names(tracer, trees, parts[-1], owners)
     found: list[Meaning] = []
     # `tir.Var`, as after `from tvm import tir`
     for tree in trees if is_dotted and parts[1:] else ():
@@ -78,9 +84,9 @@ def _meanings(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> li
         found += _existing(tracer, [tree], names)
     found += _by_ending(tracer, trees, parts, is_dotted, overload) + whole
     if not found and parts[1:]:
-        found += _through_scope(tracer, trees, text, overload)
+        found += _through_scope(tracer, trees, text, overload, owners())
     if parts[1:] and not (found and _has_living_scope(found[0])):
-        found = _under_earlier_names(tracer, trees, text) + found
+        found = _under_earlier_names(tracer, trees, parts[-1], owners) + found
     return _distinct(found)
 
 
@@ -89,13 +95,16 @@ def _has_living_scope(meaning: Meaning) -> bool:
     return meaning.kind not in MEMBER_KINDS or isinstance(resolve(meaning.tree, scope), Symbol)
 
 
-def _under_earlier_names(tracer: Tracer, trees: list[Tree], text: str) -> list[Meaning]:
+def _under_earlier_names(
+    tracer: Tracer, trees: list[Tree], leaf: str, owners: Callable[[], list[Meaning]]
+) -> list[Meaning]:
     """A member that a class lost while it had another name, as in `Tensor.asnumpy`."""
-    *scope, leaf = split(text)
     members = [each for each in _keys(trees, leaf) if each.key.kind in MEMBER_KINDS]
-    written = ("::" if "::" in text else ".").join(scope)
+    languages = {scoped.namespace_of(each.key) for each in members}
     found: list[Meaning] = []
-    for owner in _meanings(tracer, trees, written, "")[:MAX_OWNERS] if members and scope else ():
+    for owner in owners() if members else ():
+        if owner.name.namespace not in languages:
+            continue
         symbol = resolve(owner.tree, owner.name)
         if isinstance(symbol, Symbol) and symbol.kind is SymbolKind.CLASS:
             changes = chain.from_iterable(lineage(symbol.tree, [symbol.key]).values())
@@ -257,12 +266,14 @@ def _whole_name(tree: Tree, key: Key, life: _Life, parts: list[str]) -> Name | N
     return next((name for name in names if name.parts[-len(parts) :] == parts), None)
 
 
-def _through_scope(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> list[Meaning]:
+def _through_scope(
+    tracer: Tracer, trees: list[Tree], text: str, overload: str, owners: list[Meaning]
+) -> list[Meaning]:
     """A member that its scope inherits or re-exports, or one reached through an alias or object."""
     *scope, leaf = split(text)
     separator = "::" if "::" in text else "."
     written = separator.join(scope)
-    owners = [each for each in _meanings(tracer, trees, written, "") if each.kind in _SCOPES]
+    owners = [each for each in owners if each.kind in _SCOPES]
     scopes = [(each.tree, each.name) for each in owners if each.name.separator == separator]
     for tree in trees:
         if separator == "::":

@@ -30,6 +30,7 @@ EARLIER_COMMITS = 3
 VOTES_FOR_OUTSIDE_NAME = 3
 NEARLY_THE_SAME = 0.8
 
+_STANDARD = re.compile(r"std::.+|u?int\d+_t|size_t|bool|int|float|double")
 _ADVICE = re.compile(
     r"(?i:use|using|favou?r of|replaced (?:by|with)|renamed to|moved to|see|@link)\s+(?:the\s+)?"
     r"(?::[\w:]+:)?[`'\"{~]*(?:@link\s+)?([\w#]+(?:(?:\.|::|#)\w+)*)"
@@ -53,6 +54,7 @@ class Successor(Struct, frozen=True):
     basis: Basis
     rewrites: list[Rewrite] = []
     is_outside: bool = False  # it is in use, but defined in code that is not mirrored
+    dissent: list[Rewrite] = []  # callers that turned to one other name
 
 
 # Gives the name and symbol that a name has become in a tree, if any.
@@ -168,16 +170,33 @@ class Proposer:
     def _by_callers(
         self, tree: Tree, left: Departure, commit: Result, scope: Name | None, least: int = 1
     ) -> Iterator[Successor]:
-        votes = callers.elected(self._commits, left, commit)
+        votes, dissent = callers.elect(self._commits, left, commit)
         if len(votes) < least:
             return
-        after = left.after.codebase.tree(commit.id)
-        for vote in {vote.written: vote for vote in votes}.values():
-            for name in _whole_names(left, vote.written, scope, (after, vote.evidence.path)):
-                yield Successor(name, Basis.CALLERS, votes)
-        outside = left.name.of(votes[0].written)
-        if len(votes) >= VOTES_FOR_OUTSIDE_NAME and _is_outside_name(tree, outside):
-            yield Successor(outside, Basis.CALLERS, votes, is_outside=True)
+        for name, is_outside in _names_voted_for(tree, left, votes, scope):
+            yield Successor(name, Basis.CALLERS, votes, is_outside, dissent)
+
+
+def second_choice(tree: Tree, left: Departure, successor: Successor) -> Name | None:
+    """What many callers turned to instead of the successor, if `tree` has it."""
+    scope = left.name.of(*left.name.parts[:-1])
+    for name, is_outside in _names_voted_for(tree, left, successor.dissent, scope):
+        if is_outside or isinstance(reachable(tree, name, left.symbol.reach), Symbol):
+            return name
+    return None
+
+
+def _names_voted_for(
+    tree: Tree, left: Departure, votes: list[Rewrite], scope: Name | None
+) -> Iterator[tuple[Name, bool]]:
+    """The whole names that some callers may mean, and whether each is another library's."""
+    for vote in {vote.written: vote for vote in votes}.values():
+        caller = left.after.codebase.tree(vote.commit.id), vote.evidence.path
+        yield from ((name, False) for name in _whole_names(left, vote.written, scope, caller))
+    if len(votes) >= VOTES_FOR_OUTSIDE_NAME:
+        name = left.name.of(votes[0].written)
+        if _is_outside_name(tree, name):
+            yield name, True
 
 
 def _may_replace(new: Name, old: Name) -> bool:
@@ -237,11 +256,12 @@ def _copies(left: Departure) -> Iterator[Name]:
 
 def _is_outside_name(tree: Tree, name: Name) -> bool:
     """Whether a C++ name is another library's, such as `std::nullopt`, and is in use."""
-    looks_foreign = name.text.startswith("std::") or not name.text[0].islower()
-    if name.namespace is not Namespace.CPP or not looks_foreign or "." in name.text:
+    if name.namespace is not Namespace.CPP or "." in name.text:
         return False
     is_ours = any(each.codebase.symbols(name.parts[0]) for each in tree.with_submodules)
-    return (name.parts[0] == "std" or not is_ours) and bool(tree.uses(name.text))
+    # Any other name in lower case is likely a caller's variable.
+    is_foreign = _STANDARD.fullmatch(name.text) or not (is_ours or name.text[0].islower())
+    return bool(is_foreign and tree.uses(name.text))
 
 
 def _existed(commit: Result, left: Departure) -> bool:

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
+from itertools import dropwhile, islice
 from operator import or_
 
 from indexer.code.compare import Effect, SourceLine, SymbolChange
 from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, import_line, included_as, names_of, resolve
+from indexer.code.resolve import followed, import_line, included_as, names_of, resolve, scoped
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import FILE_KINDS, Key, is_installed, split
 from indexer.code.tree import Tree
@@ -19,7 +20,7 @@ from indexer.history.symbols.departures import reachable
 from indexer.history.symbols.doubts import is_imported
 from indexer.history.symbols.fate import Fate, Step, Tracer
 from indexer.history.symbols.meanings import meanings
-from indexer.history.symbols.proposals import Basis
+from indexer.history.symbols.proposals import Basis, second_choice
 from indexer.history.views import (
     Contributor,
     Event,
@@ -37,9 +38,13 @@ from indexer.terms.mentions import mask_addresses
 from indexer.terms.names import QUALIFIED_NAME
 
 MAX_SCOPES = 8
+MAX_PARTS = 24
+# A name that a release lacks is sought in so many releases before that.
+EARLIER_RELEASES = 4
 TOP_AUTHORS = 3
 QUOTE_WIDTH = 400
 
+_NO_WORD_BEFORE = r"(?<!\w)"
 _ASPECTS = {
     Effect.SIGNATURE: "signature",
     Effect.BODY: "body",
@@ -56,6 +61,8 @@ def symbol_history(
     `trees` has the revision asked about in each repository. Of the commits that only edited the
     symbol, the newest `limit` are listed.
     """
+    if len(split(typed)) > MAX_PARTS:
+        return as_text()
     found = meanings(tracer, trees, typed)
     fates = ((meaning, tracer.fate(meaning.tree, meaning.name)) for meaning in found)
     meant, fate = next(((meaning, fate) for meaning, fate in fates if fate), (None, None))
@@ -69,7 +76,7 @@ def symbol_history(
     if meant.kind is SymbolKind.PROPERTY and typed.isidentifier() and (text := as_text()).events:
         history, meant = text, None
     else:
-        history = told(tracer.commits, fate, limit)
+        history = told(tracer, fate, limit)
     history.others += [
         Namesake(_askable(each.name), each.kind.value, each.tree.repo, each.path)
         for each in found
@@ -88,7 +95,9 @@ def _undefined(tracer: Tracer, trees: list[Tree], typed: str, text: History) -> 
     is_whole = "::" in typed or (is_python and "." in typed)
     if text.kind != "symbol" or not (is_whole and re.fullmatch(QUALIFIED_NAME, typed)):
         return text
-    name = Name(typed, Namespace.PYTHON if "." in typed else Namespace.CPP)
+    name = Name(typed, Namespace.PYTHON)
+    if "::" in typed:
+        name = Name(typed.replace(".", "::"), Namespace.CPP)
     tree = (is_python or trees)[0]
     found = resolve(tree, name)
     if isinstance(found, Symbol):
@@ -129,13 +138,14 @@ def _about_scope(tracer: Tracer, tree: Tree, name: Name, found: Absent) -> str:
     for length in range(len(name.parts) - 1, 0, -1)[:MAX_SCOPES]:
         if fate := tracer.fate(tree, name.of(*name.parts[:length])):
             if fate.state == "present":
-                return f" {fate.name} is there, and has no {name.parts[length]}."
+                return f" {fate.name} is there, but no {name.parts[length]} was found in it."
             return "".join(f" {_step_sentence(_step_event(tracer.commits, s))}" for s in fate.steps)
     return ""
 
 
-def told(commits: Commits, fate: Fate, limit: int) -> History:
+def told(tracer: Tracer, fate: Fate, limit: int) -> History:
     """A fate with its timeline, its definition and a summary."""
+    commits = tracer.commits
     steps = [_step_event(commits, step) for step in fate.steps]
     history = History(
         name=str(fate.name),
@@ -154,7 +164,7 @@ def told(commits: Commits, fate: Fate, limit: int) -> History:
         history.definition = place_of(name, fate.found)
         history.deprecated = fate.found.definition.deprecated
         history.since = _since(fate.tree, name, fate.found)
-        history.caution = _earlier_meaning(fate.found, history.events)
+    history.caution = " ".join(filter(None, _cautions(tracer, fate, history))) or None
     if fate.steps:
         history.last_release = _last_release(fate)
         history.caller = caller_of(commits, fate)
@@ -278,7 +288,8 @@ def _step_event(commits: Commits, step: Step) -> Event:
     commit = commits.result(left.after)
     kind: EventKind = "removed"
     if successor and _is_continuous(step):
-        kind = "moved" if successor.name.leaf == left.name.leaf else "renamed"
+        is_string = left.name.namespace is Namespace.REGISTERED
+        kind = "renamed" if is_string or successor.name.leaf != left.name.leaf else "moved"
     elif successor and successor.basis is Basis.CALLERS and not _was_there(step):
         kind = "renamed"
     event = event_of(kind, commit, str(left.name), str(successor.name) if successor else None)
@@ -314,6 +325,38 @@ def caller_of(commits: Commits, fate: Fate) -> Event | None:
                 event.evidence = rewrite.evidence
                 return event
     return None
+
+
+def _cautions(tracer: Tracer, fate: Fate, history: History) -> Iterator[str | None]:
+    """What may surprise someone who writes the name that the answer gives."""
+    for step in fate.steps if fate.current else ():
+        other = second_choice(fate.tree, step.left, step.successor) if step.successor else None
+        if other and other != fate.current:
+            yield f"Some callers of {step.left.name} turned to {other} instead."
+    if isinstance(fate.found, Symbol):
+        name = fate.current or fate.name
+        yield _earlier_meaning(fate.found, history.events)
+        if name.namespace is Namespace.CPP and scoped.is_only_in_some_forms(fate.tree, name):
+            yield f"Not every specialisation of {name.parts[-2]} has {name.leaf}."
+        if not fate.steps and history.since:
+            yield _absence(tracer, fate, history.since)
+
+
+def _absence(tracer: Tracer, fate: Fate, since: str) -> str | None:
+    """A warning that a name had gone in the release before `since`, and has come back."""
+    releases = dropwhile(
+        lambda each: each[0] != since, fate.tree.codebase.releases_until(fate.tree)
+    )
+    earlier = list(islice(releases, 1, 2 + EARLIER_RELEASES))
+    if not any(isinstance(resolve(release, fate.name), Symbol) for _, release in earlier[1:]):
+        return None
+    tag, release = earlier[0]
+    then = tracer.fate(release, fate.name)
+    if then is None or not then.steps:
+        return None
+    cause = by(tracer.commits.result(then.steps[0].left.after))
+    instead = f" There, write {then.current}." if then.current else ""
+    return f"It was removed {cause} and came back later, so {tag} lacks it.{instead}"
 
 
 def _earlier_meaning(symbol: Symbol, events: list[Event]) -> str | None:
@@ -359,7 +402,9 @@ def _quote(commit: Result, name: Name) -> str:
     items = re.split(r"\n\s*\n|\n\s*[-*] ", body)
     sentences = [s for item in items for s in re.split(r"(?<=[.!?])\s+", " ".join(item.split()))]
     for word in reversed(name.parts[1:] or name.parts):
-        naming = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+        # A scope such as `base` is a word of English too, so it must be written as code.
+        is_plain = word != name.leaf and word.isalpha() and word.islower()
+        naming = re.compile(rf"{'[`./:]' if is_plain else _NO_WORD_BEFORE}{re.escape(word)}(?!\w)")
         if sentence := next(filter(naming.search, sentences), None):
             return mask_addresses(sentence)[:QUOTE_WIDTH]
     return mask_addresses(commit.subject)
@@ -376,8 +421,8 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
     elif fate.state == "renamed":
         said.insert(0, f"Write {history.current}.")
     elif fate.state == "removed":
-        if isinstance(found, Absent) and found.scope and found.scope.key.leaf == found.part:
-            said.append(f"It is now internal, in {found.scope.path}.")
+        if path := _internal_path(fate):
+            said.append(f"It is now internal, in {path}.")
         said.append(f"No successor was found. The commit says: “{history.quote}”")
     elif place and isinstance(found, Symbol):
         where = place.path if found.kind in FILE_KINDS else f"{place.path}, line {place.line}"
@@ -395,6 +440,17 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
             else "It is deprecated."
         )
     return " ".join(said)
+
+
+def _internal_path(fate: Fate) -> str | None:
+    """Where a C++ name or header is, if it only left the installed headers."""
+    found, left = fate.found, fate.steps[-1].left
+    if isinstance(found, Absent) and found.scope and found.scope.key.leaf == found.part:
+        return found.scope.path
+    if left.symbol.kind is not SymbolKind.HEADER:
+        return None
+    changes = left.after.codebase.changes_to(left.symbol.key, left.after.commit)
+    return next((c.new.path for c in changes if c.new and fate.tree.exists(c.new.path)), None)
 
 
 def _step_sentence(event: Event) -> str:
