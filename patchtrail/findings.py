@@ -60,10 +60,11 @@ def _heading(finding: Finding, moves: set[tuple[str, str | None]]) -> str:
 
 def _change(heading: str, uses: list[Finding], most: int) -> Iterator[str]:
     manual = [each for each in uses if not each.fixable]
-    remark = "" if manual else ", fixable"
+    fixable = len(uses) - len(manual)
+    remark = "" if not fixable else f", {fixable:,} fixable" if manual else ", fixable"
     yield f"  {style(plain(heading), bold=True)}  ({counted(len(uses), 'use')}{remark})"
-    if uses[0].note and uses[0].state != "signature":
-        yield f"    {plain(uses[0].note)}"
+    if manual and manual[0].note and manual[0].note not in heading:
+        yield f"    {plain(manual[0].note)}"
     yield from (f"    {style(plain(_place(each)), fg='cyan')}" for each in uses[:most])
     if len(uses) > most:
         yield f"    and {len(uses) - most:,} more"

@@ -76,6 +76,8 @@ def made(path):
                 check="ENSURE", rest=KEPT + PROBE + "struct Gauge { int bars; };\n"
             ),
             "src/vent.cc": REGISTER.format("vent.open"),
+            "tests/test_glaze.py": 'glaze = kiln.mix(["feldspar", "silica", "whiting"])\n',
+            "tests/gauge.cc": "int bars = std::max(lowest, kiln::Gauge{reading}.bars);\n",
         },
     )
     repo.tag("v1.0", first)
@@ -119,6 +121,8 @@ def made(path):
             "python/kiln/fire/oven.py": OVEN.format(**oven) + VENT,
             "python/kiln/glaze.py": MIX.format(more=", water"),
             "include/kiln/base.h": BASE.format(check="KILN_ENSURE", rest=KEPT),
+            "tests/test_glaze.py": 'glaze = kiln.mix(["feldspar", "silica", "whiting"], 2)\n',
+            "tests/gauge.cc": "int bars = std::max(lowest, reading);\n",
         },
     )
     repo.tag("v2.0", last)

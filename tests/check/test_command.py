@@ -43,6 +43,14 @@ def test_many_uses_of_one_rename_read_as_one_item(kiln, checked):
     assert run(kiln.folder, "check", ".", "--all", status=1).stdout.count("use.py:") == 61
 
 
+def test_what_needs_a_person_comes_with_a_real_caller(kiln, checked):
+    checked({"use.py": "import kiln\nkiln.mix([])", "use.cc": "kiln::Gauge g;"})
+    lines = [each.strip() for each in run(kiln.folder, "check", ".", status=1).stdout.splitlines()]
+    assert "kiln.mix: It needs water. It is now mix(recipe, water).  (1 use)" in lines
+    assert '+ glaze = kiln.mix(["feldspar", "silica", "whiting"], 2)' in lines
+    assert "+ int bars = std::max(lowest, reading);" in lines
+
+
 def test_the_formats_for_ci(kiln, checked):
     checked({"a,b c.py": OLD})
     said = "kiln.gas.vent → kiln.fire.vent (#2, v2.0)"

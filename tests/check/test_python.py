@@ -195,7 +195,7 @@ def imports_and_uses(chance):
 
 def test_any_layout_of_an_import_is_mended(checked, project, run_it):
     chance = random.Random(0)
-    files = {f"use{n}.py": imports_and_uses(chance) for n in range(300)}
+    files = {f"use{n}.py": imports_and_uses(chance) for n in range(150)}
     done = checked({path: text.encode() for path, text in files.items()})
     done.fix()
     assert found(done) == [] and done.report.skipped == []

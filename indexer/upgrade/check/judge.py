@@ -13,12 +13,13 @@ from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import followed, resolve, scoped
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
-from indexer.code.symbols import Key
+from indexer.code.symbols import MEMBER_KINDS, Key
 from indexer.code.tree import Tree
-from indexer.history.symbols.fate import Fate, Tracer
+from indexer.history.symbols.fate import Fate, Step, Tracer
 from indexer.history.symbols.story import caller_of
 from indexer.history.views import Evidence
 from indexer.terms.mentions import mask_addresses
+from indexer.upgrade.check.examples import rewritten_lines
 from indexer.upgrade.check.remembered import Remembered
 from indexer.upgrade.check.sameness import is_same_thing
 from indexer.upgrade.check.views import FindingState
@@ -189,30 +190,46 @@ class Judge:
 
     def _gone(self, fate: Fate, outer: Verdict | None) -> Verdict:
         """The commit given is the one that a person must look at, or else that of the rename."""
-        current, steps = fate.current, fate.steps
-        doubted = [step for step in steps if not is_same_thing(step)]
+        steps = fate.steps
+        last = fate.found if fate.current else self.resolve(fate.name)
+        is_cpp = fate.name.namespace in (Namespace.CPP, Namespace.INCLUDE)
+        internal = last.path if is_cpp and isinstance(last, Symbol) and last.reach < 2 else None
+        current = None if internal else fate.current
+        # What went along with its class is no surer than that class.
+        scope = outer.current if outer and not outer.is_sure else None
+        if outer and scope and current and current == current.of(scope, fate.name.leaf):
+            return replace(outer, name=fate.name.text, current=current.text)
+        doubted = [step for step in steps if internal or not is_same_thing(step)]
         renames = [s for s in steps if s.successor and s.successor.name.leaf != s.left.name.leaf]
         step = (doubted or renames or steps)[0] if current else steps[-1]
-        scope = outer.current if outer and not outer.is_sure else None
-        if outer and scope and current == fate.name.of(scope, fate.name.leaf) and current:
-            return replace(outer, name=fate.name.text, current=current.text)
         note = None
-        if doubted and step.successor and current:
+        if internal:
+            note = f"It is now internal, in {internal}."
+        elif current and doubted and step.successor:
             note = f"It may not be the same thing: {step.successor.basis.value}."
         elif not current and step.left.name != fate.name:
             note = f"It had become {step.left.name}."
-        caller = caller_of(self.tracer.commits, replace(fate, steps=[step])) if doubted else None
         verdict = Verdict(
             "renamed" if current else "removed",
             fate.name.text,
             current.text if current else None,
             is_sure=bool(current) and not doubted,
             note=note,
-            caller=caller.evidence if caller else None,
+            caller=self._caller(fate, step) if doubted else None,
             time=steps[0].left.after.time,
             header=basename(steps[0].left.symbol.path),
         )
         return self.caused(verdict, step.left.after)
+
+    def _caller(self, fate: Fate, step: Step) -> Evidence | None:
+        if event := caller_of(self.tracer.commits, replace(fate, steps=[step])):
+            return event.evidence
+        # A Python module's member is often called as another's is, so the module is asked for too.
+        left = step.left
+        is_global = left.name.namespace is Namespace.PYTHON and left.symbol.kind not in MEMBER_KINDS
+        spelling = ".".join(left.name.parts[-2:]) if is_global else left.name.leaf
+        commits, after = self.tracer.commits, left.after
+        return next(rewritten_lines(commits, after, after.commit, spelling, left.symbol.path), None)
 
     def caused(self, verdict: Verdict, tree: Tree, commit: str | None = None) -> Verdict:
         """A verdict with the facts of the tree's commit, or of another in its repository."""

@@ -10,21 +10,21 @@ from indexer.upgrade.check.calls import constructor, parsed, takes_all_calls
 # So many of the project's own lines must have swapped one name for the other and nothing else.
 EXACT_REWRITES = 3
 
+_HOLDERS = (SymbolKind.CLASS, SymbolKind.HEADER)
+
 
 def is_same_thing(step: Step) -> bool:
     """True for the same definition under another name.
 
-    A successor that only callers show must be of the same kind too. It must then have the same
-    last name, or have been swapped in often and take the same arguments. A module needs no more,
-    since each name that is taken from it is judged on its own.
+    A successor that only callers show must be of the same kind too. A module or class that kept
+    its last name needs no more, nor does any other module, since what is taken from them is judged
+    on its own. The rest must take the same arguments, and have kept their last name or been
+    swapped in often.
     """
     successor = step.successor
     if successor is None or successor.is_outside:
         return False
     found = resolve(step.left.after, successor.name)
-    is_cpp = successor.name.namespace in (Namespace.CPP, Namespace.INCLUDE)
-    if is_cpp and isinstance(found, Symbol) and found.reach < 2:
-        return False  # a user's build does not have it
     if successor.basis in (Basis.DEFINITION, Basis.SCOPE, Basis.ALIAS):
         return True
     if successor.basis is not Basis.CALLERS or not isinstance(found, Symbol):
@@ -32,9 +32,10 @@ def is_same_thing(step: Step) -> bool:
     old, new = followed(step.left.symbol), followed(found)
     if old.kind is not new.kind:
         return False
-    if old.kind is SymbolKind.MODULE or successor.name.leaf == step.left.name.leaf:
+    is_namesake = successor.name.leaf == step.left.name.leaf
+    if old.kind is SymbolKind.MODULE or (is_namesake and old.kind in _HOLDERS):
         return True
-    if sum(each.is_exact for each in successor.rewrites) < EXACT_REWRITES:
+    if not is_namesake and sum(each.is_exact for each in successor.rewrites) < EXACT_REWRITES:
         return False
     if successor.name.namespace is not Namespace.PYTHON:
         return old.kind is not SymbolKind.CLASS and _from_bracket(old) == _from_bracket(new) != ""

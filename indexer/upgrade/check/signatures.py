@@ -1,7 +1,7 @@
 """Judge Python calls against the signatures that a function has had."""
 
 import ast
-from collections import defaultdict
+import re
 from collections.abc import Iterator
 from functools import cache, partial
 
@@ -9,10 +9,7 @@ from indexer.code.compare import Effect
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import followed, names_of, python
 from indexer.code.resolve.names import Name, Symbol
-from indexer.code.tree import Tree
-from indexer.history.pairing import pairs
-from indexer.history.symbols.callers import LINE_WIDTH, SAMPLED_FILES
-from indexer.history.views import Evidence, EvidenceLine
+from indexer.history.views import Evidence
 from indexer.upgrade.check.calls import (
     Call,
     Misfit,
@@ -23,7 +20,10 @@ from indexer.upgrade.check.calls import (
     renamed_parameter,
     without_annotations,
 )
+from indexer.upgrade.check.examples import rewritten_lines
 from indexer.upgrade.check.judge import Judge, Verdict, changes_of
+
+_KEYWORD = re.compile(r"(\w+)=(?!=)")
 
 
 class Signatures:
@@ -78,13 +78,13 @@ class Signatures:
             later.insert(0, (commit, before.args, later[0][1] if later else function.args))
             if not misfits(call, before.args, implicit):
                 now = f"It is now {name.leaf}({without_annotations(function.args, implicit)})."
-                return [self._misfit(name, symbol.tree, call, each, later, now) for each in wrong]
+                return [self._misfit(name, symbol, call, each, later, now) for each in wrong]
         return [Verdict("unknown", name.text, note="the call fits no signature that it has had")]
 
     def _misfit(
         self,
         name: Name,
-        tree: Tree,
+        symbol: Symbol,
         call: Call,
         misfit: Misfit,
         changes: list[tuple[str, ast.arguments, ast.arguments]],
@@ -95,43 +95,36 @@ class Signatures:
         It is renamed where another name took its place and default, and either kept its annotation
         or was written in its place by the project's own callers.
         """
-        keyword, causes, caller, is_sure = misfit.keyword, [], None, True
+        examples = partial(rewritten_lines, self._judge.tracer.commits, symbol.tree)
+        keyword, causes, is_sure = misfit.keyword, [], True
         for commit, before, after in changes:
             if keyword and keyword in keywords_of(before) and keyword not in keywords_of(after):
                 causes.append(commit)
                 new, is_alike = renamed_parameter(keyword, before, after)
-                if not is_alike:
-                    written, caller = self._keyword_rewrite(tree, commit, keyword)
-                    is_sure &= written == new
+                lines = examples(commit, f"{keyword}=", symbol.path)
+                is_sure &= is_alike or any(_is_swap(each, keyword, new) for each in lines)
                 keyword = new
-        keyword = keyword if causes else None
+        keyword, commit = (keyword, causes[0]) if causes else (None, changes[0][0])
+        is_sure = is_sure and keyword is not None and keyword not in call.keywords
+        spelling = f"{misfit.keyword}=" if misfit.keyword else f"{name.leaf}("
         verdict = Verdict(
             "signature",
             name.text,
             current=keyword and f"{keyword}=",
-            is_sure=is_sure and keyword is not None and keyword not in call.keywords,
+            is_sure=is_sure,
             note=f"{misfit.reason} {now}",
             keyword=misfit.keyword,
-            caller=caller,
+            caller=None if is_sure else next(examples(commit, spelling, symbol.path), None),
         )
-        return self._judge.caused(verdict, tree, causes[0] if causes else changes[0][0])
+        return self._judge.caused(verdict, symbol.tree, commit)
 
-    def _keyword_rewrite(
-        self, tree: Tree, commit: str, keyword: str
-    ) -> tuple[str | None, Evidence | None]:
-        """What a commit's callers mostly wrote for a keyword argument, and one such line."""
-        commits = self._judge.tracer.commits
-        votes = defaultdict(list)
-        for place, file, diff in commits.diffs(
-            commits.result(tree, commit), [keyword], SAMPLED_FILES
-        ):
-            for pair in pairs(keyword, diff) if file.path.endswith(".py") else ():
-                if f"{keyword}=" in pair.old.text and f"{pair.replacement}=" in pair.new.text:
-                    before = EvidenceLine(pair.old.old, pair.old.text[:LINE_WIDTH])
-                    after = EvidenceLine(pair.new.new, pair.new.text[:LINE_WIDTH])
-                    votes[pair.replacement].append(Evidence(file.path, place, before, after))
-        written = max(votes, key=lambda each: len(votes[each]), default=None)
-        return written, min(votes[written], key=lambda e: len(str(e.before))) if written else None
+
+def _is_swap(lines: Evidence, old: str, new: str | None) -> bool:
+    """Whether a rewritten line gave one keyword argument up for another."""
+    before, after = (
+        set(_KEYWORD.findall(e.text)) if e else set() for e in (lines.before, lines.after)
+    )
+    return old in before - after and new in after - before
 
 
 def _earlier_forms(symbol: Symbol) -> Iterator[tuple[str, Symbol]]:
