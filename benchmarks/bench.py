@@ -8,19 +8,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.measuring import measured, patchtrail
+from benchmarks.measuring import Usage, fraction, measured, patchtrail
 from benchmarks.queries import Sample
 from benchmarks.rivals import build_public_inbox
 
 
 class Row(NamedTuple):
-    """One line of the table. A row without a target is a detail of the next that has one."""
+    """One line of the table. One without a target is there for detail."""
 
     title: str
     ours: str
     other: str
     ratio: str
     target: str = ""
+
+
+def time_row(title: str, ours: Usage, other: Usage, target: str = "") -> Row:
+    return Row(title, str(ours), str(other), fraction(ours.wall / other.wall), target)
 
 
 @dataclass
@@ -31,6 +35,12 @@ class Bench:
     clone: Path
     work: Path
     chance: random.Random
+    releases: tuple[str, str]
+    other_mail: tuple[Path, ...] = ()
+    submodules: tuple[Path, ...] = ()
+    package: Path | None = None
+    project: Path | None = None
+    venv: Path | None = None
 
     @property
     def mboxes(self) -> list[Path]:
@@ -51,13 +61,21 @@ class Bench:
 
         def fill(data: Path) -> None:
             shutil.copytree(self.imported, data)
-            measured(patchtrail(data, "fill", self.clone))
+            for clone in (*self.submodules, self.clone):
+                measured(patchtrail(data, "fill", clone))
 
         return self.kept("filled", fill)
 
     @property
     def public_inbox(self) -> Path:
         return self.kept("public-inbox", lambda root: build_public_inbox(self.mboxes, root))
+
+    def rebuild_public_inbox(self) -> Usage:
+        """Build `public_inbox` anew, and return what that took."""
+        shutil.rmtree(self.work / "public-inbox", ignore_errors=True)
+        took = []
+        self.kept("public-inbox", lambda root: took.append(build_public_inbox(self.mboxes, root)))
+        return took[0]
 
     def kept(self, name: str, build: Callable[[Path], object]) -> Path:
         """Return a folder in `work`. `build` makes it, unless an earlier run finished doing so."""

@@ -1,12 +1,14 @@
 """Time commands and requests, and weigh folders."""
 
+import compileall
 import os
+import re
 import resource
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
@@ -14,10 +16,12 @@ from statistics import median
 from threading import Event, Thread
 from typing import NamedTuple
 
+import click
 import psutil
 
 Command = Sequence[str | Path]
 MB = 1e6
+FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
 class Usage(NamedTuple):
@@ -29,6 +33,16 @@ class Usage(NamedTuple):
         if self.wall < 1:  # too short for its memory to be sampled
             return f"{self.wall:.2f} s (CPU {self.cpu:.2f} s)"
         return f"{self.wall:.1f} s (CPU {self.cpu:.1f} s, {self.peak / MB:.0f} MB)"
+
+
+def fraction(ratio: float) -> str:
+    return f"1/{1 / ratio:.1f}" if ratio < 0.5 else f"{ratio:.2f}"
+
+
+def compile_product() -> None:
+    """Compile the checkout, as installing a package does."""
+    for package in ("crawler", "indexer", "patchtrail", "webapp"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 
 
 def patchtrail(data: Path, *arguments: str | Path) -> Command:
@@ -51,13 +65,20 @@ def _children_cpu() -> float:
     return used.ru_utime + used.ru_stime
 
 
-def measured(command: Command, env: Mapping[str, str] | None = None) -> Usage:
+def measured(
+    command: Command,
+    env: Mapping[str, str] | None = None,
+    *,
+    cwd: Path | None = None,
+    statuses: Container[int] = (0,),
+) -> Usage:
     """Run a command to its end. A failure is an error, not a time."""
     samples, done = [0], Event()
     cpu, start = _children_cpu(), time.perf_counter()
     process = subprocess.Popen(
         command,
         env={**os.environ, **(env or {})},
+        cwd=cwd,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
     )
@@ -70,7 +91,8 @@ def measured(command: Command, env: Mapping[str, str] | None = None) -> Usage:
     _, errors = process.communicate()
     usage = Usage(time.perf_counter() - start, _children_cpu() - cpu, max(samples))
     done.set()
-    if process.returncode:
+    # Where 1 is the status for findings, only the message tells a failure.
+    if process.returncode not in statuses or re.search(rb"^(Traceback|Error:)", errors, re.M):
         raise SystemExit(f"{command} failed: {errors.decode(errors='replace')[-2000:]}")
     return usage
 
@@ -108,9 +130,6 @@ class Client:
 
     def seconds(self, path: str, repeats: int = 5) -> float:
         return median(self.get(path)[0] for _ in range(repeats))
-
-    def cpu(self) -> float:
-        return sum(sum(process.cpu_times()[:4]) for process in _family(self.pid))
 
     def largest_process(self) -> int:
         """Return the resident bytes of the largest of the server's processes."""
