@@ -90,7 +90,7 @@ def is_evident(trail: Trail, ending: Ending) -> bool:
     if step.definitions_lost > 0:
         is_copied = not trail.is_cut and bool(Holders(trail).files)
         return is_emptied and trail.definitions_left <= 0 and not is_copied
-    return left <= 0 and not trail.is_cut and (trail.name.is_qualified or trail.is_whole)
+    return left <= 0 and (not trail.is_cut if trail.name.is_qualified else trail.is_whole)
 
 
 def is_callers_choice(trail: Trail, ending: Ending) -> bool:

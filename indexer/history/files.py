@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from posixpath import basename, commonpath, dirname
 
 from pyroaring import BitMap
@@ -257,7 +258,22 @@ class PathLife:
             unplaced = {fold(basename(file.path)) for _, file in files if _is_unplaced(file)}
             if (own and commit.partial) or 2 * len(unplaced & names) > len(names):
                 return [commit]
-        return []
+        return self._miscounted()
+
+    def _miscounted(self) -> list[Result]:
+        """Return the latest cut commit, if the very last one took what may be all that was left.
+
+        The files that a directory seems to keep may have gone in cut diffs before that.
+        """
+        loss = self._last_loss
+        if not (loss and self._met_diffstat and loss.ordinal == min(self.ordinals)):
+            return []
+        touched = self.trunk.files_in(loss.ordinal, self.rows)
+        is_doubtful = 2 * sum(self._files.values()) > len(self._files)
+        if len(touched) > len(loss.files) or not (is_doubtful or len(touched) > len(self._files)):
+            return []
+        cut = self.trunk.changes(self.rows & self.trunk.snapshot.flagged("partial"))
+        return [change.commit for change in islice(cut, 1)]
 
 
 def _may_be_deleted(file: FileRow) -> bool:

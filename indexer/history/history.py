@@ -76,7 +76,7 @@ class Historian:
         is_overload = _OVERLOAD.fullmatch(name) and self.trees
         if kind is None and not is_overload and (pasted := read_snippet(name)):
             name, kind = pasted.names[0], _kind_of(pasted)
-        if "*" in name.partition("(")[0]:
+        if "*" in name.partition("(")[0].partition("operator")[0]:
             raise QueryError(
                 f"{name} has a wildcard. A history is of one name; a search takes many."
             )

@@ -97,7 +97,7 @@ def path_history(
         found.summary = f"No commit changed a source file at {typed}{coverage(snapshot)}."
         if tree:
             found.repo, found.at = tree.repo, tree.commit
-            found.summary = f"No commit of {tree.repo} up to {tree.commit[:10]} changed {typed}."
+            found.summary = f"Up to {tree.commit[:10]}, {tree.repo} has had no file at {typed}."
     told = {(found.repo, path) for event in found.events for path in (event.name, event.to)}
     others = [p for p in everywhere if (p.trunk.repo, p.path) not in told][:MAX_NAMESAKES]
     found.others = [Namesake(path, "path", trunk.repo, path) for trunk, path in others]

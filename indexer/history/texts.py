@@ -91,6 +91,8 @@ class _Telling:
     def _ending(self, trail: Trail) -> Ending | None:
         if self._tree is None:
             ending = find_ending(trail)
+            if ending and not ending.successor and _is_used_elsewhere(trail):
+                return ending if _in_other_repo(trail, ending) else None
             if ending and not is_evident(trail, ending):
                 ending.successor = None
                 return (
@@ -263,6 +265,15 @@ def _in_other_repo(trail: Trail, ending: Ending) -> Trail | None:
             if any(gone.intersection(step.definitions_added) for step in other.steps):
                 return other
     return None
+
+
+def _is_used_elsewhere(trail: Trail) -> bool:
+    """Tell whether another repository, which may be a submodule, was seen to keep the name."""
+    snapshot = trail.trunk.snapshot
+    return any(
+        fold(trunk.repo) != fold(trail.trunk.repo) and Trail(trunk, trail.name).lines_left > 0
+        for trunk in trunks(snapshot, trail.name.rows(snapshot))
+    )
 
 
 def _usual_case(snapshot: Snapshot, name: Spelling) -> str | None:
