@@ -13,7 +13,7 @@ from indexer.history.history import Historian, history, subject_of
 from indexer.history.history import answer as brief_history
 from indexer.history.related import related
 from indexer.history.report import Report, histories
-from indexer.history.views import History
+from indexer.history.views import History, Related, SymbolGroup
 from indexer.index.rows import CopyRef, FileRow, MailRow, Result
 from indexer.index.snapshot import LatestSnapshot, Snapshot
 from indexer.limits import LISTED_SYMBOLS
@@ -25,9 +25,10 @@ from indexer.search.query.parser import Query, parse_query
 from indexer.search.search import count_candidates, matching_files
 from indexer.search.search import search as search_page
 from indexer.search.suggest import complete_authors, complete_paths
-from indexer.search.views import SearchResponse
+from indexer.search.views import ResultView, SearchResponse
 
 if TYPE_CHECKING:
+    from indexer.search.examples import Example
     from indexer.upgrade.changes.views import Changes, Release
     from indexer.upgrade.check.run import Check
 
@@ -39,12 +40,17 @@ __all__ += ["NewFiles", "changed_symbols"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
 __all__ += ["Historian", "History", "answer", "history", "related", "subject_of"]
-__all__ += ["changes", "check", "kept_changes", "releases"]
+__all__ += ["changes", "check", "examples", "kept_changes", "releases"]
 __all__ += ["Report", "histories"]
 
 
 class AnsweredResponse(SearchResponse, kw_only=True):
     answer: History | None  # what became of the query's symbol, path or pull request
+
+
+class ShownResult(ResultView, kw_only=True):
+    symbols: list[SymbolGroup] | msgspec.UnsetType | None = msgspec.UNSET  # commits only
+    related: Related
 
 
 def open_snapshot(data: str | Path | None = None) -> Snapshot:
@@ -91,14 +97,13 @@ def show(
     A commit lists at most `symbols` of the symbols that it changed in each way.
     """
     whole = whole_view(snapshot, result)
-    shown: dict[str, Any] = msgspec.to_builtins(whole)
+    shown = ShownResult(**msgspec.structs.asdict(whole), related=related(snapshot, result))
     if result.is_commit:
-        groups = changed_symbols(snapshot, result, whole.files, symbols)
-        shown["symbols"] = msgspec.to_builtins(groups)
+        shown.symbols = changed_symbols(snapshot, result, whole.files, symbols)
     if diffs:
-        for view, file in zip(shown["files"], files_of(snapshot, result), strict=True):
-            view["diff"] = file.diff and snapshot.text(file.diff)
-    return shown | {"related": msgspec.to_builtins(related(snapshot, result))}
+        for view, file in zip(shown.files, files_of(snapshot, result), strict=True):
+            view.diff = snapshot.text(file.diff) if file.diff else None
+    return dict(msgspec.to_builtins(shown))
 
 
 def check(snapshot: Snapshot, paths: Sequence[str | Path], **options: str | None) -> "Check":
@@ -142,3 +147,11 @@ def kept_changes(snapshot: Snapshot, release: "Release") -> "Changes | None":
     from indexer.upgrade.changes import releases
 
     return releases.kept_changes(snapshot, release)
+
+
+def examples(snapshot: Snapshot) -> list["Example"]:
+    """Return queries for a newcomer, each of which finds something."""
+    from indexer.search.examples import find_examples
+    from indexer.upgrade.changes.notable import notable_renames
+
+    return find_examples(snapshot, notable_renames(snapshot))

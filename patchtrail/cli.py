@@ -12,6 +12,7 @@ import click
 
 from indexer.folder import DataFolder
 from patchtrail.commands import (
+    agents,
     changes,
     check,
     export,
@@ -81,7 +82,7 @@ for command in (
     *(serving.up, serving.demo, serving.serve),
     *(fetching.crawl, fetching.import_, fetching.fill),
     *(reading.search, reading.show, history.history),
-    *(changes.changes, check.check),
+    *(changes.changes, check.check, agents.mcp),
     export.export,
     *(maintaining.status, maintaining.verify, maintaining.reindex),
 ):

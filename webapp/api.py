@@ -1,9 +1,11 @@
 """The JSON API. docs/api.md describes it."""
 
+from collections.abc import Callable, Sequence
 from typing import cast, get_args
 
 import msgspec
 from flask import Blueprint, Response, request
+from msgspec import Struct
 from werkzeug.exceptions import BadRequest
 
 from indexer.answers import (
@@ -18,7 +20,7 @@ from indexer.answers import (
     search,
     show,
 )
-from indexer.history.views import HistoryKind
+from indexer.history.views import History, HistoryKind
 from indexer.limits import (
     LISTED_SYMBOLS,
     MAX_CHECKED_TEXT,
@@ -26,6 +28,7 @@ from indexer.limits import (
     MAX_HISTORY_CHANGES,
     MAX_LOG_LENGTH,
 )
+from indexer.search.views import Completion, Count
 from webapp.context import (
     changes_asked,
     context,
@@ -40,9 +43,40 @@ MAX_LIMIT = 1000
 MAX_UNPAGED = 20_000
 MAX_NAMES = 200
 
-COMPLETERS = {"symbol": complete_symbols, "path": complete_paths, "author": complete_authors}
+COMPLETERS: dict[str, Callable[[Snapshot, str], Sequence[Count]]] = {
+    "symbol": complete_symbols,
+    "path": complete_paths,
+    "author": complete_authors,
+}
 
 api = Blueprint("api", __name__)
+
+
+class NotedHistory(History, kw_only=True):
+    notes: list[str]
+
+
+class Histories(Struct):
+    histories: list[History]
+    notes: list[str]
+
+
+class Completions(Struct):
+    completions: Sequence[Completion]
+
+
+class Health(Struct):
+    ok: bool
+    stale: bool
+    last_success: str | None
+    newest: str | None
+    unindexed: int
+    damaged: int
+
+
+class Failure(Struct):
+    error: str
+    status: int
 
 
 def as_json(value: object, code: int = 200) -> Response:
@@ -103,24 +137,24 @@ def name_history() -> Response:
         raise BadRequest(f"One call takes at most {MAX_NAMES} names.")
     snapshot = context().latest.get()
     historian = historian_asked(snapshot)
-    reply: dict[str, object]
     if names[1:]:
-        reply = {"histories": [found for found, _ in histories(historian, names, kind, limit)]}
-    else:
-        name = name_argument("name", MAX_LOG_LENGTH)
-        reply = msgspec.to_builtins(historian.history(name, kind, limit))
-    return as_json(reply | {"notes": context().notes(snapshot)})
+        several = [found for found, _ in histories(historian, names, kind, limit)]
+        return as_json(Histories(several, context().notes(snapshot)))
+    found = historian.history(name_argument("name", MAX_LOG_LENGTH), kind, limit)
+    return as_json(NotedHistory(**msgspec.structs.asdict(found), notes=context().notes(snapshot)))
 
 
 @api.get("/api/changes")
-def api_changes() -> Response:
+def changes() -> Response:
     return as_json(changes_asked(context().latest.get()))
 
 
 @api.get("/api/complete")
 def complete() -> Response:
     completer = COMPLETERS[_choice("kind", tuple(COMPLETERS))]
-    return as_json({"completions": completer(context().latest.get(), name_argument("prefix"))})
+    found = completer(context().latest.get(), name_argument("prefix"))
+    # A plain count is a completion without its optional key.
+    return as_json(Completions(cast(Sequence[Completion], found)))
 
 
 def _choice(name: str, choices: tuple[str, ...]) -> str:
@@ -140,12 +174,12 @@ def health() -> Response:
     now = context().status(snapshot)
     with snapshot.store() as store:
         damaged = len(store.damaged())
-    report = {
-        "ok": not now.stale,
-        "stale": now.stale,
-        "last_success": now.last_crawl and now.last_crawl.last_success,
-        "newest": now.newest,
-        "unindexed": now.unindexed,
-        "damaged": damaged,
-    }
+    report = Health(
+        ok=not now.stale,
+        stale=now.stale,
+        last_success=now.last_crawl.last_success if now.last_crawl else None,
+        newest=now.newest,
+        unindexed=now.unindexed,
+        damaged=damaged,
+    )
     return as_json(report, 503 if now.stale else 200)

@@ -7,10 +7,11 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from indexer.errors import BadInput, IndexUnusable, NotFound, PatchtrailError, QueryError
 from indexer.folder import DataFolder
-from webapp.api import api, as_json
+from webapp.api import Failure, api, as_json
 from webapp.context import Context, context, render
 from webapp.downloads import downloads
 from webapp.feeds import feeds
+from webapp.openapi import openapi
 from webapp.pages import commit, history, overview, releases, results, thread
 from webapp.serving.gateway import DEPARTED
 from webapp.serving.hosting import Address, Gate
@@ -50,7 +51,7 @@ def create_app(
     app.config["APPLICATION_ROOT"] = f"{address.prefix}/"
     app.extensions["patchtrail"] = Context(folder, address, demo=demo)
     pages = (module.pages for module in (overview, results, commit, thread, history, releases))
-    for blueprint in (*pages, api, feeds, downloads):
+    for blueprint in (*pages, api, openapi, feeds, downloads):
         app.register_blueprint(blueprint)
     app.add_url_rule("/static/<version>/<name>", view_func=static_file)
     app.register_error_handler(PatchtrailError, explain_failure)
@@ -99,7 +100,7 @@ def explain_refusal(error: HTTPException) -> Response:
 def _failure(code: int, message: str, heading: str | None = None) -> Response:
     message = context().without_data_path(message)
     if request.path.startswith(("/api/", "/healthz")):
-        response = as_json({"error": message, "status": code}, code)
+        response = as_json(Failure(message, code), code)
     else:
         heading = heading or _HEADINGS.get(code, "That cannot be done")
         response = render("failure.html", code, heading=heading, message=message)

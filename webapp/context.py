@@ -11,10 +11,9 @@ from weakref import WeakKeyDictionary
 from flask import Response, current_app, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.answers import Historian, LatestSnapshot, Report, Snapshot, changes
+from indexer.answers import Historian, LatestSnapshot, Report, Snapshot, changes, examples
 from indexer.folder import DataFolder
 from indexer.limits import MAX_QUERY_LENGTH
-from indexer.search.examples import find_examples
 from indexer.search.query import pasted
 from indexer.search.query.parser import quote
 from indexer.settings import LatestSettings
@@ -53,7 +52,7 @@ class Context:
         self.links = links = Links(f"{address.prefix}/")
         self.recent_status = Remembered(self.status, seconds=2)
         self._recent_shortfall = Remembered(shortfall, seconds=2)
-        self.examples = Remembered(find_examples, seconds=float("inf"))
+        self.examples = Remembered(examples, seconds=300)
         self.templates = create_templates()
         self.templates.filters.update(
             prose=partial(linked_prose, links=links),

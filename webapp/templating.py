@@ -11,6 +11,7 @@ from markupsafe import Markup
 from indexer.formatting import counted
 from indexer.parse.records import Span
 from webapp.diffs.render import highlighted
+from webapp.diffs.words import changed_words
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -27,6 +28,7 @@ def create_templates(*more_folders: Path) -> Environment:
     )
     templates.filters.update(number=number, counted=counted, day=day, moment=moment)
     templates.filters.update(marked=marked, marked_name=marked_name, short_ids=short_ids)
+    templates.globals.update(compared_lines=compared_lines)
     return templates
 
 
@@ -53,6 +55,13 @@ def short_ids(text: str) -> str:
 
 def marked(text: str, marks: Iterable[Span]) -> Markup:
     return Markup(highlighted(text, list(marks)))
+
+
+def compared_lines(before: str | None, after: str | None) -> list[tuple[str, Markup]]:
+    """Return the side of each line of two texts, and the line with its changed words marked."""
+    old, new = (before or "").splitlines(), (after or "").splitlines()
+    sides = ["removed"] * len(old) + ["added"] * len(new)
+    return list(zip(sides, map(marked, old + new, changed_words(old, new)), strict=True))
 
 
 def marked_name(text: str, name: str) -> Markup:

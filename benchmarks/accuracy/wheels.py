@@ -39,15 +39,20 @@ def wheels(
 
     Give the release that NEW holds as --at.
     """
-
-    def survey() -> dict[str, bool]:
-        listed = importing(old, (), package)
-        return importing(new, [name for name in listed if listed[name]])
-
-    exists = judging.cached(cache, (package, old, new, SCRIPT.read_text()), survey)
+    exists = survey(package, old, new, cache)
     print(f"{len(exists):,} public names, of which {sum(not e for e in exists.values()):,} went.")
     drawn = judging.draw(exists, count, seed)
     judging.score_states(drawn, judging.ask(data, list(drawn), at, repo), partial(importing, new))
+
+
+def survey(package: str, old: Path, new: Path, cache: Path) -> dict[str, bool]:
+    """Return whether each public name that a package has in `old` still imports in `new`."""
+
+    def compute() -> dict[str, bool]:
+        listed = importing(old, (), package)
+        return importing(new, [name for name in listed if listed[name]])
+
+    return judging.cached(cache, (package, old, new, SCRIPT.read_text()), compute)
 
 
 def importing(venv: Path, names: Collection[str], *arguments: str) -> dict[str, bool]:

@@ -1,7 +1,7 @@
 """Example queries for the home page, drawn from the index so that each finds something."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, product
 
 import numpy as np
@@ -30,16 +30,19 @@ class Example(Struct, frozen=True):
     question: str
 
 
-def find_examples(snapshot: Snapshot) -> list[Example]:
-    """Return example queries, made from the newest commits, that each find something."""
+def find_examples(snapshot: Snapshot, renames: Sequence[tuple[str, str]] = ()) -> list[Example]:
+    """Return example queries that each find something.
+
+    The names in them are from `renames`, each an old and a new name, or else the newest commits.
+    """
     category = snapshot.layout.category
     ordinals = np.concatenate(
         [np.flatnonzero(category == c) for c in (Category.SOURCE, Category.DEPLOYMENT)]
     )
     commits = snapshot.results(ordinals[:COMMITS_READ].tolist())
     files = [_readable_files(snapshot, commit) for commit in commits]
-    changes = [_sides(snapshot, some) for some in files]
-    ideas = [*_about_names(changes), *_about_commits(commits, list(chain(*files)))]
+    names = [*_about_renames(renames)] or _about_names([_sides(snapshot, some) for some in files])
+    ideas = [*names, *_about_commits(commits, list(chain(*files)))]
     return [idea for idea in ideas if _finds_something(snapshot, idea.query)]
 
 
@@ -60,6 +63,14 @@ def _sides(snapshot: Snapshot, files: list[FileRow]) -> tuple[str, str]:
         old, new = map(visible_text, sides) if file.is_markup else sides
         removed, added = f"{removed}\n{old}", f"{added}\n{new}"
     return removed, added
+
+
+def _about_renames(renames: Sequence[tuple[str, str]]) -> Iterator[Example]:
+    questions = ("What do I write now?", "What became of a name?")
+    for (old, _), question in zip(renames, questions, strict=False):
+        yield Example(term_text("symbol", old), question)
+    for _, new in renames[-1:]:
+        yield Example(term_text("added", re.split(r"\.|::", new)[-1]), "Where was a name added?")
 
 
 def _about_names(changes: list[tuple[str, str]]) -> Iterator[Example]:

@@ -30,6 +30,7 @@ class FileView(Struct, gc=False):
     path_inferred: bool
     change: NameChange | UnsetType | None = UNSET  # what the diff did to the name sought
     lines: list[LineView] | UnsetType = UNSET
+    diff: str | UnsetType | None = UNSET
 
 
 class MailView(Struct, gc=False):

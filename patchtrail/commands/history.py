@@ -79,7 +79,7 @@ def history(
         if as_json:
             print_json(found, one_line=is_batch)
         else:
-            click.echo("\n".join(_history_lines(found)))
+            click.echo("\n".join(history_lines(found)))
         has_failed |= is_refused or found.stopped
     if snapshot.is_empty:
         tell(f"There is no mail in {folder.root} yet. Run `patchtrail crawl` or `import`.")
@@ -113,7 +113,7 @@ def answer_lines(history: "History") -> Iterator[str]:
     yield style(plain(f"Whole history: {command}"), dim=True)
 
 
-def _history_lines(history: "History") -> Iterator[str]:
+def history_lines(history: "History") -> Iterator[str]:
     from indexer.answers import Report
 
     report = Report(history)

@@ -115,6 +115,7 @@ def test_every_page_fits_and_has_no_serious_axe_violation(visit, sample, options
     found = page.request.get("api/search?q=pr:11+OR+is:generated").json()["results"]
     paths = ["", "search?q=loom_vm+OR+kv_cache", "search?q=loom_vm&answer=1", "search?q=NDAray"]
     paths += ["history?symbol=ICHECK", "thread?id=loom%236", "status", "help"]
+    paths += ["releases", "changes?from=0.1"]
     paths += [f"commit/{found[0]['id']}?file=0#f0R1", f"commit/{found[1]['id']}"]
     for path in paths:
         page.goto(path or ".")

@@ -35,7 +35,9 @@ def test_every_link_from_the_main_pages_leads_somewhere(client):
 
 def test_the_examples_on_the_home_page_find_something(client):
     examples = read(client, "/").css(".examples a::attr(href)").getall()
-    assert len(examples) == 5
+    assert len(examples) == 6
+    for url in examples[:2]:
+        assert client.get(f"/api{url}&answer=1").json["answer"]["state"] == "renamed"
     assert all(total(read(client, url)) > 0 for url in examples)
 
 

@@ -11,8 +11,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&~@#|]")
 
 def markdown(found: Changes, *, brief: bool = False) -> Iterator[str]:
     """Yield the lines. `brief` gives only the number of a package's or class's members."""
-    yield "# " + _text(f"API changes in {found.repo} from {found.from_.name} to {found.to.name}")
-    yield from ("", found.summary)
+    yield from _heading(found)
     for section in found.sections():
         yield from ("", f"## {section.title}")
         for module, entries in section.modules.items():
@@ -22,6 +21,19 @@ def markdown(found: Changes, *, brief: bool = False) -> Iterator[str]:
     if found.unknown:
         yield from ("", "## Not known", "", "These lost their definition, but may still exist.", "")
         yield from (f"- {_code(each.name)}: {_text(each.reason)}" for each in found.unknown)
+
+
+def outline(found: Changes) -> Iterator[str]:
+    """Yield the lines of a shorter form, with only the number of entries in each module."""
+    yield from _heading(found)
+    for section in found.sections():
+        yield from ("", f"## {section.title}", "")
+        yield from (f"- {_code(name)}: {len(own)}" for name, own in section.modules.items())
+
+
+def _heading(found: Changes) -> tuple[str, ...]:
+    title = f"API changes in {found.repo} from {found.from_.name} to {found.to.name}"
+    return f"# {_text(title)}", "", found.summary
 
 
 def _entry(entry: Entry, brief: bool) -> Iterator[str]:
