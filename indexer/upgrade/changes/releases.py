@@ -17,6 +17,7 @@ from indexer.code.codebase import Codebase
 from indexer.code.mirror import replace_file
 from indexer.code.table import table_path
 from indexer.code.tree import Tree
+from indexer.code.versions import version_of
 from indexer.errors import QueryError
 from indexer.formatting import iso_time
 from indexer.history.revisions import NO_MIRROR, repo_named, trees_at
@@ -81,7 +82,8 @@ def _releases(codebase: Codebase) -> Iterator[Release]:
         if is_released or (previous and count):
             date = iso_time(codebase.time_of(commit))
             yield Release(codebase.repo, name, previous, date, count, is_released)
-        previous = name
+        # A post-release only repackages, so the next release is compared with the one it repeats.
+        previous = previous if previous and version_of(name)[1] >= 0 else name
 
 
 def _trees(snapshot: Snapshot, from_: str, to: str | None, repo: str | None) -> tuple[Tree, Tree]:
@@ -127,7 +129,11 @@ def _compare(snapshot: Snapshot, old: Tree, new: Tree) -> Changes:
     from indexer.upgrade.check.judge import Judge
 
     judge = Judge(Tracer(Commits(snapshot)), new, old, Remembered(snapshot, new, old))
-    done = Comparison(judge, old)
+    try:
+        done = Comparison(judge, old)
+    except BaseException:
+        judge.remembered.save()  # so that asking again goes on from here
+        raise
     return Changes(
         repo=new.repo,
         from_=_revision(old, old.commit),
