@@ -63,7 +63,7 @@ def changed_symbols(
     """
     with suppress(StoreError, IndexUnusable):
         if tree := _mirrored(snapshot, commit):
-            from indexer.history.symbols.commit import symbol_groups
+            from indexer.history.symbols.changed import symbol_groups
 
             return symbol_groups(tree, files, limit)
     return None

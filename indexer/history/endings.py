@@ -10,6 +10,7 @@ from indexer.history.spelling import Spelling
 from indexer.history.successors import alias_target, announced, proposals
 from indexer.history.trail import Step, Trail
 from indexer.history.views import Evidence
+from indexer.index.rows import FileRow
 
 # Lines that outlive a name are strays if they are at most this share of those that went.
 STRAY_SHARE = 0.1
@@ -90,7 +91,16 @@ def is_evident(trail: Trail, ending: Ending) -> bool:
     if step.definitions_lost > 0:
         is_copied = not trail.is_cut and bool(Holders(trail).files)
         return is_emptied and trail.definitions_left <= 0 and not is_copied
+    if step.commit.partial and _may_hide_a_move(trail, step):
+        return False
     return left <= 0 and (not trail.is_cut if trail.name.is_qualified else trail.is_whole)
+
+
+def _may_hide_a_move(trail: Trail, step: Step) -> bool:
+    """Tell whether a commit's cut diffs add more than half as many lines as they remove."""
+    rows = trail.trunk.snapshot.rows(list(step.commit.rows))
+    cut = [row for row in rows if isinstance(row, FileRow) and row.partial]
+    return 2 * sum(row.added or 0 for row in cut) > sum(row.removed or 0 for row in cut)
 
 
 def is_callers_choice(trail: Trail, ending: Ending) -> bool:

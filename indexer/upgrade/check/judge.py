@@ -156,24 +156,11 @@ class Judge:
 
         A false alarm costs more than a miss, so this asks more than a history does.
         """
-        name, found = fate.name, self.resolve(fate.name)
-        if name.namespace is Namespace.REGISTERED:
-            is_used = fate.state == "removed" and self.is_used(f'"{name.text}"')
-            return "the project still has the string, and may register it" if is_used else None
-        if name.namespace is Namespace.CPP and name.text == name.leaf and fate.state == "removed":
-            is_used = self.is_used(name.text, "*include/*")
-            return "the project's headers still use it, from elsewhere" if is_used else None
+        found, old = self.resolve(fate.name), fate.steps[0].left.symbol
         if isinstance(found, Symbol) or found.reason is Reason.MISSING or not found.scope:
             return None
-        if found.scope.kind is SymbolKind.MODULE:
-            is_made = isinstance(self.resolve(Name(found.part, Namespace.REGISTERED)), Symbol) or (
-                fate.state == "removed" and self.is_used(f'"{found.part}"', "*.py")
-            )
-        else:
-            is_made = (
-                fate.state == "removed" and fate.steps[0].left.symbol.kind is SymbolKind.PROPERTY
-            )
-        return found.reason.value if is_made else None
+        is_field = old.kind is SymbolKind.PROPERTY and found.scope.kind is not SymbolKind.MODULE
+        return found.reason.value if is_field and fate.state == "removed" else None
 
     def _present(self, name: Name, found: Symbol) -> Verdict:
         note = found.definition.deprecated

@@ -1,0 +1,63 @@
+"""Warnings for someone who is about to write the name that an answer gives."""
+
+from collections.abc import Iterator
+from itertools import dropwhile, islice
+
+from indexer.code.compare import Effect
+from indexer.code.resolve import resolve, scoped
+from indexer.code.resolve.names import Namespace, Symbol
+from indexer.code.symbols import Key
+from indexer.history.symbols.fate import Fate, Tracer
+from indexer.history.symbols.proposals import second_choice
+from indexer.history.views import (
+    Event,
+    History,
+)
+from indexer.history.wording import by
+
+# A name that a release lacks is sought in so many releases before that.
+EARLIER_RELEASES = 4
+
+
+def cautions(tracer: Tracer, fate: Fate, history: History) -> Iterator[str | None]:
+    """Each warning as a sentence, or None for one that does not apply."""
+    for step in fate.steps if fate.current else ():
+        other = second_choice(fate.tree, step.left, step.successor) if step.successor else None
+        if other and other != fate.current:
+            yield f"Some callers of {step.left.name} turned to {other} instead."
+    if isinstance(fate.found, Symbol):
+        name = fate.current or fate.name
+        yield _earlier_meaning(fate.found, history.events)
+        if name.namespace is Namespace.CPP and scoped.is_only_in_some_forms(fate.tree, name):
+            yield f"Not every specialisation of {name.parts[-2]} has {name.leaf}."
+        if not fate.steps and history.since:
+            yield _absence(tracer, fate, history.since)
+
+
+def _absence(tracer: Tracer, fate: Fate, since: str) -> str | None:
+    """A warning that a name had gone in the release before `since`, and has come back."""
+    releases = dropwhile(
+        lambda each: each[0] != since, fate.tree.codebase.releases_until(fate.tree)
+    )
+    earlier = list(islice(releases, 1, 2 + EARLIER_RELEASES))
+    if not any(isinstance(resolve(release, fate.name), Symbol) for _, release in earlier[1:]):
+        return None
+    tag, release = earlier[0]
+    then = tracer.fate(release, fate.name)
+    if then is None or not then.steps:
+        return None
+    cause = by(tracer.commits.result(then.steps[0].left.after))
+    instead = f" There, write {then.current}." if then.current else ""
+    return f"It was removed {cause} and came back later, so {tag} lacks it.{instead}"
+
+
+def _earlier_meaning(symbol: Symbol, events: list[Event]) -> str | None:
+    """A warning that old code meant something else by a name that has since been given anew."""
+    if not events or events[0].event != "added" or events[0].repo != symbol.tree.repo:
+        return None
+    codebase, first = symbol.tree.codebase, events[0]
+    path = first.evidence.path if first.evidence else symbol.path
+    for change in codebase.changes_to(Key(path, first.name, "", symbol.kind), first.commit):
+        if change.new and Effect.RENAMED in change.effect and change.new.name != first.name:
+            return f"What had this name before became {change.new.name} {by(first)}."
+    return None
