@@ -64,7 +64,7 @@ def test_a_failed_first_crawl_gives_its_cause_and_does_not_suggest_up(folder):
 
 
 def test_a_month_in_which_the_archive_has_no_mail_is_not_missing(folder):
-    add_mails(folder, [commit_mail("Edit", {}, date=f"2024-0{month}-10") for month in (1, 4)])
+    add_mails(folder, [commit_mail(f"Edit {n}", {}, date=f"2024-0{n}-10") for n in (1, 4)])
     with Store(folder) as store:
         coverage.set_quiet_months(store, ["2023-06", "2024-01", "2024-03", "2024-04"])
     notes = coverage_notes(read_status(Snapshot.open(folder)).months)
