@@ -9,7 +9,7 @@ from urllib.parse import quote
 from markupsafe import Markup, escape
 
 from indexer.answers import Report
-from indexer.history.views import History
+from indexer.history.views import Event, History
 from indexer.parse.records import Span
 from indexer.search.query.parser import term_text
 from indexer.terms.names import QUALIFIED_NAME
@@ -62,8 +62,16 @@ class Links:
         """The history of a name that another history led to, in the same repository."""
         return self.history(life.kind, name, repo=life.repo, at=at)
 
-    def commit(self, commit_id: str, repo: str | None) -> str:
-        return f"{self.root}commit/{commit_name(commit_id, repo)}"
+    def commit(self, commit_id: str, repo: str | None, query: str = "") -> str:
+        return self.to(f"commit/{commit_name(commit_id, repo)}", q=query)
+
+    def change(self, event: Event, query: str = "") -> str:
+        """Where an event's change begins in its commit."""
+        url, evidence = self.commit(event.commit, event.repo, query), event.evidence
+        if evidence is None:
+            return url
+        side, line = ("added", evidence.after) if evidence.after else ("removed", evidence.before)
+        return self.line(url, evidence.index, side, line.number if line else None)
 
     def thread(self, thread_id: str) -> str:
         return self.to("thread", id=thread_id)
@@ -71,7 +79,7 @@ class Links:
     def result(self, kind: str, result: Named, query: str = "") -> str:
         """With `query`, the page marks what that search matched."""
         if kind == "commit":
-            return self.to(f"commit/{commit_name(result.id, result.repo)}", q=query)
+            return self.commit(result.id, result.repo, query)
         return self.to("thread", id=result.id, q=query)
 
     @staticmethod
@@ -150,21 +158,32 @@ def linked_prose(text: str, links: Links, marks: Sequence[Span] = ()) -> Markup:
     return Markup().join(pieces)
 
 
-def linked_explanation(report: Report, at: str, links: Links) -> Markup:
-    """A history's explanation, in which the names that it follows stand out and are links."""
+def linked_explanation(report: Report, at: str, query: str, links: Links) -> Markup:
+    """Return a history's explanation as HTML.
+
+    Other names link to their histories as of `at`, and commits to their change, marked for `query`.
+    """
     life = report.history
-    steps = (name for event in life.events for name in (event.name, event.to))
-    names = {name for name in (life.name, life.current, *steps) if name and life.kind != "pr"}
-    urls = {name: links.follow(life, name, at) for name in names}
+    code = Markup('<a class="mono" href="{}">{}</a>')
+    shown: dict[str, Markup] = {}
+    for event in life.events:
+        url = links.change(event, query)
+        for label in (event.commit[:10], f"#{event.pr}") if event.pr else (event.commit[:10],):
+            shown[label] = Markup('<a href="{}">{}</a>').format(url, label)
     if place := life.definition:  # which may be in a submodule, with other revisions
         own_at = at if place.repo == life.repo else ""
-        urls.setdefault(place.path, links.history("path", place.path, repo=place.repo, at=own_at))
-    choices = "|".join(map(re.escape, sorted(urls, key=len, reverse=True))) or "(?!)"
+        url = links.history("path", place.path, repo=place.repo, at=own_at)
+        shown[place.path] = code.format(url, place.path)
+    steps = (name for event in life.events for name in (event.name, event.to))
+    for name in filter(None, (life.current, *steps)) if life.kind != "pr" else ():
+        shown[name] = code.format(links.follow(life, name, at), name)
+    shown[life.name] = Markup('<span class="mono">{}</span>').format(life.name)
+    for date in re.findall(r"\d{4}-\d\d-\d\d", report.explanation):
+        shown[date] = Markup("<time>{}</time>").format(date)
+    choices = "|".join(map(re.escape, sorted(shown, key=len, reverse=True)))
     pieces = re.split(rf"(?<![\w./])({choices})(?![\w/]|\.\w)", report.explanation)
     return Markup().join(
-        Markup('<a class="mono" href="{}">{}</a>').format(urls[piece], piece)
-        if number % 2
-        else linked_prose(piece, links)
+        shown[piece] if number % 2 else linked_prose(piece, links)
         for number, piece in enumerate(pieces)
     )
 

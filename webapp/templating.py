@@ -9,9 +9,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from indexer.formatting import counted
+from indexer.history.views import Event
 from indexer.parse.records import Span
 from webapp.diffs.render import highlighted
-from webapp.diffs.words import changed_words
+from webapp.diffs.words import changed_words, differences
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -27,7 +28,7 @@ def create_templates(*more_folders: Path) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(number=number, counted=counted, day=day, moment=moment)
-    templates.filters.update(marked=marked, marked_name=marked_name, short_ids=short_ids)
+    templates.filters.update(marked=marked, evidence_lines=evidence_lines, short_ids=short_ids)
     templates.globals.update(compared_lines=compared_lines)
     return templates
 
@@ -64,8 +65,32 @@ def compared_lines(before: str | None, after: str | None) -> list[tuple[str, Mar
     return list(zip(sides, map(marked, old + new, changed_words(old, new)), strict=True))
 
 
-def marked_name(text: str, name: str) -> Markup:
-    """Return a line with a name marked, or else its last part, as code seldom spells all of it."""
+def evidence_lines(event: Event) -> list[tuple[str, int | None, Markup]]:
+    """Return the side, number and HTML of the lines that show an event.
+
+    An edit has its changed words marked, and another event its names. A line that only moved is
+    given once, as context.
+    """
+    assert event.evidence is not None
+    before, after = event.evidence.before, event.evidence.after
+    old, new = (line.text.strip() if line else "" for line in (before, after))
+    marks = _name_spans(old, event.name), _name_spans(new, event.to or event.name)
+    if after and old == new and event.event != "changed":
+        return [("context", after.number, marked(new, marks[1]))]
+    if event.event == "changed" and not event.to:
+        was, now = differences(old, new)
+        marks = _before_cut(was, old, new), _before_cut(now, new, old)
+    sides = zip(("removed", "added"), (before, after), (old, new), marks, strict=True)
+    return [(side, line.number, marked(text, spans)) for side, line, text, spans in sides if line]
+
+
+def _before_cut(marks: list[Span], line: str, other: str) -> list[Span]:
+    """How a line ends is no known change if the other line was cut short."""
+    return [mark for mark in marks if mark[1] < len(line) or not other.endswith("…")]
+
+
+def _name_spans(text: str, name: str) -> list[Span]:
+    """Where a name stands, or else its last part, as code seldom spells all of it."""
     spellings = [name] if "/" in name else [name, re.split(r"\.|::", name)[-1]]
     each = ([m.span() for m in re.finditer(rf"\b{re.escape(s)}\b", text)] for s in spellings if s)
-    return marked(text, next(filter(None, each), []))
+    return next(filter(None, each), [])

@@ -28,10 +28,14 @@ def members(codebase: Codebase, scope: str, separator: str, start: str) -> Membe
             found[member].append(partial(_may_exist, codebase.head, f"{whole}.{member}"))
     typed = re.escape(scope + separator)
     following = re.compile(rf"(?:^|\.|::){typed}((?i:{re.escape(start)})\w*)")
-    for key in codebase.table.containing(scope + separator + start):
-        if (match := following.search(key.name)) and match[1]:
-            found[match[1]].append(partial(is_defined, codebase.head, key))
+    for name, group in codebase.table.scopes(scope + separator, start, separator):
+        if (match := following.search(name)) and match[1]:
+            found[match[1]].append(partial(_has_any, codebase, group))
     return found
+
+
+def _has_any(codebase: Codebase, group: str) -> bool:
+    return any(is_defined(codebase.head, key) for key in codebase.table.in_group(group))
 
 
 def is_defined(tree: Tree, key: Key) -> bool:

@@ -5,7 +5,7 @@ It is derived from the mirror, and is made again if it is lost or of another ver
 
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
 from threading import Lock
@@ -167,6 +167,25 @@ class SymbolTable:
                   (SELECT id FROM symbols INDEXED BY symbols_by_leaf WHERE name {_LIKE})"""
         rows = self._read(sql, f"%{_literal(text)}%")
         return [Key(path, name, overload, _KINDS[kind]) for path, name, overload, kind in rows]
+
+    def scopes(self, lead: str, start: str, separator: str) -> list[tuple[str, str]]:
+        """Group the symbols whose names hold `lead` and then `start`, the latter in any case.
+
+        Gives each name as far as the `separator` after `lead`, and a group for `in_group`.
+        """
+        sql = """SELECT substr(name, 1, at + instr(substr(name, at) || ?3, ?3) - 2) AS scope,
+                      json_group_array(id)
+                  FROM (SELECT id, name, instr(name, ?1) + length(?1) AS at
+                        FROM symbols INDEXED BY symbols_by_leaf WHERE name LIKE ?2 ESCAPE '\\')
+                  GROUP BY scope"""
+        return self._read(sql, lead, f"%{_literal(lead + start)}%", separator)
+
+    def in_group(self, group: str) -> Iterator[Key]:
+        """Yield the symbols of a group that `scopes` gave, newest first."""
+        sql = """SELECT path, name, overload, kind FROM symbols
+                 WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"""
+        for path, name, overload, kind in self._read(sql, group):
+            yield Key(path, name, overload, _KINDS[kind])
 
     def changes_in(self, number: int) -> list[SymbolChange]:
         return [change for _, change in self._changes("WHERE number = ?", number)]

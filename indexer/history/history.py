@@ -133,7 +133,7 @@ class Historian:
 
         if not (number := _NUMBER.fullmatch(name)):
             raise QueryError(f"{name} is not a pull request's number, such as #18049.")
-        return pull_history(self.snapshot, int(number[1]))
+        return pull_history(self.snapshot, int(number[1]), self.repo)
 
     def _name(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         if not self.trees or kind == "path":
@@ -182,8 +182,12 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
         return None
     # `build` or `fix` alone asks for text. `asnumpy` has gone, and `Tensor` is defined.
     name, kind = subject
-    is_word = kind is None and not _is_code(name) and Term(None, name) in query.terms()
-    if is_word and name.islower() and _is_prose(snapshot, name):
+    is_bare = kind is None and Term(None, name) in query.terms()
+    is_word = is_bare and not _is_code(name)
+    is_acronym = is_bare and name.isalpha() and name.isupper() and len(query.terms()) > 1
+    if is_word and (package := _lost_package(snapshot, name)):
+        subject, is_word = (package, "symbol"), False
+    if (is_acronym or (is_word and name.islower())) and _is_prose(snapshot, name):
         return None
     historian = Historian(snapshot, repo=_repo_of(snapshot, query))
     found = historian.about(query.pasted, 1) if query.pasted else historian.named(*subject, limit=1)
@@ -205,6 +209,23 @@ def brief(found: History) -> History | None:
     events = [event for event in found.events if any(event is each for each in kept)]
     omitted = found.omitted + len(found.events) - len(kept)
     return replace(found, events=events, omitted=omitted) if events or found.discussion else None
+
+
+def _lost_package(snapshot: Snapshot, word: str) -> str | None:
+    """The whole name of a main part of a Python project, if no package is called so any more."""
+    if not snapshot.postings.rows("path", f"{word}/__init__.py"):
+        return None
+    from indexer.code.codebase import codebases
+
+    lost = []
+    for codebase in codebases(snapshot.folder).values():
+        for key in codebase.symbols(word):
+            if key.path.endswith(f"/{word}/__init__.py"):
+                if codebase.head.source(key.path):
+                    return None
+                if (parent := key.path.split("/")[-3]) in codebase.packages:
+                    lost.append(f"{parent}.{word}")
+    return lost[0] if lost else None
 
 
 def _is_prose(snapshot: Snapshot, word: str) -> bool:

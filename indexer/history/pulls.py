@@ -12,9 +12,10 @@ from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_RELATED
 
 
-def pull_history(snapshot: Snapshot, number: int) -> History:
+def pull_history(snapshot: Snapshot, number: int, repo: str | None = None) -> History:
+    """Return what became of the pull request with this number in `repo`, or in any repository."""
     name = f"#{number}"
-    bearing = related.numbered(snapshot, number)
+    bearing = [each for each in related.numbered(snapshot, number) if repo in (None, each.repo)]
     commits = [each for each in bearing if each.is_commit]
     seen: set[tuple[str | None, str]] = set()
     stories = []
@@ -37,7 +38,7 @@ def pull_history(snapshot: Snapshot, number: int) -> History:
     elif thread:
         summary = f"{name} was discussed, but no commit in the index landed it."
     else:
-        summary = f"No commit or discussion in the index has the number {name}."
+        summary = f"No commit or discussion in {repo or 'the index'} has the number {name}."
     events = sorted((event for story in stories for event in story), key=lambda e: e.date or "")
     return History(
         name=name,

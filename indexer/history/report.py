@@ -84,9 +84,10 @@ class Report:
         return f"In {named}, not verified against its code" if named else None
 
     def describe(self, other: Namesake) -> str:
-        """What tells a namesake apart: its kind, and its repository if that is another."""
+        """What tells a namesake apart, if anything: its kind, and another repository."""
+        kind = "" if other.kind == self.history.kind == "path" else other.kind
         is_elsewhere = other.repo and other.repo != self.history.repo
-        return f"{other.kind} in {other.repo}" if is_elsewhere else other.kind
+        return f"{kind} in {other.repo}".lstrip() if is_elsewhere else kind
 
 
 def histories(

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from functools import reduce
 from operator import and_
 from typing import TYPE_CHECKING
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
 # How much is read to find a qualified name of which the code says nothing.
 DIFFS_READ = 200
 TEXT_READ = 2 * MEGABYTE
+# And how much only to rank the names that the code gives.
+DIFFS_TO_RANK = 50
 
 _QUALIFIED = re.compile(rf"({QUALIFIED_NAME})(\.|::)(\w*)")
 
@@ -40,7 +41,8 @@ def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[C
     scope, separator, start = typed.groups()
     rows = reduce(and_, (_changing(snapshot, part) for part in NAME.findall(scope)))
     defined = _defined(snapshot, scope, separator, start)
-    names = defined or _seen(snapshot, scope + separator, start, rows)
+    seen = _seen(snapshot, scope + separator, start, rows, DIFFS_TO_RANK if defined else DIFFS_READ)
+    names = defined or seen
     counts = {name: rows.intersection_cardinality(_changing(snapshot, name)) for name in names}
     return [
         Completion(
@@ -48,7 +50,8 @@ def complete_symbols(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[C
             counts[name],
             gone=name in defined and not any(exists() for exists in defined[name]),
         )
-        for name in sorted(counts, key=lambda name: (-counts[name], name))[:limit]
+        # Counts alone would favour the members that are common words.
+        for name in sorted(counts, key=lambda name: (-seen[name], -counts[name], name))[:limit]
     ]
 
 
@@ -68,17 +71,18 @@ def _defined(snapshot: Snapshot, scope: str, separator: str, start: str) -> "Mem
     return found
 
 
-def _seen(snapshot: Snapshot, lead: str, start: str, rows: BitMap) -> Iterable[str]:
-    """What follows `lead` on the changed lines of an even spread of some rows."""
+def _seen(snapshot: Snapshot, lead: str, start: str, rows: BitMap, most: int) -> Counter[str]:
+    """What follows `lead` on changed lines, and in how many of an even spread of some rows."""
     if start:
         starting = (snapshot.postings.rows_starting(side, fold(start)) for side in SIDES)
         rows = rows & BitMap.union(*starting)
     following = re.compile(rf"(?<!\w){re.escape(lead)}(?=\w)((?i:{re.escape(start)})\w*)")
-    records = snapshot.rows(list(rows[:: len(rows) // DIFFS_READ + 1]))
-    found, read = set(), 0
+    records = snapshot.rows(list(rows[:: len(rows) // most + 1]))
+    found, read = Counter[str](), 0
     for record in sorted(records, key=lambda each: each.size):
         texts = RowText(snapshot, record)
-        found |= {name for s in SIDES for text in texts.at(s) for name in following.findall(text)}
+        lines = (text for side in SIDES for text in texts.at(side) if lead in text)
+        found.update({name for text in lines for name in following.findall(text)})
         if (read := read + record.size) > TEXT_READ:
             break
     return found
@@ -97,7 +101,9 @@ def _unqualified(snapshot: Snapshot, start: str, limit: int) -> list[Completion]
     for each in spelled[:limit]:
         name = _as_typed(start, each.value)
         keys = [(codebase.head, key) for codebase in family for key in codebase.symbols(name)]
-        gone = bool(keys) and not any(is_defined(*pair) for pair in keys)
+        # A plain word lives on as a local name or in prose after its definitions have gone.
+        is_word = name.isalpha() and name.islower()
+        gone = bool(keys) and not is_word and not any(is_defined(*pair) for pair in keys)
         completions.append(Completion(name, each.count, gone))
     return completions
 

@@ -146,7 +146,9 @@ def _respelt_names(snapshot: Snapshot, query: Query) -> Iterator[Idea]:
         if term.qualifier in _CODE_QUALIFIERS and _DOTTED.fullmatch(term.value):
             for name in NAME.findall(term.value)[:MAX_SUGGESTIONS]:
                 for near in _near_names(snapshot, fold(name)):
-                    value = re.sub(rf"\b{name}\b", near, term.value)
+                    # Its commonest spelling elsewhere says nothing of a scope's member.
+                    is_member = name != term.value and name.islower()
+                    value = re.sub(rf"\b{name}\b", near.lower() if is_member else near, term.value)
                     yield query.swapped(term, replace(term, value=value)), "a similar name"
 
 

@@ -147,7 +147,8 @@ def _standing_lines(report: "Report", most: int | None = None) -> Iterator[str]:
     if report.standing:
         yield style(plain(report.standing), dim=True)
     if others := report.history.others:
-        names = [f"{each.name} ({report.describe(each)})" for each in others[:most]]
+        told = [(each.name, report.describe(each)) for each in others[:most]]
+        names = [f"{name} ({what})" if what else name for name, what in told]
         more = f" and {len(others) - len(names)} more" if others[len(names) :] else ""
         yield plain(f"It may also mean: {', '.join(names)}{more}")
 

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from indexer.errors import QueryError
 from indexer.folder import DataFolder
 from indexer.history.history import answer, history
+from indexer.index.snapshot import Snapshot
+from indexer.mirroring import fill_from_clone
 from indexer.search.query.parser import parse_query
 from tests.commands import run, run_json
 from tests.history.sources import callers, function
@@ -67,6 +69,32 @@ def test_a_plain_word_has_an_answer_only_if_it_is_code_that_has_gone(repo, index
 
     assert [name for name in PLAIN if answer(snapshot, parse_query(name))] == ["aslist"]
     assert answer(snapshot, parse_query("symbol:fix")).has_ended
+
+
+def test_an_acronym_among_words_is_prose_if_messages_use_it(repo, index):
+    repo.commit("Begin", {f"{n}.py": function(n) + callers(n) for n in ("GPU", "CHECK")})
+    repo.commit("Drop the GPU", {"GPU.py": None, "CHECK.py": None})
+    snapshot = index()
+
+    queries = ["GPU fails", "GPU", "CHECK fails"]
+    assert [each for each in queries if answer(snapshot, parse_query(each))] == queries[1:]
+
+
+def test_a_word_that_was_a_main_package_has_its_answer(repo, folder):
+    packages = ["kit", "kit/relay", "kit/runtime", "kit/relay/frontend"]
+    packages += ["relay_kit", "relay_kit/runtime"]
+    repo.commit("Begin", {f"{each}/__init__.py": f"# {each}\n" for each in packages})
+    gone = {f"{each}/__init__.py": None for each in packages if "relay" in each}
+    repo.commit("Drop relay and its frontend, but not the runtime", gone)
+    fill_from_clone(folder, repo.path, repo.name)
+    snapshot = Snapshot.open(folder)
+
+    found = [answer(snapshot, parse_query(word)) for word in ("relay", "runtime", "frontend")]
+    assert [each and (each.name, each.state) for each in found] == [
+        ("kit.relay", "removed"),
+        None,
+        None,
+    ]
 
 
 def test_an_answer_keeps_five_events_with_the_first_rename_and_the_last(snapshot):

@@ -104,3 +104,11 @@ def test_a_backport_that_came_first_is_still_the_cherry_pick(repo, folder, backp
 
     assert told(found) == [("cherry-picked", pick), ("landed", landed)]
     assert found.summary.startswith(f"#9 landed on main as {landed[:10]}")
+
+
+def test_a_repository_keeps_a_number_to_its_own_pull_request(folder):
+    mails = [commit_mail(f"Fix {name} (#9)", {}, repo=name) for name in ("demo", "fork")]
+    snapshot = add_mails(folder, mails)
+
+    assert len(history(snapshot, "#9").events) == 2
+    assert [event.repo for event in history(snapshot, "#9", repo="fork").events] == ["fork"]

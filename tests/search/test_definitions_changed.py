@@ -157,3 +157,22 @@ def test_a_bare_name_is_spelled_as_in_the_code_and_marked_if_gone(sample):
     assert offered(sample, "pagedk") == {"PagedKVCache": False}
     assert offered(sample, "enable_trac") == {"enable_tracing": True}
     assert offered(sample, "loom.nd.arr") == {"loom.nd.array": True}
+
+
+def test_a_member_that_is_written_in_its_scope_comes_before_a_common_word(tmp_path, folder):
+    repo = Project(tmp_path / "kit")
+    prose = {f"notes{n}.txt": "kit with care\n" for n in range(3)}
+    members = {"a.h": header("With", 1), "b.h": header("Size", 1), "c.cc": "int n = kit::Size();\n"}
+    repo.commit("Start", prose | members)
+    fill_from_clone(folder, repo.path, repo.name)
+
+    assert list(offered(Snapshot.open(folder), "kit::")) == ["kit::Size", "kit::With"]
+
+
+def test_a_plain_word_is_not_called_gone(tmp_path, folder):
+    repo = Project(tmp_path / "kit")
+    repo.commit("Start", {"a.py": "temp = 1\ntemp_dir = 2\n"})
+    repo.commit("Hide", {"a.py": "def run():\n    temp = 1\n"})
+    fill_from_clone(folder, repo.path, repo.name)
+
+    assert offered(Snapshot.open(folder), "tem") == {"temp": False, "temp_dir": True}

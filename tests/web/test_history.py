@@ -4,16 +4,19 @@ import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from indexer.answers import Report, Snapshot, history
 from indexer.errors import QueryError
 from indexer.folder import DataFolder
+from indexer.history.views import Evidence, EvidenceLine
 from tests.browser import browser  # noqa: F401
 from tests.commands import run, run_json
 from tests.web.reading import read
 from tests.web.test_browser import PHONE, served, visit  # noqa: F401
 from webapp.app import create_app
+from webapp.templating import evidence_lines
 
 
 def words(selection):
@@ -158,3 +161,32 @@ def test_from_completion_to_the_copied_name_and_an_earlier_release(visit, sample
     page.get_by_label("As of").fill("v0.1.0")
     page.get_by_role("button", name="Show").click()
     expect(page.locator(".summary")).to_contain_text("loom.nd.array is a function in loom")
+
+
+@pytest.mark.parametrize("url", ["/answer?q=", "/search?answer=1&q=", "/history?name="])
+def test_an_answers_commit_opens_on_the_change_with_the_name_marked(client, url):
+    card = read(client, f"{url}loom.nd.array").css(".answer")
+    (cause,) = card.xpath(".//p/a[starts-with(., '#')]/@href").getall()
+
+    for target in cause, card.css("a.line::attr(href)").get():
+        page = read(client, target)
+        assert page.css(f"tr#{target.partition('#')[2]}")
+        assert "loom.nd.array" in page.css(".query::text").get()
+    assert page.css(".diff mark")
+    assert "loom.nd.array" not in card.css(".summary a::text").getall()
+
+
+@pytest.mark.parametrize(
+    ("kind", "after", "shown"),
+    [
+        ("changed", "take(a, c)", ["take(a, <mark>b</mark>)", "take(a, <mark>c</mark>)"]),
+        ("changed", "take(a, b, c…", ["take(a, b)", "take(a, b<mark>, c…</mark>"]),
+        ("moved", "  take(a, b)", ["<mark>take</mark>(a, b)"]),
+    ],
+)
+def test_an_event_marks_what_differs_and_shows_a_moved_line_once(sample, kind, after, shown):
+    evidence = Evidence("a.py", 0, EvidenceLine(1, "take(a, b)"), EvidenceLine(9, after))
+    event = history(sample, "ICHECK").events[0]
+    event = replace(event, event=kind, name="take", to=None, evidence=evidence)
+
+    assert [html for _, _, html in evidence_lines(event)] == shown

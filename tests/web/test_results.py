@@ -110,3 +110,34 @@ def test_a_failed_crawl_shows_wherever_one_searches_though_an_earlier_one_went_w
     client = create_app(folder).test_client()
     for url in "/", "/search?q=first", "/notices", "/status":
         assert "HTTP 403." in texts(read(client, url), ".notice.warning")[0]
+
+
+def test_facets_offer_each_choice_once_and_only_where_one_narrows(folder):
+    names = ["Ada Quill", "Ada Quill", "Bo Marsh", "Quill"]
+    mails = [
+        commit_mail(f"Step {n}", {"a.c": ([], ["x" if n < 3 else "y"])}, author=name)
+        for n, name in enumerate(names)
+    ]
+    client = create_app(add_mails(folder, mails).folder).test_client()
+    page = read(client, "/search?q=added:x")
+
+    assert texts(page, ".facet h2") == ["Author"]
+    assert texts(page, ".facet li span:first-child") == ["Ada Quill", "Bo Marsh"]
+    assert "Quill" in texts(read(client, "/search?q=step"), ".facet li span:first-child")
+
+
+def test_an_answer_stands_above_no_results(client):
+    page = read(client, "/search?answer=1&q=https://example.org/demo/loom/pull/14")
+
+    assert texts(page, ".answer ~ .heading h1") == ["No results"]
+
+
+def test_the_status_explains_only_the_states_that_it_shows(client):
+    assert texts(read(client, "/status"), ".legend span") == ["imported or from git, not crawled"]
+
+
+def test_a_slip_in_a_member_keeps_the_case_that_was_typed(folder):
+    files = {"a.py": ([], ["Array(Array)", "nd.array"])}
+    found = search(add_mails(folder, [commit_mail("Add", files)]), "nd.arary")
+
+    assert found.suggestions[0].query == "nd.array"

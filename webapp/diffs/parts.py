@@ -23,6 +23,7 @@ class DiffPart(Struct, frozen=True):
     count: int
     visible: bool  # a generated page's visible text, and not its markup
     opened: str  # the unchanged lines that were added to the diff, as `write_ranges` gives them
+    has_lines: bool  # if not, `html` says why
 
 
 def diff_part(
@@ -53,7 +54,7 @@ def diff_part(
         number = next((n for n, part in enumerate(parts, 1) if _holds(part, line)), number)
     number = min(number, len(parts))
     html = render_file(diff, file, parts[number - 1], look, visible=visible)
-    return DiffPart(html, number, len(parts), visible, write_ranges(look.opened))
+    return DiffPart(html, number, len(parts), visible, write_ranges(look.opened), bool(hunks))
 
 
 def _with_context(

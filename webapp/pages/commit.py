@@ -50,9 +50,9 @@ GROUP_TITLES = {
     "matching": "Matching your search",
     "api": "API changes",
     "changed": "Changes",
-    "unknown": "Unknown past the mailer's cut",
-    "noise": "Only markup, timings or hashes",
-    "unseen": "Binary, or no diff in the mail",
+    "unknown": "Unknown past a cut",
+    "noise": "Only markup or timings",
+    "unseen": "Binary or no diff",
 }
 # Text read to tell noise from changes. Generated files past it count as changes.
 MOST_SORTED_TEXT = 4 * MEGABYTE

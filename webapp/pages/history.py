@@ -35,7 +35,7 @@ def timeline() -> Response:
     found = search(snapshot, query, limit=LATEST, facets=True, collapse=True, effort=EFFORT)
     assert isinstance(found.facets, Facets)
     months = {month.value: month.count for month in found.facets.months}
-    is_telling = len(months) > 1 and found.total_exact
+    is_telling = len(months) > 1 and found.total_exact and found.has_more
     chart = histogram(months, narrowing(shared.links.search(query))) if is_telling else None
     return render(
         "history.html",

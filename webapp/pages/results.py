@@ -16,6 +16,7 @@ from indexer.progress import interruptible
 from indexer.search.query.parser import parse_query, shortened, term_text
 from indexer.search.views import Count, Facets
 from indexer.status import FolderStatus, coverage_notes
+from indexer.terms.names import name_key
 from webapp.context import context, flag_argument, number_argument, render
 from webapp.links import Links, is_masked
 from webapp.pages.chart import histogram
@@ -125,17 +126,29 @@ def _choices(form: SearchForm, facets: Facets, links: Links) -> dict[str, list[C
     return {
         "Repository": choices("repo", facets.repos),
         "Directory": choices("path", facets.directories, lead="/"),
-        "Author": choices(
-            "author", [a for a in facets.authors[:FACET_SIZE] if not is_masked(a.value)]
-        ),
+        "Author": choices("author", _distinct_authors(facets.authors[: FACET_SIZE * 3])),
     }
+
+
+def _distinct_authors(authors: Sequence[Count]) -> list[Count]:
+    """Leave out masked names, and `Ada` where it finds only the commits of `Ada Quill`."""
+    named = [(each, set(name_key(each.value).split())) for each in authors]
+    return [
+        each
+        for each, words in named
+        if not is_masked(each.value)
+        and not any(other.count == each.count and words < more for other, more in named)
+    ]
 
 
 @pages.get("/answer")
 def answer_card() -> Response:
     """A piece of the results page, which its script asks for once the results are shown."""
-    found = answer(context().latest.get(), parse_query(request.args.get("q", "")))
-    return render("answer.html", answer=found) if found else Response(status=204)
+    query = parse_query(request.args.get("q", ""))
+    found = answer(context().latest.get(), query)
+    return (
+        render("answer.html", answer=found, searched=str(query)) if found else Response(status=204)
+    )
 
 
 @pages.get("/notices")

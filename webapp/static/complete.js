@@ -36,11 +36,17 @@ export function complete(input, number) {
   input.setAttribute("aria-controls", list.id);
   let timer, sought, chosen = -1;
 
+  // The count of a qualified name is only an upper bound, so it is not shown.
+  function note({ value, count, gone }) {
+    const isExact = sought.kind !== "symbol" || !/\.|::/.test(value);
+    return [gone && "gone", isExact && count.toLocaleString("en")].filter(Boolean).join(" · ");
+  }
+
   function show(completions) {
-    list.replaceChildren(...completions.map(({ value, count, gone }, place) =>
+    list.replaceChildren(...completions.map((completion, place) =>
       element("li", { id: `${list.id}-${place}`, role: "option" },
-        element("span", {}, value),
-        element("small", {}, gone ? "gone · " : "", count.toLocaleString("en")))));
+        element("span", {}, completion.value),
+        element("small", {}, note(completion)))));
     list.hidden = !completions.length;
     input.ariaExpanded = String(!list.hidden);
     choose(-1);
