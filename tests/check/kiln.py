@@ -51,6 +51,7 @@ struct {shelf} {{
 """
 PROBE = "inline int Probe(int channel) { return 900 + channel * channel; }\n"
 BASE = "#pragma once\n#define {check}(x) ((x) ? 0 : throw 1)\nnamespace kiln {{\n{rest}}}\n"
+RACK = "namespace kiln {\ntemplate <typename T> struct Row { T first; };\n"
 KEPT = "inline int Version() { return 1; }\n"
 REGISTER = (
     'KILN_REGISTER_GLOBAL("{0}").set_body([](int level) {{ return OpenVent(level * 2); }});\n'
@@ -75,6 +76,8 @@ def made(path):
             "include/kiln/base.h": BASE.format(
                 check="ENSURE", rest=KEPT + PROBE + "struct Gauge { int bars; };\n"
             ),
+            "include/clay/wedge.h": "#define WEDGE(x) x\n",
+            "include/kiln/rack.h": RACK + "using Rack = Row<int>;\n}\n",
             "src/vent.cc": REGISTER.format("vent.open"),
             "tests/test_glaze.py": 'glaze = kiln.mix(["feldspar", "silica", "whiting"])\n',
             "tests/gauge.cc": "int bars = std::max(lowest, kiln::Gauge{reading}.bars);\n",
@@ -121,6 +124,8 @@ def made(path):
             "python/kiln/fire/oven.py": OVEN.format(**oven) + VENT,
             "python/kiln/glaze.py": MIX.format(more=", water"),
             "include/kiln/base.h": BASE.format(check="KILN_ENSURE", rest=KEPT),
+            "include/clay/wedge.h": None,
+            "include/kiln/rack.h": RACK + "}\n",
             "tests/test_glaze.py": 'glaze = kiln.mix(["feldspar", "silica", "whiting"], 2)\n',
             "tests/gauge.cc": "int bars = std::max(lowest, reading);\n",
         },

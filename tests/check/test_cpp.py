@@ -49,6 +49,7 @@ def test_what_breaks_is_found(checked, code):
         "#if 0\nkiln::Gauge g;\n#endif",
         "#if KILN_VERSION < 2\nkiln::Gauge g;\n#endif",
         "#if __has_include(<kiln/tools.h>)\n#else\n#include <kiln/gas/shelf.h>\n#endif",
+        "#include <clay/wedge.h>\nint n = WEDGE(1);",
         "#include <other/base.h>\nint n = ENSURE(1);",
     ],
 )
@@ -68,6 +69,17 @@ def test_the_users_headers_count(checked):
     }
     [finding] = checked(files).report.findings
     assert (finding.path, finding.line, finding.name) == ("src/use.cc", 3, "kiln::Gauge")
+
+
+def test_an_alias_is_not_rewritten_to_a_template_without_its_arguments(checked):
+    done = checked({"use.cc": "#include <kiln/rack.h>\nkiln::Rack rack;"})
+    assert [each.name for each in done.report.findings] == ["kiln::Rack"] and done.patch() == b""
+
+
+def test_one_fix_is_enough_although_it_adds_the_first_include(checked):
+    done = checked({"use.cc": '#include "made.h"\nint n = ENSURE(kiln::Probe(1));'})
+    done.fix()
+    assert done.report.fixed == 2 and done.patch() == b""
 
 
 def test_a_registered_string_is_found(checked):

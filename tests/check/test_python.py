@@ -168,6 +168,12 @@ def test_a_use_that_needs_a_person_keeps_its_import_and_is_still_found(checked, 
     assert found(done) == [GAS, SOOT] and done.patch() == b""
 
 
+def test_a_name_is_not_moved_into_a_module_that_lacks_it(checked):
+    done = checked({"use.py": "import kiln\nkiln.gas.never()"})
+    assert [each.note for each in done.report.findings] == ["kiln.fire has no never."]
+    assert done.patch() == b""
+
+
 def imports_and_uses(chance):
     """A random way to import and use some names, of which one moves apart from the rest."""
     names = chance.sample(["Oven", "cone", "vent", "build"], chance.randint(1, 4))

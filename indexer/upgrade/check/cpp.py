@@ -95,7 +95,9 @@ class _File:
         self._meaning = cache(self._find_meaning)
         self._usings = cache(self._find_usings)
         self.moves: list[tuple[str, Verdict]] = []  # what names show of their namespaces
-        self.uses_project = bool(self._ours) or f"{judge.tree.repo}::" in source.text
+        self.uses_project = bool(self._ours) or any(
+            _is_qualified(use.parts, library) for scan in self._scans for use in scan.uses
+        )
 
     @cached_property
     def _own(self) -> set[str]:
@@ -183,10 +185,10 @@ class _File:
         """The verdict on a spelling, or None if it is not known to be the project's."""
         if parts[0] in self._own and parts[0] not in self._library.top_namespaces:
             return None
-        is_qualified = (parts[0] or parts[1]) in self._library.top_namespaces and len(parts) > 1
+        is_qualified = _is_qualified(parts, self._library)
         if not (is_qualified or any(map(self._library.is_installed, parts))):
             return None
-        if self._is_guarded(context) or (len(parts) == 1 and not self._ours):
+        if self._is_guarded(context):
             return None
         names = [_named(each) for each in self._candidates(parts, context)]
         public = (name for name in names if self._library.is_public(name))
@@ -250,9 +252,7 @@ class _File:
     def _spelled(self, new: Parts, written: Parts, use: Use) -> str:
         """The shortest spelling with at least as many parts as before, and no other meaning."""
         scopes, aliases = self._usings(use.context._replace(conditions=()))
-        is_using = any(use == each.target for each in self._scan.usings) or bool(
-            re.search(r"\busing\s+$", self._source.text[max(use.start - 20, 0) : use.start])
-        )
+        is_using = re.search(r"\busing\s+$", self._source.text[max(use.start - 80, 0) : use.start])
         today = {}
         for local, targets in aliases.items():
             moved = [name for each in targets if (name := self._judge.today(_named(each)))]
@@ -310,6 +310,10 @@ def _named(parts: Parts) -> Name:
 
 def _split(name: str) -> Parts:
     return tuple(name.split("::"))
+
+
+def _is_qualified(parts: Parts, library: Library) -> bool:
+    return len(parts) > 1 and (parts[0] or parts[1]) in library.top_namespaces
 
 
 def _depth(include: Include) -> int:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from indexer.code.compare import Effect, SymbolChange
 from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, resolve, scoped
+from indexer.code.resolve import followed, included_as, resolve, scoped
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import MEMBER_KINDS, Key
 from indexer.code.tree import Tree
@@ -128,7 +128,7 @@ class Judge:
         else:
             doubt = fate.doubt if fate else None
         if outer and outer.has_gone:
-            return outer
+            return self._by_scope(name, outer)
         if isinstance(found, Symbol):
             doubt = "no installed header has it"
         elif found.reason is not Reason.MISSING:
@@ -151,16 +151,39 @@ class Judge:
         found = resolve(self.origin, name) if self.origin else None
         return not (isinstance(found, Absent) and found.reason is Reason.MISSING)
 
+    def _by_scope(self, name: Name, outer: Verdict) -> Verdict:
+        """The verdict on a scope that has gone, for a name in it that could not be traced."""
+        if outer.is_sure and outer.current and name.namespace is Namespace.PYTHON:
+            found = self.resolve(name.of(outer.current, name.leaf))
+            if isinstance(found, Absent) and found.reason is Reason.MISSING:
+                return replace(outer, is_sure=False, note=f"{outer.current} has no {name.leaf}.")
+        return outer
+
     def _doubt(self, fate: Fate) -> str | None:
         """Why a name whose definition has gone may work all the same.
 
         A false alarm costs more than a miss, so this asks more than a history does.
         """
         found, old = self.resolve(fate.name), fate.steps[0].left.symbol
-        if isinstance(found, Symbol) or found.reason is Reason.MISSING or not found.scope:
+        if fate.state != "removed":
             return None
-        is_field = old.kind is SymbolKind.PROPERTY and found.scope.kind is not SymbolKind.MODULE
-        return found.reason.value if is_field and fate.state == "removed" else None
+        if fate.name.namespace in (Namespace.CPP, Namespace.INCLUDE):
+            return "it may now come from another library" if self._was_vendored(old) else None
+        # A field may have lost only its annotation.
+        is_field = old.kind is SymbolKind.PROPERTY and not old.definition.decorators
+        if is_field and isinstance(found, Absent) and found.reason is not Reason.MISSING:
+            is_in_class = found.scope and found.scope.kind is not SymbolKind.MODULE
+            return found.reason.value if is_in_class else None
+        return None
+
+    def _was_vendored(self, symbol: Symbol) -> bool:
+        """Whether the whole folder of includes that had a C++ symbol has left the project."""
+        top, slash, _ = included_as(symbol.path).partition("/")
+        trees = self.tree.with_submodules
+        folders = {"include", symbol.path.removesuffix(included_as(symbol.path))}
+        return bool(slash) and not any(
+            top in t.names(f.rstrip("/")) for t in trees for f in folders
+        )
 
     def _present(self, name: Name, found: Symbol) -> Verdict:
         note = found.definition.deprecated

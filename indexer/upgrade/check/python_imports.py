@@ -89,10 +89,9 @@ class Imports:
         self._locals: dict[Imported, str] = {}
         self.moved: dict[Imported, Path] = {}
         for each in self._ours:
-            verdict = judge.verdict(named(each.path))
-            is_whole = verdict.name == ".".join(each.path)
-            if verdict.is_sure and verdict.current and is_whole and each.target not in kept:
-                self._move(each, tuple(verdict.current.split(".")))
+            today = judge.today(named(each.path))
+            if today and today != named(each.path) and each.target not in kept:
+                self._move(each, tuple(today.parts))
 
     def local(self, imported: Imported) -> str:
         return self._locals.get(imported, imported.local)

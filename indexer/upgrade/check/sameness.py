@@ -25,6 +25,8 @@ def is_same_thing(step: Step) -> bool:
     if successor is None or successor.is_outside:
         return False
     found = resolve(step.left.after, successor.name)
+    if isinstance(found, Symbol) and _loses_arguments(step.left.symbol, found):
+        return False
     if successor.basis in (Basis.DEFINITION, Basis.SCOPE, Basis.ALIAS):
         return True
     if successor.basis is not Basis.CALLERS or not isinstance(found, Symbol):
@@ -44,6 +46,12 @@ def is_same_thing(step: Step) -> bool:
     ]
     before, after = (each and parsed(each.definition.signature) for each in callables)
     return bool(before and after and takes_all_calls(before.args, after.args))
+
+
+def _loses_arguments(old: Symbol, new: Symbol) -> bool:
+    """Whether an alias gave a template its arguments, as in `using Names = Array<String>`."""
+    had, has = (e.kind is SymbolKind.ALIAS and "<" in e.definition.signature for e in (old, new))
+    return had and not has
 
 
 def _from_bracket(symbol: Symbol) -> str:
