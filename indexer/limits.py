@@ -26,7 +26,7 @@ MAX_QUERY_TERMS = 300
 # Patterns and globs in one query. Each is a pass over all names or paths.
 MAX_QUERY_SCANS = 20
 # Characters of stored text that one paged search may read to check its candidates.
-MAX_CHECKED_TEXT = 512 * MEGABYTE
+MAX_CHECKED_TEXT = 2048 * MEGABYTE
 
 # Commits that are looked at as possible reverts, cherry-picks or deployments of one commit.
 MAX_RELATED = 40

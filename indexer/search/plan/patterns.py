@@ -23,6 +23,10 @@ class Pattern(ABC):
     def occurs(self, text: str, *, prose: bool = False) -> bool:
         return next(self.spans(text, prose=prose), None) is not None
 
+    def may_occur(self, diff: str) -> bool:
+        """A quick test of a diff as it is stored. False means that none of its lines matches."""
+        return True
+
 
 class Phrase(Pattern):
     """A run of whole names and punctuation, whatever the space between them."""
@@ -79,13 +83,13 @@ class Word(Pattern):
     @cached_property
     def _letters(self) -> re.Pattern[str]:
         """Narrows the search to the names that have the word's letters in a row."""
-        return re.compile("_*+".join(self.key) + r"\w*")
+        return re.compile((self._spelling or "_*+".join(self.key)) + r"\w*")
 
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
         return find_respelled(self._find, text)
 
     def _find(self, text: str) -> Iterator[Span]:
-        for found in self._letters.finditer(fold(text)):
+        for found in self._letters.finditer(text if self._spelling else fold(text)):
             start = found.start()
             while start and (text[start - 1].isalnum() or text[start - 1] == "_"):
                 start -= 1

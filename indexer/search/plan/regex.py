@@ -45,6 +45,10 @@ def _for_lines(piece: re.Match[str]) -> str:
     return _LINE_ANCHORS.get(piece["atom"], piece["atom"]) + (piece["repeat"] or "")
 
 
+def _unanchored(piece: re.Match[str]) -> str:
+    return "(?:)" if piece["atom"] in ("^", r"\A") else _for_lines(piece)
+
+
 class Regex(Pattern):
     minds_signs = True
 
@@ -52,6 +56,11 @@ class Regex(Pattern):
         self.pattern = pattern
         compile_linear(pattern, case=case)  # so that an error quotes the pattern as it was typed
         self._compiled = compile_linear(_PIECE.sub(_for_lines, pattern), case=case)
+        # In a stored diff, a sign stands where each line's text would start.
+        self._after_signs = compile_linear(_PIECE.sub(_unanchored, pattern), case=case)
+
+    def may_occur(self, diff: str) -> bool:
+        return self._after_signs.search(diff.encode()) is not None
 
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
         # Bytes spare the binding its mapping of offsets, which fails on an empty match inside a

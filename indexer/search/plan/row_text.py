@@ -82,6 +82,8 @@ class RowText:
 
     def hits(self, pattern: Pattern) -> Iterator[Hit]:
         """Occurrences on changed lines, found in one pass over the diff."""
+        if not any(pattern.may_occur(diff) or file.is_markup for file, diff in self.diffs):
+            return
         for hunks in self._hunks:
             text = _SIGN.sub("\n\n", hunks) if pattern.minds_signs else hunks
             line = line_end = 0

@@ -20,7 +20,7 @@ from indexer.search.query.parser import Query
 # What opening a row costs, in characters of text.
 ROW_COST = 2000
 # Some patterns read a hundred times slower than others, so their time is charged as text too.
-SECOND_COST = 50_000_000
+SECOND_COST = 200_000_000
 
 
 class WorkLimit(Exception):
@@ -53,7 +53,7 @@ class Matches:
             self._possible = layout.touched(self._filter.possible)
         self.candidates = self._ordered(np.flatnonzero(self._possible))
         self._members = self._filter.possible.to_array()
-        self._rows: dict[int, list[int]] = {}
+        self._verdicts: dict[int, bool] = {}
         self._texts: dict[int, RowText] = {}
         self._texts_ordinal = -1
         self._unpacked = 0
@@ -84,9 +84,14 @@ class Matches:
         if not self.confirmed[ordinal] and self._possible[ordinal]:
             cover = self.snapshot.layout.cover.item(ordinal)
             rows = self._candidate_rows(ordinal) or [cover]
-            matched = any(self._filter.holds(cover, row, self) for row in rows)
+            matched = any(self._holds(cover, row) for row in rows)
             self.confirmed[ordinal] = self._possible[ordinal] = matched
         return bool(self.confirmed[ordinal])
+
+    def _holds(self, cover: int, row: int) -> bool:
+        if row not in self._verdicts:
+            self._verdicts[row] = self._filter.holds(cover, row, self)
+        return self._verdicts[row]
 
     @contextmanager
     def _spending(self, effort: int) -> Iterator[None]:
@@ -149,10 +154,7 @@ class Matches:
         if self._filter.exact or cover in self._filter.sure:
             return rows
         sure = self._filter.sure
-        if ordinal not in self._rows:
-            holds = self._filter.holds
-            self._rows[ordinal] = [row for row in rows if row in sure or holds(cover, row, self)]
-        return self._rows[ordinal]
+        return [row for row in rows if row in sure or self._holds(cover, row)]
 
     def texts(self, row: int) -> RowText:
         """A row's text, kept until another result is looked at."""
