@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from pyroaring import BitMap
 
-from indexer.index.bitmaps import to_array, to_bitmap
+from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
 from indexer.index.layout import Layout, Mask
 from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
@@ -83,9 +83,16 @@ class KnownPaths:
         """The rows that have any of these paths."""
         if not len(path_numbers):
             return BitMap()
-        wanted = np.zeros(len(self.use_counts), np.bool_)
-        wanted[path_numbers] = True
-        return to_bitmap(self._rows[wanted.take(self._numbers)])
+        return to_bitmap(np.sort(self._rows[self._uses(np.unique(path_numbers))]))
+
+    def _uses(self, path_numbers: Numbers) -> Numbers:
+        """The places in `_rows` at which some paths are used."""
+        by_path, starts = self._uses_by_path
+        return by_path[ranges(starts[path_numbers], self.use_counts[path_numbers])]
+
+    @cached_property
+    def _uses_by_path(self) -> tuple[Numbers, Numbers]:
+        return np.argsort(self._numbers), np.cumsum(self.use_counts) - self.use_counts
 
     def before(self, renames: BitMap) -> BitMap:
         """Return the rows that had the old path of one of these renames, before it was made.
@@ -93,17 +100,21 @@ class KnownPaths:
         Another repository's file of that name is left out, and so is one that took the name later.
         """
         layout = self._layout
-        ordinals = layout.ordinal_of.take(self._rows)
-        # A row's paths stand side by side, with the old one second.
-        is_old = np.append(False, self._rows[1:] == self._rows[:-1])
-        left = np.flatnonzero(is_old & np.isin(self._rows, to_array(renames)))
-        until = np.full(len(self.use_counts), len(layout), ordinals.dtype)
-        np.minimum.at(until, self._whole[self._numbers[left]], ordinals[left])
-        limits = until[self._whole].take(self._numbers)
-        older = np.flatnonzero(ordinals > limits)
+        old = self._old_uses[np.isin(self._rows[self._old_uses], to_array(renames))]
+        until = np.full(len(self.use_counts), len(layout), layout.ordinal_of.dtype)
+        np.minimum.at(until, self._whole[self._numbers[old]], layout.ordinal_of[self._rows[old]])
+        until = until[self._whole]
+        uses = self._uses(np.flatnonzero(until < len(layout)))
+        rows, limits = self._rows[uses], until[self._numbers[uses]]
+        ordinals = layout.ordinal_of.take(rows)
         # Threads come after every commit, so for them only the time tells.
-        older = older[layout.time[ordinals[older]] <= layout.time[limits[older]]]
-        return to_bitmap(self._rows[older])
+        is_older = (ordinals > limits) & (layout.time[ordinals] <= layout.time[limits])
+        return to_bitmap(np.sort(rows[is_older]))
+
+    @cached_property
+    def _old_uses(self) -> Numbers:
+        """A row's paths stand side by side in `_rows`, with the old one second."""
+        return np.flatnonzero(self._rows[1:] == self._rows[:-1]) + 1
 
     @cached_property
     def _whole(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 from calendar import month_abbr, monthrange
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from html import escape
 from math import ceil
 
@@ -87,6 +88,7 @@ def _by_year(counts: Mapping[str, int]) -> Counter[str]:
     return years
 
 
+@lru_cache(maxsize=1024)
 def _name(period: str) -> str:
     """`2026`, `Jul 2026` or `4 Jul 2026`."""
     year, month, day = [*period.split("-"), "", ""][:3]

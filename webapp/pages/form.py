@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from indexer.search.query.dates import Period, parse_period
 from indexer.search.query.parser import And, parse_query, term_text
 from webapp.links import Links
+from webapp.pages.chart import Narrow, narrowing
 
 FIELDS = ("q", "path", "symbol", "from", "to", "sort", "all", "exact")
 
@@ -47,15 +49,17 @@ class SearchForm(Struct, frozen=True):
         text = str(replace(typed, sort=None)) if typed.sort else self.values["q"]
         return self.url(links, q=text, sort=order)
 
-    def period_url(self, links: Links, period: str) -> str:
-        """Return this search in a year, month or day, as far as that lies within From and To."""
+    def period_urls(self, links: Links) -> Narrow:
+        """Return the links to this search in a year, month or day, kept within From and To."""
+        return partial(self._period_url, links) if self._dates else narrowing(self.url(links))
+
+    def _period_url(self, links: Links, period: str) -> str:
         ends = {"from": period, "to": period}
-        if self._dates:
-            asked, wanted = _read_period(self._dates), _read_period(period)
-            if asked.start is not None and asked.start > (wanted.start or 0):
-                ends["from"] = self.values["from"]
-            if asked.end is not None and asked.end < (wanted.end or 0):
-                ends["to"] = self.values["to"]
+        asked, wanted = _read_period(self._dates), _read_period(period)
+        if asked.start is not None and asked.start > (wanted.start or 0):
+            ends["from"] = self.values["from"]
+        if asked.end is not None and asked.end < (wanted.end or 0):
+            ends["to"] = self.values["to"]
         return self.url(links, **ends)
 
 

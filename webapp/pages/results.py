@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from time import monotonic
 
 from flask import Blueprint, Response, request
@@ -27,7 +26,7 @@ FACET_SIZE = 8
 # Text that a page reads beyond its own results to make counts exact, unless asked for more.
 EFFORT = 2 * MEGABYTE
 # How long the results wait for the answer above them.
-ANSWER_SECONDS = 0.25
+ANSWER_SECONDS = 0.1
 
 pages = Blueprint("results", __name__)
 
@@ -85,9 +84,7 @@ def _results(form: SearchForm) -> Response:
         outdated=False,
         has_answer=is_late,
         answer=told,
-        chart=histogram(counts, partial(form.period_url, shared.links))
-        if len(counts) > 1
-        else None,
+        chart=histogram(counts, form.period_urls(shared.links)) if len(counts) > 1 else None,
         facets=_choices(form, found.facets, shared.links),
         narrowed=narrowed,
     )

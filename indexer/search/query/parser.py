@@ -5,6 +5,7 @@ Whatever is not clearly syntax is text. Only a qualifier's bad value, or a limit
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, cast
 
 from msgspec import Struct
@@ -190,6 +191,7 @@ class Query(Struct, frozen=True):
         return " ".join(filter(None, [_spelled(self.root, top=True), *options]))
 
 
+@lru_cache(maxsize=8)  # a page reads its query for the search, the answer and several links
 def parse_query(text: str) -> Query:
     """Parse a query. An error or a log stands for the name that it is about, or its message.
 
