@@ -73,6 +73,7 @@ class Composer:
             sizes = {copy: size for _, copy, size in arrivals}
             self._copies += len(sizes)
             self._bytes += sum(sizes.values())
+            self._parsed_copies.age()  # a copy read before may have gained an origin or a twin
             with transaction(self._catalog.db):
                 keys = dict.fromkeys(key for copy in sizes for key in self._link(copy))
             # A thread gains mail for weeks, and each time all its rows are written again.
@@ -122,9 +123,9 @@ class Composer:
 
     def _link(self, copy: int) -> Iterator[str]:
         """Record what a copy bears on, and yield the keys of those groups."""
-        self._parsed_copies.forget([copy])  # if it was read before, it has gained an origin
+        self._parsed_copies.refresh([copy])
         for arrived in self._read([copy]):
-            self._parsed_copies.forget(arrived.twins)
+            self._parsed_copies.refresh(arrived.twins)
             for parsed in [arrived, *self._read(arrived.twins)]:
                 self._catalog.link(parsed.number, [*parsed.by_key, *parsed.placed])
                 if parsed.form is not Form.GIT:
@@ -132,7 +133,7 @@ class Composer:
                 yield from parsed.keys()
             if arrived.form in (Form.MAIL, Form.JSON):
                 # A page has no ids for its replies, so it may show this mail in another thread.
-                for fingerprint in map(arrived.fingerprint, arrived.mails):
+                for fingerprint in arrived.fingerprints:
                     for page in self._read(
                         self._catalog.copies_with_fingerprint(fingerprint, raw=False)
                     ):
@@ -190,5 +191,6 @@ class Composer:
 def _mail_facts(parsed: ParsedCopy) -> Iterable[tuple[int, bool, bool]]:
     raw = parsed.form is not Form.PAGE
     return [
-        (parsed.fingerprint(mail), raw, mail.kind is MailKind.UNREADABLE) for mail in parsed.mails
+        (fingerprint, raw, mail.kind is MailKind.UNREADABLE)
+        for fingerprint, mail in zip(parsed.fingerprints, parsed.mails, strict=True)
     ]

@@ -111,6 +111,10 @@ class ParsedCopy:
         return int.from_bytes(blake2b(words.encode(), digest_size=7).digest())
 
     @cached_property
+    def fingerprints(self) -> list[int]:
+        return [self.fingerprint(mail) for mail in self.mails]
+
+    @cached_property
     def by_key(self) -> dict[str, list[tuple[Mail, Commit | None]]]:
         """What this copy adds to each group of results: a commit, or a mail of a thread."""
         groups: dict[str, list[tuple[Mail, Commit | None]]] = defaultdict(list)
@@ -152,6 +156,7 @@ class ParsedCopyCache:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._kept: dict[int, ParsedCopy] = {}
+        self._aged: set[int] = set()
         self._bytes = 0
 
     def get(self, number: int) -> ParsedCopy:
@@ -165,8 +170,14 @@ class ParsedCopyCache:
         self._kept[number] = parsed
         return parsed
 
-    def forget(self, numbers: Iterable[int]) -> None:
-        for number in numbers:
+    def age(self) -> None:
+        """Note that the store may have learnt more about the copies kept so far."""
+        self._aged = set(self._kept)
+
+    def refresh(self, numbers: Iterable[int]) -> None:
+        """Have some copies read again, unless they were read since the last `age`."""
+        for number in self._aged.intersection(numbers):
+            self._aged.remove(number)
             if parsed := self._kept.pop(number, None):
                 self._bytes -= parsed.size
 

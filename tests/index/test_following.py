@@ -8,7 +8,9 @@ from indexer.folder import DataFolder
 from indexer.index import batches, update
 from indexer.index.snapshot import Snapshot
 from indexer.sources.files import import_paths
+from indexer.sources.mail import raw_mail
 from indexer.store import store as storing
+from indexer.store.copies import Origin
 from indexer.store.store import Store
 from tests.commands import eventually, run
 from tests.indexes import add_mails, commit_mail, everything, found, listing_mail, made_up_id
@@ -56,6 +58,17 @@ def test_results_are_those_of_indexing_afterwards(folder, path, tmp_path, monkey
     assert everything(snapshot) == everything(expected)
     assert found(snapshot, "added:b7") == ["Commit 7"]
     run(folder, "verify")
+
+
+@pytest.mark.usefixtures("one_core")
+def test_a_copy_that_gains_an_origin_within_a_batch_is_read_again(folder):
+    copies = [raw_mail(mail).copy for mail in MAILS[2::3]]
+    with Store(folder) as store, update.following(folder) as follow:
+        for copy in copies[:3]:
+            store.add(copy, Origin())
+        follow(True)
+        store.add(copies[0], Origin("other@example.org"))
+    assert found(Snapshot.open(folder), "list:other@example.org") == ["Commit 0"]
 
 
 @pytest.mark.usefixtures("one_core")
