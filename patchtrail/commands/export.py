@@ -38,6 +38,7 @@ def export(folder: DataFolder, out: str, format: str | None, query: str, force: 
 
     \b
     patchtrail export offline --format site
+    patchtrail export site.zip --format site
     patchtrail export tvm.bundle
     patchtrail export runtime.csv --query 'path:src/runtime date:2025'
     """
@@ -69,13 +70,15 @@ def _implied_format(out: str) -> str:
 def _export_site(folder: DataFolder, out: Path, query: str, force: bool) -> bool:
     """Returns whether the export is whole."""
     from patchtrail.opening import open_index
-    from webapp.site.build import export_site
+    from webapp.site.build import export_site, is_zip
 
     snapshot = open_index(folder)
     whole = not snapshot.is_partial()
     with progress_bars() as progress:
         results = export_site(snapshot, out, query, force=force, progress=progress)
-    tell(f"Exported {counted(results, 'result')}. Open {(out / 'index.html').resolve().as_uri()}")
+    page = (out / "index.html").resolve().as_uri()
+    advice = f"Unpack {out}, and open its index.html." if is_zip(out) else f"Open {page}"
+    tell(f"Exported {counted(results, 'result')}. {advice}")
     return whole
 
 

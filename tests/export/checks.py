@@ -1,103 +1,114 @@
 """Random searches drawn from an index, and ways to compare an export's answers with its own."""
 
 import re
+from html import unescape
 
 import msgspec
 
+from indexer import answers
+from indexer.errors import QueryError
 from indexer.formatting import iso_time
 from indexer.search.plan.row_text import SIDES, RowText
-from indexer.search.query.parser import term_text
-from indexer.search.search import search
+from indexer.search.query.parser import parse_query, quote, term_text
 from indexer.terms.names import NAME, parts
+from webapp.site.page import templates
 
-DOTTED = re.compile(r"\b[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*){1,5}")
+DOTTED = re.compile(r"\b[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*){1,7}")
 
 # Every result's id and the places of its matching rows, through the page's own functions.
-ALL_RESULTS = """async (fields) => {
-  const site = await openSite();
-  const { results, matchingRows } = await find(fields);
-  const found = [];
-  for (const result of results) {
-    const own = site.starts[result];
-    const id = /data-id="([^"]*)"/.exec(await piece("labels", own))[1];
-    found.push([id, matchingRows(result).map((slot) => slot - own - 1)]);
+ALL_RESULTS = """async (text) => {
+  await openSite();
+  try {
+    const search = await Search.of(parseQuery(text));
+    while (!(await search.confirm(Infinity)));
+    const found = [];
+    for (const result of search.results) {
+      const own = site.starts[result];
+      const name = /href="#(?:commit.(?:[^@"]*@)?|thread.id=)([^"]*)"/.exec(await piece("labels", own));
+      const rows = await search.matching(rowsOf(result));
+      found.push([decodeURIComponent(name[1]), rows.map((slot) => slot - own - 1)]);
+    }
+    return found;
+  } catch (error) {
+    if (error instanceof Problem) return "refused";
+    throw error;
   }
-  return found;
+}"""
+CARD = """async (text) => {
+  await openSite();
+  return (await answerTo(parseQuery(text)))?.answer?.card ?? "";
 }"""
 
 
-def random_fields(snapshot, random):
-    """Values for one to three of the site's fields, mostly from one row so that they meet."""
-    wanted = random.choice([1, 1, 2, 2, 3])
-    values = _values(snapshot, random)
-    if random.random() < 0.15:
-        values |= dict([random.choice(list(_values(snapshot, random).items()))])
-    fields = dict(random.sample(list(values.items()), min(wanted, len(values))))
-    if "symbol" in fields:
-        fields["side"] = random.choice(["", "", "added", "removed"])
-    if "from" in fields and "to" in fields and fields["from"] > fields["to"]:
-        del fields["to"]
-    return fields
+def random_query(snapshot, random):
+    """One to three terms, mostly from one row so that they meet, with some operators."""
+    terms = _terms(snapshot, random)
+    first, *others = random.sample(terms, min(len(terms), random.choice([1, 1, 2, 2, 3])))
+    stranger = random.choice(_terms(snapshot, random))
+    forms = [*["{0} {1}"] * 6, "{0} {1} OR {2}", "({0} OR {2}) {1}", "{0} -{2}", "{0} NOT ({1} x)"]
+    query = random.choice(forms).format(first, " ".join(others), stranger)
+    return f"{query} {random.choice(['', '', '', '', '-path:tests', 'sort:oldest'])}".strip()
 
 
-def _values(snapshot, random):
+def _terms(snapshot, random):
     result = snapshot.result(random.randrange(len(snapshot.layout)))
     row = snapshot.record(random.choice(result.rows)) if result.rows else result
     texts = RowText(snapshot, row)
     code = "\n".join(text[:50_000] for side in SIDES for text in texts.at(side))
     names = [name for name in NAME.findall(f"{result.text} {code}") if parts(name)] or ["none"]
-    words = [_word(random.choice(names), random) for _ in range(random.choice([1, 1, 2]))]
-    if random.random() < 0.2:
-        words[0] = f"#{result.number}" if result.number else result.id[: random.randint(7, 40)]
-    values = {"words": " ".join(w for w in words if re.fullmatch(r"#\d+|\w+\*?", w)) or "none"}
-    if symbols := random.choice([DOTTED, NAME]).findall(code):
-        symbol = random.choice(symbols)
-        values["symbol"] = (
-            f"{symbol[:4]}*" if symbol.isalnum() and random.random() < 0.2 else symbol
-        )
-    for path in texts.at("path"):
-        segments = [each for each in path.split("/") if not re.search(r"^\.\.\.|[*?[\\]", each)]
-        start = random.randrange(len(segments) or 1)
-        if run := "/".join(segments[start : start + random.randint(1, 7)]).strip():
-            values["path"] = random.choice(["", "", "/"]) + run + random.choice(["", "", "/"])
-    if person := NAME.findall(result.author or ""):
-        values["author"] = random.choice([result.author.strip(), person[-1].upper()])
+    name = random.choice(names)
+    terms = [name, random.choice(parts(name)), f"{parts(name)[0][:4]}*"]
+    terms = [term.lower() if term in ("AND", "OR", "NOT") else term for term in terms]
+    terms.append(f"#{result.number}" if result.number else result.id[: random.randint(7, 40)])
+    for symbols in DOTTED.findall(code), NAME.findall(code):
+        if symbols:
+            qualifier = random.choice(["", "symbol:", "symbol:", "added:", "removed:"])
+            terms.append(qualifier + random.choice(symbols) + random.choice(["", "", "", "*"]))
+    # The site has neither the markup of a generated page nor whole addresses.
+    is_shown = not any(file.is_markup for file, _ in texts.diffs)
+    for text in result.subject, code * is_shown:
+        if words := random.choice(text.split("\n"))[:200].partition("@")[0].split():
+            start = random.randrange(len(words))
+            terms.append(f"{quote(' '.join(words[start : start + 3]))} -is:generated")
+    for path in list(texts.at("path"))[:1]:
+        segments = [each for each in path.split("/") if not each.startswith("...")] or ["a"]
+        run = "/".join(segments[random.randrange(len(segments)) :][: random.randint(1, 8)])
+        globs = [f"*{path[-3:]}", f"{segments[0]}/**/{segments[-1][:2]}*", f"{run[:-1]}[!0]"]
+        terms += [term_text("path", each) for each in (run, f"/{run}", random.choice(globs))]
+    labels = {"author": result.author, "repo": result.repo, "release": result.release}
+    labels["is"] = random.choice(["commit", "discussion", "test", "partial"])
     if day := iso_time(result.time):
-        values |= {end: day[: random.choice([4, 7, 10])] for end in ("from", "to")}
-    return values
-
-
-def _word(name, random):
-    word = random.choice([name, name, random.choice(parts(name)), f"{parts(name)[0][:4]}*"])
-    return word.lower() if word in ("AND", "OR", "NOT") else word
-
-
-def query_of(fields):
-    terms = [fields.get("words", "")]
-    terms += [term_text(name, fields[name]) for name in ("path", "author") if name in fields]
-    if "symbol" in fields:
-        terms.append(term_text(fields.get("side") or "symbol", fields["symbol"]))
-    if "from" in fields or "to" in fields:
-        terms.append(f"date:{fields.get('from', '')}..{fields.get('to', '')}")
-    return " ".join(terms).strip()
-
-
-def random_query(snapshot, random):
-    """Also what only the full app answers."""
-    more = ["", "", "", "-path:tests", "sort:oldest", "case:yes", "OR is:partial", "status:added"]
-    return f"{query_of(random_fields(snapshot, random))} {random.choice(more)}"
+        period = random.choice([day[:4], day[:7].replace("-0", "-"), day[:10]])
+        labels["date"] = random.choice(["{}", "{}..", "<={}", ">{}", "2020..{}"]).format(period)
+    return terms + [term_text(name, value) for name, value in labels.items() if value]
 
 
 def answer(snapshot, query):
-    return msgspec.to_builtins(search(snapshot, query, limit=0, excerpts=False).results)
+    try:
+        return msgspec.to_builtins(answers.search(snapshot, query, limit=0, excerpts=False).results)
+    except QueryError:
+        return "refused"
 
 
-def server_rows(snapshot, fields):
-    return [
-        [result["id"], [row["index"] for row in result.get("mails") or result["files"]]]
-        for result in answer(snapshot, query_of(fields))
-    ]
+def server_rows(snapshot, query):
+    if (results := answer(snapshot, query)) == "refused":
+        return results
+    return [[r["id"], [row["index"] for row in r.get("mails") or r["files"]]] for r in results]
 
 
-def site_rows(page, fields):
-    return page.evaluate(ALL_RESULTS, fields)
+def site_rows(page, query):
+    return page.evaluate(ALL_RESULTS, query)
+
+
+def server_card(snapshot, query):
+    """The text of the answer above the app's results."""
+    found = answers.answer(snapshot, parse_query(query))
+    return _text(templates().get_template("answer.html").render(answer=found)) if found else ""
+
+
+def site_card(page, query):
+    return _text(page.evaluate(CARD, query))
+
+
+def _text(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())

@@ -9,6 +9,7 @@ from tests.repos import Repo, letter, mbox, notice, page
 
 HOSTILE = '<img src=x onerror="window.pwned=1"></script><script>window.pwned=1</script>'
 DEEP = "src/runtime/a_rather_long_folder_name/another_long_folder_name/paged_cache.cc"
+ODD = {"a/b/c/d/e/f/g.cc": "GetAttr<Integer>(x);  // half-precision, since v0.22\n"}
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +23,7 @@ def sample(tmp_path_factory):
         f"Rename array (#2)\n\nFollows {first[:9]} and #1. Ask ada@example.org.",
         {
             "py/cache.py": code.replace("nd.array", "runtime.tensor"),
-            "tests/t.py": "größe = 𠀀 + ｆ\n",
+            "tests/t.py": "größe = 𠀀 + ｆ  # 缓存 キャッシュ 캐시를\n",
         },
         author="İpek Ünal-Σας",
         date="2024-02-29T23:59:59",
@@ -30,7 +31,7 @@ def sample(tmp_path_factory):
     hostile = repo.commit(f"=1+1;@x {HOSTILE}", {f"-{HOSTILE}.js": HOSTILE}, date="2024-03-01")
     empty = repo.commit("Touch nothing in the cache")
     long = "".join(f"line_{n} = nd.array\n" for n in range(90))
-    cut = repo.commit("Add many lines", {"py/long.py": long}, date="2025-01-01")
+    cut = repo.commit("Add many lines", {"py/long.py": long, **ODD}, date="2025-01-01")
     repo.tag("v1.0", renamed)
     built = docs.commit(
         f"deploying docs (example/demo@{renamed})",

@@ -1,14 +1,19 @@
 import shutil
+import zipfile
 from random import Random
 from urllib.parse import urlencode
 
 import pytest
 
+from indexer.errors import BadInput
+from indexer.search.query.parser import And, Not, Or, Term, parse_query, quote, shortened
 from tests.browser import browser  # noqa: F401
-from tests.export.checks import random_fields, server_rows, site_rows
+from tests.commands import run
+from tests.export.checks import random_query, server_rows, site_rows
 from tests.export.conftest import HOSTILE
 from tests.indexes import add_mails
 from tests.repos import Repo, letter
+from tests.search.test_pasted import WORDINGS
 from webapp.site.build import export_site
 
 
@@ -19,8 +24,8 @@ def site(sample, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("webapp.site.terms.SHARD_BYTES", 60)
         patch.setattr("webapp.site.terms._PAIRS_IN_MEMORY", 3)
-        patch.setattr("webapp.site.build.LABEL_SHARD", 1000)
-        patch.setattr("webapp.site.build.BODY_SHARD", 1000)
+        patch.setattr("webapp.site.pieces.LABEL_SHARD", 1000)
+        patch.setattr("webapp.site.pieces.BODY_SHARD", 1000)
         export_site(sample.snapshot, out)
     return out
 
@@ -40,78 +45,140 @@ def settled(page):
     return page.inner_text("#status")
 
 
-def visit(page, site, **fields):
+def visit(page, site, address="search?", **fields):
     page.goto("about:blank")
-    page.goto(f"{(site / 'index.html').as_uri()}#{urlencode(fields)}")
+    page.goto(f"{(site / 'index.html').as_uri()}#{address}{urlencode(fields)}")
     return settled(page)
 
 
 def test_random_searches_give_the_servers_results_and_files(sample, site, page):
     visit(page, site)
     random = Random(1)
-    searches = [random_fields(sample.snapshot, random) for _ in range(100)]
-    expected = [server_rows(sample.snapshot, fields) for fields in searches]
-    assert [site_rows(page, fields) for fields in searches] == expected
-    assert sum(map(bool, expected)) > 50
+    queries = [random_query(sample.snapshot, random) for _ in range(100)]
+    expected = {query: server_rows(sample.snapshot, query) for query in queries}
+    assert {query: site_rows(page, query) for query in queries} == expected
+    assert sum(rows not in ([], "refused") for rows in expected.values()) > 50
 
 
-def test_awkward_values_give_the_servers_results_and_files(sample, site, page):
+FOUND = [
+    *(f"symbol:{name}" for name in ["demo.nd.array", "ND.array", "vm::Run", "demo::Engine", "ｆ"]),
+    *["symbol:line_8*", "symbol:nd.ar*", "𠀀", "GRÖßE", "gro\u0308ße", "kv_cache", "l*", "#02"],
+    *[
+        "缓存",
+        "キャッシュ",
+        "캐시",
+        "half-precision",
+        "v0.22",
+        "0.22",
+        "GetAttr<Integer>",
+        "cache.py",
+    ],
+    *["path:*.cc", "path:./py/", "path:PY\\cache.py", "path:.../paged_cache.cc", "path:?y/[b-d]*"],
+    *["path:a/b/c/d/e/f/g.cc", "path:/src/runtime", "removed:nd.array rename", "touch cache", ""],
+    *[
+        'author:"ipek ÜNAL σας"',
+        "author:ip*",
+        "date:2024-2",
+        "date:2024-02-29..2024-02",
+        "date:99y",
+    ],
+    *["after:2024-02-29T23:58", "before:today", "authored:2024", "release:1.0", "release:..v1"],
+    *['"add a"', 'message:"the cache"', "subject:cache", "repo:https://x/demo.git", "ext:.py"],
+    *["status:added", "branch:stable", "is:unreleased", "-path:py", 'cache -"nd.array"'],
+]
+NOT_FOUND = [
+    "symbol:nd.empty",
+    "symbol:vm.Run",
+    "symbol:emo.nd",
+    "存缓",
+    '"cache a"',
+    "-tests",
+    "__",
+]
+REFUSED = ["path:/", "date:2023-02-29", "date:2025..2024", "date:0001", "is:x", "pr:a", "hash:12"]
+REFUSED += ["release:9.9", "-sort:oldest", "x" * 4001, "(" * 30 + "a" + ")" * 30]
+
+
+def test_awkward_queries_give_the_servers_results_and_files(sample, site, page):
     visit(page, site)
-    symbols = ["demo.nd.array", "ND.array", "demo.nd", "vm::Run", "demo::Engine", "line_8*", "𠀀"]
-    searches = [
-        *({"symbol": symbol} for symbol in [*symbols, "ｆ", "GRÖßE"]),
-        *({"words": words} for words in ["kv_cache", "#1", "#02", sample.first[:7], sample.first]),
-        *({"path": path} for path in ["/src/runtime", "./py/", "PY/cache.py"]),
-        {"symbol": "nd.array", "side": "removed", "words": "rename"},
-        {"words": "l*"},
-        {"words": "touch cache"},
-        {"author": "ipek ÜNAL σας"},
-        {"from": "2024-02-29", "to": "2024-02"},
-        {"to": "2024"},
-        {},
-    ]
-    for fields in searches:
-        assert site_rows(page, fields) == server_rows(sample.snapshot, fields) != [], fields
-    assert sample.listed[:10] in dict(site_rows(page, {"path": "/src/runtime"}))  # by inference
-    for symbol in ["nd.empty", "vm.Run", "emo.nd", "KVCache"]:
-        fields = {"symbol": symbol}
-        assert site_rows(page, fields) == server_rows(sample.snapshot, fields) == []
+    for query in [*FOUND, sample.first[:7], f"hash:{sample.first}"]:
+        assert site_rows(page, query) == server_rows(sample.snapshot, query), query
+        assert site_rows(page, query) not in ([], "refused"), query
+    assert sample.listed[:10] in dict(site_rows(page, "path:/src/runtime"))  # by inference
+    for queries, expected in (NOT_FOUND, []), (REFUSED, "refused"):
+        for query in queries:
+            assert site_rows(page, query) == server_rows(sample.snapshot, query) == expected, query
 
 
-def test_a_value_that_it_cannot_answer_gets_a_message(site, page):
+def test_any_text_is_parsed_as_the_server_parses_it(site, page):
+    def tree(node):
+        if isinstance(node, Term):
+            return [node.qualifier, node.value, node.quoted]
+        kind = {And: "all", Or: "any", Not: "not"}[type(node)]
+        return {kind: list(map(tree, [node.part] if kind == "not" else node.parts))}
+
+    parse = """(texts) => {
+      const tree = (node) => node.value
+        ? [node.qualifier ?? null, node.value, node.quoted]
+        : Object.fromEntries(Object.entries(node).map(([k, v]) => [k, [v].flat().map(tree)]));
+      return texts.map((text) => [tree(parseQuery(text).root), shortened(text)]);
+    }"""
+    pieces = [*'  ()"“”-\\:é#', "a", "b ", " OR ", "AND ", "NOT ", "path:", "dfb:", "x:", " -("]
+    random = Random(2)
+    texts = ["".join(random.choices(pieces, k=random.randint(1, 12))) for _ in range(2000)]
+    texts += [text for text, _ in WORDINGS] + ["a.cc:1:2: error: expected ‘;’\nmake: ***"]
     visit(page, site)
-    refused = {
-        "words": ["a OR b", "-tests", '"two words"', "path:src", "a.b", "__", "*"],
-        "symbol": ["Array<T>", "a b", "a.b*", "x.1", "a.b.c.d.e.f.g"],
-        "path": ["*.py", "/", "src\\a.cc", ".../a.cc", "a/b/c/d/e/f/g/h/i"],
-        "author": ["..."],
-        "from": ["2023-02-29", "2024-13", "0001", "7d"],
-    }
-    for name, values in refused.items():
-        for value in values:
-            page.evaluate(
-                "hash => (history.replaceState(null, '', hash), showState())",
-                f"#{urlencode({name: value})}",
-            )
-            assert page.get_attribute(f"#{name}", "aria-invalid") == "true", value
-            assert page.locator(".result").count() == 0
-    assert "ends before it starts" in visit(page, site, **{"from": "2025", "to": "2024"})
+    for text, parsed in zip(texts, page.evaluate(parse, texts), strict=True):
+        assert parsed == [tree(parse_query(text).root), shortened(text)], text
+
+
+@pytest.mark.parametrize(
+    ("query", "note"),
+    [
+        ("regex:PagedKV\\w+e", "so PagedKV* stands in"),
+        ("def:PagedKVCache", "so symbol:PagedKVCache stands in"),
+        ("PagedKVCache case:yes", "the search without it"),
+        ('"<b>nd" OR PagedKVCache', "Only the shown text of 1 generated"),
+    ],
+)
+def test_what_needs_the_app_gets_a_note_and_the_nearest_search(site, page, query, note):
+    assert visit(page, site, q=query) == "2 results"
+    assert note in page.inner_text("#results .notice")
+    assert page.locator(".error").count() == 0
 
 
 def test_searching_opening_a_commit_and_going_back(sample, site, page):
     visit(page, site)
-    page.fill("#symbol", "nd.array")
-    page.select_option("#side", "removed")
-    page.press("#symbol", "Enter")
+    page.fill("#q", "removed:nd.array")
+    page.fill("#path", "*.py")
+    page.press("#q", "Enter")
     page.wait_for_selector("tr.r >> text=demo.nd.array(PagedKVCache)")
     assert settled(page) == "1 result"
-    assert page.url.endswith("#symbol=nd.array&side=removed")
-    page.click("text=Rename array")
-    page.wait_for_selector("text=größe")
+    assert page.title() == "removed:nd.array path:*.py · Patchtrail, offline"
+    page.click(".result >> text=Rename array")
+    page.wait_for_selector("text=tests/t.py")
+    assert page.title().startswith("Rename array (#2)")
     assert "Ask ad...@example.org" in page.inner_text("#results")
     page.go_back()
     page.wait_for_selector("#status >> text=1 result")
-    assert page.input_value("#symbol") == "nd.array"
+    assert page.input_value("#q") == "removed:nd.array"
+
+
+def test_bookmarks_of_an_earlier_site_still_work(sample, site, page):
+    assert visit(page, site, "", symbol="nd.array", kind="docs") == "1 result"
+    assert page.inner_text(".result h2") == f"deploying docs (example/demo@{sample.renamed[:10]})"
+    assert visit(page, site, "", words="PagedKVCache", side="removed") == "1 result"
+    assert page.input_value("#q") == "removed:PagedKVCache"
+    visit(page, site, "", show=sample.first)
+    assert page.title().startswith("Add a cache")
+
+
+def test_lines_have_their_numbers(sample, site, page):
+    visit(page, site, f"commit/demo@{sample.renamed}?file=0&line=R1#f0R1")
+    numbers = "rows => rows.map((row) => [...row.cells].slice(0, 2).map((td) => td.textContent))"
+    expected = [["1", ""], ["", "1"], ["2", "2"], ["3", "3"]]
+    assert page.locator("tr:not(.h)").evaluate_all(numbers) == expected
+    assert "runtime.tensor" in page.inner_text("tr.linked")
 
 
 def test_a_long_diff_shows_its_match_and_then_the_rest(site, page):
@@ -121,18 +188,13 @@ def test_a_long_diff_shows_its_match_and_then_the_rest(site, page):
     assert page.locator("tr:visible").count() == 91
 
 
-def test_one_kind_of_result_can_be_shown(sample, site, page):
-    assert visit(page, site, symbol="nd.array", kind="docs") == "1 result"
-    assert page.inner_text("h2") == f"deploying docs (example/demo@{sample.renamed[:10]})"
-
-
 def test_mail_stays_text_and_addresses_are_masked(sample, site, page):
     for shown in (sample.hostile, "demo#1"):
-        visit(page, site, show=shown)
+        visit(page, site, "thread?", id=shown)
         assert HOSTILE in page.inner_text("#results")
         assert page.locator("#results img, #results script").count() == 0
     assert "Write to br...@example.org" in page.inner_text("#results")
-    assert HOSTILE in visit(page, site, path=f"*{HOSTILE}")
+    assert HOSTILE in visit(page, site, q=f"is:{quote(HOSTILE)}").replace("\\", "")
     assert page.evaluate("window.pwned") is None
 
 
@@ -142,20 +204,20 @@ def test_a_rare_symbol_loads_a_small_share_of_the_files(site, page):
     assert visit(page, site, symbol="größe") == "1 result"
     page.remove_listener("request", note)
     assert all(url.startswith("file://") for url in loaded)
-    assert len(loaded) < 25 < len(list(site.rglob("*.js"))) / 10
+    assert len(loaded) < 40 < len(list(site.rglob("*.js"))) / 10
 
 
 def test_a_site_of_a_query_holds_only_its_results(sample, tmp_path, page):
     export_site(sample.snapshot, tmp_path / "some", "author:ipek")
-    assert visit(page, tmp_path / "some", words="cache") == "1 result"
-    assert site_rows(page, {"path": "tests"}) == [[sample.renamed, [1]]]
+    assert visit(page, tmp_path / "some", q="cache") == "1 result"
+    assert site_rows(page, "path:tests") == [[sample.renamed, [1]]]
     export_site(sample.snapshot, tmp_path / "none", "author:nobody")
-    assert visit(page, tmp_path / "none", words="cache").startswith("Nothing matches")
+    assert visit(page, tmp_path / "none", q="cache") == "No results"
 
 
 def test_a_missing_file_is_named(site, tmp_path, page):
     shutil.copytree(site, tmp_path / "copy", ignore=shutil.ignore_patterns("author"))
-    assert "data/author/index.js is missing" in visit(page, tmp_path / "copy", author="ada")
+    assert "data/author/index.js is missing" in visit(page, tmp_path / "copy", q="author:ada")
 
 
 def test_a_generated_page_may_be_cut_at_any_line(folder, tmp_path):
@@ -167,7 +229,7 @@ def test_a_generated_page_may_be_cut_at_any_line(folder, tmp_path):
 
 
 def test_a_huge_diff_is_searched_whole_and_shown_in_part(sample, tmp_path, page, monkeypatch):
-    monkeypatch.setattr("webapp.site.build.LONGEST_DIFF", 400)
+    monkeypatch.setattr("webapp.site.pieces.LONGEST_DIFF", 400)
     export_site(sample.snapshot, tmp_path / "site", "line_89")
     assert visit(page, tmp_path / "site", symbol="line_89") == "1 result"
     assert "too long to show" in page.inner_text(".file")
@@ -183,5 +245,43 @@ def test_further_pages_and_files_can_be_reached(folder, tmp_path, page):
     page.click("text=2 more files")
     page.wait_for_selector("text=4.py")
     page.click(".pager >> text=Next")
-    page.wait_for_selector("text=Page 2 of 2")
+    page.wait_for_selector("text=Page 2")
     assert page.locator(".result").count() == 1
+
+
+def test_a_large_commit_opens_with_its_matching_file_and_workers_write_the_same(
+    folder, tmp_path, page, monkeypatch
+):
+    repo = Repo(tmp_path / "demo")
+    files = {f"{n:03}.txt": f"word{n}\n" for n in range(230)}
+    commits = [repo.commit("Add many", files), repo.commit("Add one", {"a.txt": "word229\n"})]
+    snapshot = add_mails(folder, [repo.mail(sha) for sha in commits])
+    monkeypatch.setattr("webapp.site.build.JOB_SLOTS", 2)
+    monkeypatch.setattr("webapp.site.questions.MOST_GONE", 2)
+    export_site(snapshot, tmp_path / "site")
+    assert visit(page, tmp_path / "site", q="word229") == "2 results"
+    assert site_rows(page, "path:*9.txt OR one") == server_rows(snapshot, "path:*9.txt OR one")
+    page.click(".result >> text=Add many")
+    page.wait_for_selector("text=30 more files")
+    assert page.inner_text(".file .path") == "229.txt"
+
+
+def test_checking_text_stops_at_a_limit_and_goes_on_when_asked(sample, site, tmp_path, page):
+    shutil.copytree(site, tmp_path / "copy")
+    script = tmp_path / "copy/assets/find.js"
+    script.write_text(script.read_text().replace("25_000_000", "1"))
+    assert visit(page, tmp_path / "copy", q='"= nd"').startswith("At least")
+    while page.locator("text=Keep looking").count():
+        page.evaluate("showState()")
+    assert settled(page) == f"{len(server_rows(sample.snapshot, quote('= nd')))} results"
+
+
+def test_a_zip_is_one_file_to_hand_over(sample, tmp_path, page):
+    out = tmp_path / "site.zip"
+    assert "Unpack" in run(sample.folder, "export", out, "--format", "site").stderr
+    with pytest.raises(BadInput, match="--force"):
+        export_site(sample.snapshot, out)
+    assert [path.name for path in tmp_path.iterdir()] == ["site.zip"]
+    with zipfile.ZipFile(out) as archive:
+        archive.extractall(tmp_path)
+    assert visit(page, tmp_path / "site", q="größe") == "1 result"

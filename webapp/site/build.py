@@ -1,61 +1,57 @@
 """Export the site."""
 
+import gc
 import os
 import re
-import shutil
-import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import cache, partial
 from heapq import merge
 from operator import itemgetter
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
-from jinja2 import Environment
-from markupsafe import Markup
 
+from indexer.code.codebase import codebases
+from indexer.code.versions import version_of
 from indexer.errors import BadInput
-from indexer.export.output import new_folder
+from indexer.export.output import check_file, new_folder, new_zip
 from indexer.export.selection import Selection
+from indexer.folder import DataFolder
 from indexer.formatting import iso_time
-from indexer.index.bitmaps import Numbers, ranges
-from indexer.index.rows import NO_TIME, FileRow, MailRow, Result, Row
+from indexer.index.bitmaps import Numbers, ranges, to_bitmap
+from indexer.index.rows import NO_TIME
 from indexer.index.snapshot import Snapshot
-from indexer.limits import MEGABYTE
 from indexer.progress import Progress, no_progress, tracked
-from indexer.search.present.results import archive_url, mail_body, result_view
+from indexer.search.releases import release_tags
 from indexer.status import shortfall
-from indexer.terms.generated import CUT_OFF
-from indexer.terms.mentions import MIN_ID_LENGTH, mask_addresses
-from indexer.terms.names import NAME, fold
-from indexer.terms.paths import MAX_RUN_SEGMENTS
-from indexer.terms.scripts import UNSPACED
-from webapp.diffs.render import render_diff
-from webapp.site.shards import Series, Shards
-from webapp.site.terms import DOTTED_FIELDS, MAX_DOTTED_NAMES, ResolvedTerms, write_field
-from webapp.templating import STATIC, create_templates
+from indexer.workers import worker_pool
+from webapp.site.answers import write_answers, write_names
+from webapp.site.page import ASSETS, MARKER, language, write_page
+from webapp.site.pieces import write_pieces
+from webapp.site.questions import Question, Questions
+from webapp.site.releases import write_releases
+from webapp.site.shards import Extent, Shards, write_index
+from webapp.site.terms import ResolvedTerms, write_field
 
-INDEX_FIELDS = ("word", "added", "removed", "documents", "path", "author")
-REFERENCE_FIELDS = ("id", "mention", "number")
-# Characters in a shard. A page of results loads many shards of labels and few of bodies.
-LABEL_SHARD = 80_000
-BODY_SHARD = 400_000
+T = TypeVar("T")
 
-_HERE = Path(__file__).parent
-_MARKER = "patchtrail-site.txt"
-_OURS = re.compile(
-    rf"index\.html|{re.escape(_MARKER)}|assets/(style\.css|icon\.svg|site\.css|(load|find|page)\.js)"
-    r"|data/(site|times|[a-z-]+/(index|[0-9]+))\.js|(.*/)?(\.DS_Store|Thumbs\.db|desktop\.ini)"
+FIELDS = (
+    *("word", "prose", "subject", "added", "removed", "documents", "path", "ext", "status"),
+    *("author", "repo", "branch", "list", "release", "is", "id", "mention", "number"),
+    *("added-dotted", "removed-dotted", "file", "edits", "reached"),
 )
+WORKERS = 2
+# The work of one job. A site whose slots make one job is written without workers.
+JOB_SLOTS = 2000
+JOB_ANSWERS = 300
 
-# A browser stalls on a table much longer than this.
-LONGEST_DIFF = 2 * MEGABYTE
-
-_PROSE = Markup("<pre class=prose>{}</pre>")
-_TOO_LONG = Markup(
-    "<p class=no-lines>The rest of this diff is searched, but is too long to show here.</p>"
+_OURS = re.compile(
+    rf"index\.html|{re.escape(MARKER)}|assets/({'|'.join(re.escape(a.name) for a in ASSETS)})"
+    r"|data/([a-z]+|[a-z-]+/(index|[0-9]+))\.js|(.*/)?(\.DS_Store|Thumbs\.db|desktop\.ini)"
 )
 
 
@@ -67,22 +63,33 @@ def export_site(
     force: bool = False,
     progress: Progress = no_progress,
 ) -> int:
-    """Write the matching results, each with all its files, and return how many there are."""
-    check = partial(_check_replaceable, out, force)
+    """Write the matching results, each with all its files, and return how many there are.
+
+    `out` is a folder or, if it ends in `.zip`, a file. Raises `BadInput` if it is in the way.
+    """
+    check = partial(check_file if is_zip(out) else _check_replaceable, out, force=force)
     check()
     selection = Selection(snapshot, query)
     ordinals = np.sort(np.array(selection.ordinals, np.intp))
-    templates = create_templates(_HERE / "templates")
     stamp = os.urandom(6).hex()
-    with new_folder(out, check) as root:
-        shards = Shards(root / "data", stamp)
-        with closing(ResolvedTerms(snapshot, root / "terms.sqlite")) as resolved:
-            _write_pieces(shards, snapshot, ordinals, templates, resolved, progress)
-            _write_terms(shards, snapshot, ordinals, resolved, progress)
-        _write_layout(shards, snapshot, ordinals)
-        facts = {"query": selection.query, "notes": shortfall(snapshot).notes()}
-        _write_page(root, templates, stamp=stamp, results=len(ordinals), **facts)
+    with (new_zip if is_zip(out) else new_folder)(out, check) as root:
+        # A release's changes are about all its commits.
+        has_releases = bool(codebases(snapshot.folder)) and not selection.query
+        _Export(snapshot, ordinals, root, stamp, progress).write(has_releases)
+        write_page(
+            root,
+            stamp=stamp,
+            exported=iso_time(int(time.time())),
+            results=len(ordinals),
+            query=selection.query,
+            has_releases=has_releases,
+            notes=shortfall(snapshot).notes(),
+        )
     return len(ordinals)
+
+
+def is_zip(out: Path) -> bool:
+    return out.suffix.lower() == ".zip" and not out.is_dir()
 
 
 def _check_replaceable(out: Path, force: bool) -> None:
@@ -94,7 +101,7 @@ def _check_replaceable(out: Path, force: bool) -> None:
         raise BadInput(f"{out} is, or holds, the current folder. Name a new folder.")
     if not any(out.iterdir()):
         return
-    if not (out / _MARKER).is_file():
+    if not (out / MARKER).is_file():
         raise BadInput(f"{out} is not an earlier site, so not even --force replaces it.")
     for path in out.rglob("*"):
         name = path.relative_to(out).as_posix()
@@ -104,114 +111,106 @@ def _check_replaceable(out: Path, force: bool) -> None:
         raise BadInput(f"{out} exists. Use --force to replace it.")
 
 
-def _write_pieces(
-    shards: Shards,
-    snapshot: Snapshot,
-    ordinals: Numbers,
-    templates: Environment,
-    resolved: ResolvedTerms,
-    progress: Progress,
-) -> None:
-    pieces = Pieces(snapshot, templates)
-    labels, bodies = Series(shards, "labels", LABEL_SHARD), Series(shards, "bodies", BODY_SHARD)
-    for ordinal in tracked(ordinals.tolist(), progress, "Writing diffs"):
-        result = snapshot.result(ordinal)
-        rows = snapshot.rows(result.rows)
-        for label, body in pieces.of(result, rows):
-            labels.add(label)
-            bodies.add(body)
-        for number, row in zip(result.rows, rows, strict=True):
-            resolved.add(result, number, row)
-    labels.close()
-    bodies.close()
+class _Export:
+    """Workers write the diffs and then the answers, while this process does the rest."""
 
+    def __init__(
+        self, snapshot: Snapshot, ordinals: Numbers, root: Path, stamp: str, progress: Progress
+    ) -> None:
+        self._snapshot = snapshot
+        self._ordinals = ordinals
+        self._progress = progress
+        self._shards = Shards(root / "data", stamp)
+        self._scratch = root / "terms.sqlite"
+        self._covers = snapshot.layout.cover[ordinals]
+        self._counts = snapshot.layout.count[ordinals].astype(np.int64)
+        self._own = np.cumsum(self._counts + 1) - self._counts - 1  # each result's own slot
 
-def _write_terms(
-    shards: Shards,
-    snapshot: Snapshot,
-    ordinals: Numbers,
-    resolved: ResolvedTerms,
-    progress: Progress,
-) -> None:
-    layout = snapshot.layout
-    counts = layout.count[ordinals].astype(np.int64)
-    own = np.cumsum(counts + 1) - counts - 1
-    slots = np.full(len(layout.ordinal_of), -1, np.int32)
-    slots[layout.cover[ordinals]] = own
-    slots[ranges(layout.first[ordinals], counts)] = ranges(own + 1, counts)
-    fields = [*INDEX_FIELDS, *DOTTED_FIELDS, *REFERENCE_FIELDS]
-    for field in tracked(fields, progress, "Writing terms"):
-        indexed = ((term, r.to_array().tobytes()) for term, r in snapshot.postings.entries(field))
-        write_field(
-            shards, field, merge(indexed, resolved.entries(field), key=itemgetter(0)), slots
-        )
+    def write(self, has_releases: bool) -> None:
+        with ExitStack() as stack:
+            resolved = stack.enter_context(closing(ResolvedTerms(self._scratch)))
+            is_large = self._own.max(initial=0) >= JOB_SLOTS
+            self._pool = stack.enter_context(worker_pool(WORKERS)) if is_large else None
+            questions = self._write_pieces(resolved)
+            asked = sorted(set(questions.values()))
+            starts = range(0, len(asked), JOB_ANSWERS)
+            jobs = [(self._shards, start, asked[start : start + JOB_ANSWERS]) for start in starts]
+            answered = self._start("Writing answers", write_answers, jobs)
+            write_names(self._shards, asked, questions)
+            self._write_terms(resolved)
+            self._write_facts()
+            if has_releases:
+                write_releases(self._snapshot, self._shards)
+            write_index(self._shards, "answers", (each for some in answered for each in some))
+        self._scratch.unlink()
 
+    def _start(self, step: str, work: Callable[..., T], jobs: Sequence[Any]) -> Iterator[T]:
+        """Set `work(snapshot, *job)` going for each job, and give the outcomes in order."""
+        if self._pool:
+            outcomes = self._pool.map(partial(_in_worker, self._snapshot.folder.root, work), jobs)
+        else:
+            outcomes = (work(self._snapshot, *job) for job in jobs)
+        return (next(outcomes) for _ in tracked(jobs, self._progress, step))
 
-def _write_layout(shards: Shards, snapshot: Snapshot, ordinals: Numbers) -> None:
-    layout = snapshot.layout
-    facts = {
-        "counts": layout.count[ordinals].tolist(),
-        "categories": layout.category[ordinals].tolist(),
-        "cutOff": CUT_OFF,
-        "minIdLength": MIN_ID_LENGTH,
-        "maxSegments": MAX_RUN_SEGMENTS,
-        "maxDottedNames": MAX_DOTTED_NAMES,
-    }
-    shards.write("site", facts | _alphabet())
-    shards.write("times", [None if t == NO_TIME else t for t in layout.time[ordinals].tolist()])
+    def _write_pieces(self, resolved: ResolvedTerms) -> dict[Question, Question]:
+        """Write the labels and bodies, and return the questions that they give rise to."""
+        edges = np.flatnonzero(np.diff(self._own // JOB_SLOTS, prepend=-1))
+        stretches = zip(self._own[edges].tolist(), np.split(self._covers, edges)[1:], strict=True)
+        jobs = [(self._shards, self._scratch, start, some.tolist()) for start, some in stretches]
+        outcomes = self._start("Writing diffs", write_pieces, jobs)
+        questions = Questions(self._snapshot, to_bitmap(self._covers), resolved)
+        questions.add_results()
+        family = list(codebases(self._snapshot.folder).values())
+        for codebase in tracked(family, self._progress, "Listing symbols"):
+            questions.add_symbols(codebase)
+        labels: list[Extent] = []
+        bodies: list[Extent] = []
+        used: Counter[str] = Counter()
+        for written in outcomes:
+            labels += written.labels
+            bodies += written.bodies
+            used.update(written.spellings)
+        write_index(self._shards, "labels", labels)
+        write_index(self._shards, "bodies", bodies)
+        questions.add_spellings(used)
+        return questions.answered_by
+
+    def _write_terms(self, resolved: ResolvedTerms) -> None:
+        layout, postings = self._snapshot.layout, self._snapshot.postings
+        slots = np.full(len(layout.ordinal_of), -1, np.int32)
+        slots[self._covers] = self._own
+        rows = ranges(layout.first[self._ordinals], self._counts)
+        slots[rows] = ranges(self._own + 1, self._counts)
+        for field in tracked(FIELDS, self._progress, "Writing terms"):
+            indexed = ((term, r.to_array().tobytes()) for term, r in postings.entries(field))
+            entries = merge(indexed, resolved.entries(field), key=itemgetter(0))
+            write_field(self._shards, field, entries, slots)
+
+    def _write_facts(self) -> None:
+        layout, family = self._snapshot.layout, codebases(self._snapshot.folder)
+        facts = {
+            "counts": self._counts.tolist(),
+            "categories": layout.category[self._ordinals].tolist(),
+            "packages": sorted({name for each in family.values() for name in each.packages}),
+            "knowsUnreleased": bool(family or self._snapshot.flagged("unreleased")),
+            "releases": {
+                repo: {tag: version_of(tag) for tag in tags}
+                for repo, tags in release_tags(self._snapshot).items()
+            },
+        }
+        self._shards.write("site", facts | language())
+        for name, times in ("times", layout.time), ("authored", layout.authored):
+            held = times[self._ordinals].tolist()
+            self._shards.write(name, [None if each == NO_TIME else each for each in held])
 
 
 @cache
-def _alphabet() -> dict[str, object]:
-    """What a name is made of, and how it folds. A browser may know another Unicode version."""
-    everything = "".join(map(chr, range(sys.maxunicode + 1)))
-    pairs = zip(everything, fold(everything), strict=True)
-    return {
-        "letters": [(run.start(), run.end() - 1) for run in NAME.finditer(everything)],
-        "unspaced": UNSPACED,
-        "folded": {letter: folded for letter, folded in pairs if letter != folded},
-    }
+def _opened(data: Path) -> Snapshot:
+    # It may be newer than the export's, but jobs name rows, whose records never change.
+    return Snapshot.open(DataFolder(data))
 
 
-def _write_page(root: Path, templates: Environment, **facts: object) -> None:
-    (root / "assets").mkdir()
-    for asset in [STATIC / "style.css", STATIC / "icon.svg", *(_HERE / "static").iterdir()]:
-        shutil.copyfile(asset, root / "assets" / asset.name)
-    page = templates.get_template("site.html").render(
-        assets="assets/", home="#", exported=iso_time(int(time.time())), **facts
-    )
-    (root / "index.html").write_text(page, encoding="utf-8", errors="replace")
-    (root / _MARKER).write_text("Open index.html. `patchtrail export` made this folder.\n")
-
-
-class Pieces:
-    def __init__(self, snapshot: Snapshot, templates: Environment) -> None:
-        self._snapshot = snapshot
-        self._labels = vars(templates.get_template("labels.html").module)
-
-    def of(self, result: Result, rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
-        """The label and body of the result's own slot, and then of each row's."""
-        numbered = list(zip(result.rows, rows, strict=True))
-        view = result_view(self._snapshot, result, numbered, len(rows))
-        message = mask_addresses(result.text.partition("\n")[2].strip("\n"))
-        yield self._labels["result"](view, archive_url(result)), message and _PROSE.format(message)
-        for row, seen in zip(rows, view.mails or view.files, strict=True):
-            if isinstance(row, FileRow):
-                diff = self._snapshot.text(row.diff) if row.diff else ""
-                yield self._labels["file"](seen), _diff(diff, row)
-            else:
-                yield self._labels["mail"](seen), self._mail(row)
-
-    def _mail(self, mail: MailRow) -> str:
-        return "".join(
-            _diff(text, file) if file else _PROSE.format(text.strip("\n"))
-            for text, file in mail_body(self._snapshot, mail)
-            if text.strip()
-        )
-
-
-def _diff(text: str, file: FileRow) -> Markup:
-    is_long = len(text) > LONGEST_DIFF
-    shown = text[: text.rfind("\n", 0, LONGEST_DIFF) + 1] if is_long else text
-    table = render_diff(shown, file)
-    return table + _TOO_LONG if is_long else table
+def _in_worker(data: Path, work: Callable[..., T], job: Sequence[object]) -> T:
+    outcome = work(_opened(data), *job)
+    gc.collect(0)  # a worker does not collect by itself, and a historian leaves cycles
+    return outcome

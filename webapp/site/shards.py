@@ -2,9 +2,13 @@
 
 import zlib
 from base64 import b64encode
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
+
+# The number of a shard's first piece, and the size of its file.
+Extent = tuple[int, int]
 
 
 class Shards:
@@ -23,30 +27,41 @@ class Shards:
 
 
 class Series:
-    """One piece of HTML for every slot, in shards of about `length` characters."""
+    """Numbered pieces from `start` on, in shards of about `length` bytes before packing.
 
-    def __init__(self, shards: Shards, name: str, length: int) -> None:
+    Several processes may each write a stretch of one series. `write_index` joins them.
+    """
+
+    def __init__(self, shards: Shards, name: str, length: int, start: int) -> None:
         self._shards = shards
         self._name = name
         self._length = length
-        self._pending: list[str] = []
+        self._start = start
+        self._pending: list[msgspec.Raw] = []
         self._pending_length = 0
-        self._starts = [0]
-        self._sizes: list[int] = []
+        self._extents: list[Extent] = []
 
-    def add(self, html: str) -> None:
-        if self._pending_length + len(html) > self._length:
+    def add(self, piece: object) -> None:
+        encoded = msgspec.json.encode(piece)
+        if self._pending_length + len(encoded) > self._length:
             self._flush()
-        self._pending.append(str(html))
-        self._pending_length += len(html) + 1
+        self._pending.append(msgspec.Raw(encoded))
+        self._pending_length += len(encoded)
 
     def _flush(self) -> None:
         if self._pending:
-            name = f"{self._name}/{len(self._sizes)}"
-            self._sizes.append(self._shards.write(name, self._pending))
-            self._starts.append(self._starts[-1] + len(self._pending))
+            size = self._shards.write(f"{self._name}/{self._start}", self._pending)
+            self._extents.append((self._start, size))
+            self._start += len(self._pending)
             self._pending, self._pending_length = [], 0
 
-    def close(self) -> None:
+    def close(self) -> list[Extent]:
         self._flush()
-        self._shards.write(f"{self._name}/index", {"starts": self._starts, "sizes": self._sizes})
+        return self._extents
+
+
+def write_index(shards: Shards, name: str, extents: Iterable[Extent]) -> None:
+    """Say where each shard of a series starts, given them in order."""
+    listed = list(extents)
+    index = {"starts": [start for start, _ in listed], "sizes": [size for _, size in listed]}
+    shards.write(f"{name}/index", index)

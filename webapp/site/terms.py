@@ -1,7 +1,7 @@
 """Write the site's terms with their slots, in sorted shards, so that a prefix is a range.
 
-The server checks dotted names and completes shortened paths while it searches. The site's
-script cannot, so here both are done once, for every row.
+The server checks dotted names, completes shortened paths and reads the symbol table while it
+searches. For the site all that is done once, for every row, and gives *resolved* terms.
 """
 
 import re
@@ -16,11 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from indexer.index.bitmaps import Numbers
-from indexer.index.rows import Result, Row
-from indexer.index.snapshot import Snapshot
-from indexer.search.plan.row_text import SIDES, RowText
 from indexer.terms.names import fold
-from indexer.terms.paths import segment_runs
+from indexer.terms.scripts import respell
 from webapp.site.shards import Shards
 
 # A term and some of its rows, as 32-bit numbers.
@@ -30,13 +27,13 @@ TermRows = tuple[str, bytes]
 SHARD_BYTES = 400_000
 
 MAX_DOTTED_NAMES = 6
-DOTTED_FIELDS = tuple(f"{side}-dotted" for side in SIDES)
 
 _SPACE = r"[^\S\n]*+"
 _NAME = r"[^\W\d]\w*+"
 _CHAIN = re.compile(rf"\b{_NAME}(?:{_SPACE}(?:\.|:{_SPACE}:){_SPACE}{_NAME})++")
 _JOINT = re.compile(r"(\.|::)")
 _PAIRS_IN_MEMORY = 500_000
+_LOCK_SECONDS = 600
 
 
 def write_field(shards: Shards, field: str, entries: Iterable[TermRows], slots: Numbers) -> None:
@@ -82,42 +79,32 @@ def _postings(batch: dict[str, bytes], slots: Numbers) -> tuple[list[str], list[
 
 
 class ResolvedTerms:
-    """Gathers terms in any amount, and has SQLite sort them on disk."""
+    """Gathers terms in any amount, from any process, and has SQLite sort them on disk."""
 
-    def __init__(self, snapshot: Snapshot, scratch: Path) -> None:
-        self._snapshot = snapshot
-        self._scratch = scratch
-        self._db = sqlite3.connect(scratch)
+    def __init__(self, scratch: Path) -> None:
+        self._db = sqlite3.connect(scratch, timeout=_LOCK_SECONDS)
         self._db.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-            " CREATE TABLE entries (field TEXT, term TEXT, rows BLOB)"
+            " CREATE TABLE IF NOT EXISTS entries (field TEXT, term TEXT, rows BLOB)"
         )
         self._pending: dict[tuple[str, str], array[int]] = defaultdict(lambda: array("I"))
         self._pairs = 0
 
     def close(self) -> None:
+        self._flush()
         self._db.close()
-        self._scratch.unlink()
 
-    def add(self, result: Result, number: int, row: Row) -> None:
-        texts = RowText(self._snapshot, row)
-        for side, field in zip(SIDES, DOTTED_FIELDS, strict=True):
-            self._add(field, dotted_names("\n".join(texts.at(side))), number)
-        if self._snapshot.flagged("shortened"):
-            for path in row.paths:
-                if whole := self._snapshot.paths.completed(result.repo or "", path):
-                    self._add("path", segment_runs(whole), number)
-
-    def _add(self, field: str, terms: Iterable[str], number: int) -> None:
+    def add(self, field: str, terms: Iterable[str], *rows: int) -> None:
         for term in terms:
-            self._pending[field, term].append(number)
-            self._pairs += 1
+            self._pending[field, term].extend(rows)
+            self._pairs += len(rows)
         if self._pairs > _PAIRS_IN_MEMORY:
             self._flush()
 
     def _flush(self) -> None:
         entries = ((*key, rows.tobytes()) for key, rows in self._pending.items())
-        self._db.executemany("INSERT INTO entries VALUES (?, ?, ?)", entries)
+        with self._db:
+            self._db.executemany("INSERT INTO entries VALUES (?, ?, ?)", entries)
         self._pending.clear()
         self._pairs = 0
 
@@ -130,7 +117,7 @@ class ResolvedTerms:
 def dotted_names(lines: str) -> set[str]:
     """Each run of two names or more that `.` or `::` join, folded and without spaces."""
     found: set[str] = set()
-    for chain in set(_CHAIN.findall(fold(lines))):
+    for chain in set(_CHAIN.findall(fold(respell(lines)))):
         pieces = _JOINT.split("".join(chain.split()))  # names and joints in turn
         for start in range(0, len(pieces) - 2, 2):
             ends = range(start + 3, min(start + 2 * MAX_DOTTED_NAMES, len(pieces) + 1), 2)

@@ -1,13 +1,10 @@
 // Load the site's data on demand. Each data file is a script that calls `arrived`.
 "use strict";
 
-/** Its message is meant for the reader. `field` names the input at fault. */
-class Problem extends Error {
-  constructor(message, field) {
-    super(message);
-    this.field = field;
-  }
-}
+/** Its message is meant for the reader. */
+class Problem extends Error {}
+/** A file of the site cannot be read. */
+class Damage extends Problem {}
 
 const loads = new Map();
 const arrivals = new Map();
@@ -44,16 +41,16 @@ function runScript(name) {
 
 async function unpack(name, arrival) {
   const broken = `data/${name}.js is missing or damaged. Copy the whole folder, or export it again.`;
-  if (!arrival) throw new Problem(broken);
+  if (!arrival) throw new Damage(broken);
   if (arrival.stamp !== document.getElementById("results").dataset.stamp) {
-    throw new Problem("This folder holds files of another export. Reload the page.");
+    throw new Damage("This folder holds files of another export. Reload the page.");
   }
   const inflater = new DecompressionStream("deflate");
   try {
     const bytes = Uint8Array.from(atob(arrival.packed), (character) => character.charCodeAt(0));
     return await new Response(new Blob([bytes]).stream().pipeThrough(inflater)).json();
   } catch {
-    throw new Problem(broken);
+    throw new Damage(broken);
   }
 }
 
@@ -75,34 +72,48 @@ function isAfterTerm(a, b) {
   return (a.codePointAt(at) ?? -1) > (b.codePointAt(at) ?? -1);
 }
 
-/** The slots that hold a term, or with `prefix` any term that begins with it. */
-async function slotsOf(field, key, prefix = false) {
+/** Each term that is `key`, or that begins with it and that `accepts` takes, with its slots. */
+async function entriesOf(field, key, accepts) {
   const starts = await load(`${field}/index`);
-  const slots = [];
+  const entries = [];
   const first = placeOf(starts, key, isAfterTerm);
   for (let shard = first; starts[shard] !== undefined; shard++) {
-    if (shard > first && !(prefix && starts[shard].startsWith(key))) break;
+    if (shard > first && !(accepts && starts[shard].startsWith(key))) break;
     const { terms, counts, gaps } = await load(`${field}/${shard}`);
     let start = 0;
     terms.forEach((term, place) => {
       const end = start + counts[place];
-      if (prefix ? term.startsWith(key) : term === key) {
-        for (let at = start, slot = 0; at < end; at++) slots.push((slot += gaps[at]));
+      if (accepts ? term.startsWith(key) && accepts(term) : term === key) {
+        let slot = 0;
+        entries.push([term, gaps.slice(start, end).map((gap) => (slot += gap))]);
       }
       start = end;
     });
   }
-  return slots;
+  return entries;
 }
 
-/** Where a slot's HTML is, in the series "labels" or "bodies". */
-async function locate(series, slot) {
+const slotsOf = async (...lookup) => (await entriesOf(...lookup)).flatMap(([, slots]) => slots);
+
+/** Where a piece is, in a series such as "labels" or "bodies". */
+async function locate(series, number) {
   const { starts, sizes } = await load(`${series}/index`);
-  const shard = placeOf(starts, slot);
-  return { name: `${series}/${shard}`, place: slot - starts[shard], size: sizes[shard] };
+  const shard = placeOf(starts, number);
+  return { name: `${series}/${starts[shard]}`, place: number - starts[shard], size: sizes[shard] };
 }
 
-async function piece(series, slot) {
-  const { name, place } = await locate(series, slot);
+async function piece(series, number) {
+  const { name, place } = await locate(series, number);
   return (await load(name))[place];
+}
+
+/** The export's facts and the tables of the query language, with each result's own slot. */
+let site;
+
+async function openSite() {
+  if (site) return;
+  const facts = await load("site");
+  const starts = [0];
+  for (const count of facts.counts) starts.push(starts.at(-1) + count + 1);
+  site = { ...facts, starts };
 }

@@ -1,258 +1,256 @@
-// Show what the URL's hash asks for. The only HTML inserted is what the export has escaped.
+// Show what the URL's hash asks for. Behind the `#` stands the address of the app's own page.
 "use strict";
 
 const PAGE_SIZE = 20;
-const LISTED_ROWS = 3;
-const MORE_ROWS = 200;
-const EXCERPT_MATCHES = 3;
-const MAX_MARKS = 2000;
+const MAX_CHOICES = 30;
 // A view opens diffs unasked until it has loaded this much in all.
-const VIEW_BYTES = 1_500_000;
+const VIEW_BYTES = 1_000_000;
 
-const form = document.getElementById("search");
+const form = document.querySelector("form");
 const statusLine = document.getElementById("status");
+const answerBox = document.getElementById("answer");
 const output = document.getElementById("results");
 const inputs = [...form.elements].filter((input) => input.name);
-// Browsers without this interface show no marks.
-const marks = window.Highlight ? new Highlight() : new Set();
-CSS.highlights?.set("sought", marks);
-let latestView;
+let latestView, latestSearch;
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+function hashOf(page, state) {
+  return `#${page}?${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
 }
 
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const button = (text, onclick) => element("button", { className: "button", onclick }, text);
+const link = (text, href, className = "") => element("a", { href, className }, text);
 
-function hashOf(state) {
-  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+/** The page and the arguments in the hash. One without a page is an earlier site's bookmark. */
+function readHash() {
+  const [, page, query] = /^#?(?:([a-z]+(?:\/[^?#]*)?)(?:\?|#|$))?([^#]*)/.exec(location.hash);
+  const given = [...new URLSearchParams(query)];
+  const state = Object.fromEntries(given.map(([name, value]) => [name, value.trim()]));
+  if (page) return [page, state];
+  const { words = "", side, symbol, author, kind, show } = state;
+  const kinds = { source: "is:commit -is:generated", docs: "is:generated", talk: "is:discussion" };
+  const sided = side ? (symbol || words).split(/\s+/).filter(Boolean) : [];
+  const terms = sided.map((name) => termOf(side, name)).concat(author ? termOf("author", author) : []);
+  const q = [side && !symbol ? "" : words, ...terms.map(spelled), kinds[kind]].filter(Boolean);
+  const read = { q: q.join(" "), ...state, symbol: side ? "" : symbol, id: show };
+  return [show ? "thread" : "search", read];
 }
 
-/** For marks and excerpts only, so it may be looser than the search. */
-function soughtPattern({ words = "", symbol = "" }) {
-  const names = (text) => text.match(/[\p{L}\p{N}_]+/gu) ?? [];
-  const patterns = names(words).map((word) => [...word.replaceAll("_", "")].join("_*"));
-  if (symbol) {
-    const end = symbol.endsWith("*") ? "" : "(?!\\w)";
-    patterns.unshift(`(?<!\\w)${names(symbol).join("\\s*(?:\\.|::)\\s*")}${end}`);
+/** The search that the box and the fields make together. The latest keeps what it has checked. */
+async function searchOf({ q = "", path, symbol, from = "", to = "" }) {
+  const date = from === to ? from : `${from}..${to}`;
+  const given = Object.entries({ path, symbol, date }).filter(([, value]) => value);
+  const terms = given.map((field) => termOf(...field));
+  const query = parseQuery(q);
+  const typed = query.root.any && terms.length ? `(${q})` : shortened(q);
+  const text = [typed, ...terms.map(spelled)].join(" ").trim();
+  if (latestSearch?.text !== text) {
+    query.root = { all: [query.root, ...terms] };
+    latestSearch = { text, search: await Search.of(query) };
   }
-  return new RegExp(patterns.filter(Boolean).join("|") || "(?!)", "giu");
+  return latestSearch;
 }
 
-/** Mark a pattern in an element, across the tags that colour it, and say whether it occurs. */
-function mark(within, pattern) {
-  const found = [...within.textContent.matchAll(pattern)].filter((match) => match[0]);
-  if (!found.length || marks.size > MAX_MARKS) return found.length > 0;
-  const walker = document.createTreeWalker(within, NodeFilter.SHOW_TEXT);
-  let [node, passed] = [walker.nextNode(), 0];
-  const point = (offset) => {
-    while (offset > passed + node.length)
-      [passed, node] = [passed + node.length, walker.nextNode()];
-    return [node, offset - passed];
-  };
-  for (const match of found.slice(0, MAX_MARKS)) {
-    const range = new Range();
-    range.setStart(...point(match.index));
-    range.setEnd(...point(match.index + match[0].length));
-    marks.add(range);
-  }
-  return true;
-}
-
-/** The added line that stands in a removed line's place, if there is one. */
-function replacement(line) {
-  let [place, other] = [0, line];
-  while ((other = other.previousSibling)?.className === "r") place++;
-  for (other = line; other?.className === "r";) other = other.nextSibling;
-  while (place-- && other?.nextSibling?.className === "a") other = other.nextSibling;
-  return line.className === "r" && other?.className === "a" ? other : null;
-}
-
-/** Hide all lines but the matches, their neighbours and their replacements. */
-function shorten(body, lines, matching) {
-  const around = (line) => [line.previousSibling, line, line.nextSibling, replacement(line)];
-  const kept = new Set(matching.flatMap(around));
-  if (lines.length <= kept.size + 4) return;
-  for (const line of lines) {
-    line.hidden = !kept.has(line);
-    line.classList.toggle("resumes", !line.hidden && Boolean(line.previousSibling?.hidden));
-  }
-  const showAll = (event) => {
-    for (const line of lines) {
-      line.hidden = false;
-      line.classList.remove("resumes");
-    }
-    event.target.remove();
-  };
-  body.append(button(`Show all ${counted(lines.length, "line")}`, showAll));
-}
-
-async function fill(details, view) {
-  const body = element("div", { innerHTML: await piece("bodies", Number(details.dataset.slot)) });
-  details.append(body);
-  for (const prose of body.querySelectorAll(".prose")) mark(prose, view.pattern);
-  const lines = [...body.querySelectorAll("tr")];
-  const found = lines.filter(
-    (line) => line.matches(".a, .r") && mark(line.lastChild, view.pattern),
-  );
-  const sides = { added: ["a"], removed: ["r"] }[view.state.symbol && view.state.side] ?? [
-    "a",
-    "r",
-  ];
-  const matching = sides.flatMap((side) =>
-    found.filter((line) => line.className === side).slice(0, EXCERPT_MATCHES),
-  );
-  if (matching.length && !view.state.show) shorten(body, lines, matching);
-}
-
-function unfold(details, view) {
-  details.open = true;
-  details.filled ??= fill(details, view).catch((error) => {
-    details.append(element("p", { className: "notice error" }, error.message));
-  });
-  return details.filled;
-}
-
-async function rowElement(slot, view) {
-  const label = element("summary", {
-    className: "file-head",
-    innerHTML: await piece("labels", slot),
-  });
-  const details = element("details", { className: "file" }, label);
-  details.dataset.slot = slot;
-  details.ontoggle = () => details.open && unfold(details, view);
-  return details;
-}
-
-/** Some rows, and a button that is replaced by more of them. */
-async function rowElements(slots, count, noun, view) {
-  const rows = await Promise.all(slots.slice(0, count).map((slot) => rowElement(slot, view)));
-  const rest = slots.slice(count);
-  const showMore = ({ target }) =>
-    rowElements(rest, MORE_ROWS, noun, view).then((more) => target.replaceWith(...more), complain);
-  return rest.length ? [...rows, button(counted(rest.length, `more ${noun}`), showMore)] : rows;
-}
-
-async function resultElement(site, result, slots, view) {
-  const own = site.starts[result];
-  const article = element("article", {
-    className: "result",
-    innerHTML: await piece("labels", own),
-  });
-  const link = article.querySelector("h2 a");
-  link.href = hashOf({ ...view.state, show: link.dataset.id });
-  const noun = site.categories[result] === CATEGORIES.talk ? "mail" : "file";
-  if (view.state.show) {
-    article.insertAdjacentHTML("beforeend", await piece("bodies", own));
-    article.append(...(await rowElements(slots, MORE_ROWS, noun, view)));
-  } else {
-    const isAll = slots.length === site.counts[result];
-    article.append(
-      ...(await rowElements(slots, LISTED_ROWS, isAll ? noun : `matching ${noun}`, view)),
-    );
-  }
-  return article;
-}
-
-function pager(state, page, pages) {
-  const link = (text, to) =>
-    element("a", { className: "button", href: hashOf({ ...state, page: to }) }, text);
-  const parts = [page > 1 && link("Previous", page - 1), `Page ${page} of ${pages}`];
-  parts.push(page < pages && link("Next", page + 1));
+function pager(state, page, hasMore) {
+  const to = (text, page) => link(text, hashOf("search", { ...state, page }), "button");
+  const parts = [page > 1 && to("Previous", page - 1), `Page ${page}`, hasMore && to("Next", page + 1)];
   return element("nav", { className: "pager", ariaLabel: "Pages" }, ...parts.filter(Boolean));
 }
 
-// A view gives its status line, its elements, and the rows worth opening unasked.
+function historyHash({ kind, name }) {
+  return hashOf("history", { [kind]: name });
+}
 
-async function searchView(site, view) {
-  const { results, matchingRows } = await find(view.state);
-  const pages = Math.ceil(results.length / PAGE_SIZE);
-  const page = Math.max(1, Math.min(pages, parseInt(view.state.page, 10) || 1));
-  const shown = results.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
-  const articles = await Promise.all(
-    shown.map((r) => resultElement(site, r, matchingRows(r), view)),
-  );
-  // A row is opened if the words are in the row itself, and not only in its commit's message.
-  const isNarrowed = (r) =>
-    view.state.symbol || (view.state.words && matchingRows(r).length < site.counts[r]);
-  const telling = articles.filter((_, place) => isNarrowed(shown[place]));
+/** An answer's card, or else the names to choose from, or else word that there is none. */
+function answerElements({ name, answer, note, choices }) {
+  if (answer) {
+    const card = element("div", { innerHTML: answer.card });
+    const whole = card.querySelector(".standing > a");
+    if (whole) whole.href = historyHash({ kind: answer.kind, name: answer.asked });
+    return note ? [notice(note), card] : [card];
+  }
+  if (!choices.length) {
+    const advice = "It answers public names and those most used; the full app can tell about any.";
+    return [notice(`This copy holds no answer about ${name}. ${advice}`)];
+  }
+  const item = (each) => element("li", {}, link(each.name, historyHash(each), "mono"));
+  const items = choices.slice(0, MAX_CHOICES).map(item);
+  if (choices.length > MAX_CHOICES) items.push(`and ${choices.length - MAX_CHOICES} more`);
+  const list = element("ul", { className: "choices" }, ...items);
+  return [element("section", { className: "answer" }, `${name} may mean`, list)];
+}
+
+function pastedElement({ line }) {
+  const label = element("span", { className: "soft" }, "About this error");
+  const instead = link("Search for its text instead", hashOf("search", { q: quote(line) }));
+  return element("p", { className: "pasted" }, label, element("code", {}, line), instead);
+}
+
+// A view gives its title and status line, its elements, and the rows worth opening unasked.
+
+async function searchView(view) {
+  const { search, text } = Object.assign(view, await searchOf(view.state));
+  const { pasted } = search.query;
+  const found = await answerTo(search.query);
+  const above = [...(pasted ? [pastedElement(pasted)] : []), ...(found ? answerElements(found) : [])];
+  // Checking text can take a while, and the answer need not wait for it.
+  if (view === latestView) answerBox.replaceChildren(...above);
+  const asked = Math.max(1, parseInt(view.state.page, 10) || 1);
+  const isDone = await search.confirm(asked * PAGE_SIZE + 1);
+  const page = Math.max(1, Math.min(asked, Math.ceil(search.results.length / PAGE_SIZE)));
+  const shown = search.results.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+  const listed = await Promise.all(shown.map((result) => listedResult(result, view)));
+  const notes = search.notes.map((note) => notice(note));
+  if (search.unchecked.size) {
+    const files = counted(search.unchecked.size, "generated or very long file");
+    notes.push(notice(`Only the shown text of ${files} could be checked. The full app reads it all.`));
+  }
+  if (!isDone) notes.push(notice("There is more text to check. ", button("Keep looking", showState)));
+  const hasMore = search.results.length > page * PAGE_SIZE;
+  const pages = page > 1 || hasMore ? [pager(view.state, page, hasMore)] : [];
+  const count = search.total || !search.isSettled ? counted(search.total, "result") : "No results";
   return {
-    status: results.length
-      ? counted(results.length, "result")
-      : "Nothing matches all of these fields.",
-    elements: pages > 1 ? [...articles, pager(view.state, page, pages)] : articles,
-    unasked: telling.map((article) => article.querySelector(".file")).filter(Boolean),
+    title: text || "Everything",
+    status: search.isSettled ? count : `At least ${count}`,
+    above,
+    elements: [...notes, ...listed.map(([article]) => article), ...pages],
+    unasked: listed.flatMap(([, row]) => row ?? []),
   };
 }
 
-async function wholeView(site, view) {
-  const slots = await slotsOf("id", site.fold(view.state.show));
-  if (!slots.length) throw new Problem(`This copy has no commit or thread ${view.state.show}.`);
-  const results = slots.map((slot) => placeOf(site.starts, slot));
-  const articles = await Promise.all(
-    results.map((r) => resultElement(site, r, rowsOf(site, r), view)),
-  );
+/** A commit or thread. The file that a link names, and those that a search matched, come first. */
+async function resultView(view) {
+  const { state } = Object.assign(view, { isWhole: true });
+  const [, repo, id] = state.id ? [, , state.id] : /^(?:(.*)@)?(.*)$/s.exec(view.name);
+  const inRepo = repo && (await slotsOf("repo", fold(repo)));
+  const slots = (await slotsOf("id", fold(id))).filter((slot) => !repo || inRepo.includes(slot));
+  if (!slots.length) throw new Problem(`This copy has no commit or thread ${id}.`);
+  const result = resultOf(slots[0]);
+  const rows = rowsOf(result);
+  if (state.q) Object.assign(view, await searchOf(state));
+  const matching = state.q ? await view.search.matching(rows, PAGE_SIZE) : [];
+  const first = state.file in rows ? [rows[state.file]] : matching;
+  const article = await wholeResult(result, first, view);
+  const files = [...article.querySelectorAll(".file")];
+  const isFirst = (file) => !first.length || first.includes(Number(file.dataset.slot));
   return {
-    status: element("a", { href: hashOf({ ...view.state, show: "" }) }, "Back to the results"),
-    elements: articles,
-    unasked: [...articles[0].querySelectorAll(".file")].slice(0, PAGE_SIZE),
+    title: article.querySelector("h2").textContent,
+    status: state.q ? link("Back to the results", hashOf("search", { q: state.q })) : "",
+    elements: [article],
+    unasked: files.filter(isFirst).slice(0, PAGE_SIZE),
   };
 }
 
+async function historyView({ state }) {
+  const kind = ["symbol", "string", "text", "path", "pr"].find((each) => state[each]) ?? "";
+  const name = state[kind || "name"] ?? "";
+  const [, string] = /^"(.+)"$/.exec(name) ?? [];
+  const found = keptTo(state.repo, await lookAround(string ?? name, string ? "string" : kind));
+  const above = answerElements({ ...found, name });
+  for (const brief of above.at(-1).querySelectorAll(".timeline, .standing > a")) brief.remove();
+  const q = spelled(termOf(["path", "pr"].includes(kind) ? kind : "symbol", string ?? name));
+  const title = `History of ${kind === "pr" ? name.replace(/^#?/, "#") : name}`;
+  const changes = element("p", {}, link("Search its changes", hashOf("search", { q })));
+  const more = element("div", { className: "history", innerHTML: found.answer?.more ?? "" });
+  return { title, above: [element("h2", { className: "title" }, title), changes, ...above, more] };
+}
+
+/** The list of releases, or what the one in `to` changed. */
+async function releasesView({ state: { repo, to } }) {
+  if (!document.querySelector(".top nav")) throw new Problem("This copy holds no releases.");
+  const { html, pages } = await load("changes/index");
+  const number = pages[`${repo} ${to}`];
+  if (to && number === undefined) throw new Problem(`What ${to} changed needs the full app.`);
+  const innerHTML = to ? await load(`changes/${number}`) : html;
+  const title = to ? `Changes in ${repo} ${to}` : "Releases";
+  return { title, above: [element("div", { className: "narrow", innerHTML })] };
+}
+
+const VIEWS = {
+  search: searchView,
+  commit: resultView,
+  thread: resultView,
+  history: historyView,
+  releases: releasesView,
+  changes: releasesView,
+};
+
+/** The first row is always opened. */
 async function openWithinBudget(rows, view) {
   for (const details of rows) {
     const { name, size } = await locate("bodies", Number(details.dataset.slot));
     if (view !== latestView) return;
-    if (loads.has(name) || loadedBytes + size <= view.byteLimit) await unfold(details, view);
+    const isAffordable = loads.has(name) || loadedBytes + size <= view.byteLimit;
+    if (isAffordable || details === rows[0]) await unfold(details, view);
   }
+}
+
+/** Bring the line that a link names, such as R12, into view. */
+function showLine(details, name) {
+  const isNamed = (line) => line.cells[Number(name[0] === "R")].textContent === name.slice(1);
+  const line = [...details.querySelectorAll("tr:not(.h)")].find(isNamed);
+  line?.classList.add("linked");
+  line?.scrollIntoView();
 }
 
 function complain(error) {
-  statusLine.className = "notice error";
+  const isCalm = error instanceof Problem && !(error instanceof Damage);
+  statusLine.className = isCalm ? "notice" : "notice error";
   statusLine.textContent = error.message;
-  form.elements[error.field]?.setAttribute("aria-invalid", "true");
   if (!(error instanceof Problem)) throw error;
 }
 
+function showView({ title, status = "", above = [], elements = [] }) {
+  document.title = `${title} · Patchtrail, offline`;
+  marks.clear();
+  statusLine.className = "";
+  statusLine.replaceChildren(status);
+  answerBox.replaceChildren(...above);
+  output.replaceChildren(...elements);
+  window.scrollTo(0, 0);
+}
+
 async function showState() {
-  const given = [...new URLSearchParams(location.hash.slice(1))];
-  const state = Object.fromEntries(given.map(([name, value]) => [name, value.trim()]));
-  const view = { state, pattern: soughtPattern(state), byteLimit: loadedBytes + VIEW_BYTES };
-  latestView = view;
-  for (const input of inputs) {
-    input.value = state[input.name] ?? "";
-    input.removeAttribute("aria-invalid");
-  }
+  const [path, state] = readHash();
+  const [page, name = ""] = path.split("/");
+  const view = (latestView = { state, byteLimit: loadedBytes + VIEW_BYTES });
+  for (const input of inputs) input.value = (page === "search" && state[input.name]) || "";
   output.ariaBusy = "true";
   try {
-    const shown = await (state.show ? wholeView : searchView)(await openSite(), view);
+    await openSite();
+    if (!Object.hasOwn(VIEWS, page)) throw new Problem("That page needs the full app.");
+    view.name = new URLSearchParams(`name=${name}`).get("name");
+    const shown = await VIEWS[page](view);
     if (view !== latestView) return;
-    marks.clear();
-    statusLine.className = "";
-    statusLine.replaceChildren(shown.status);
-    output.replaceChildren(...shown.elements);
-    for (const text of output.querySelectorAll("h2, .prose")) mark(text, view.pattern);
-    window.scrollTo(0, 0);
-    await openWithinBudget(shown.unasked, view);
+    showView(shown);
+    for (const text of output.querySelectorAll("h2, .prose")) mark(text, sought(view, "message"));
+    await openWithinBudget(shown.unasked ?? [], view);
+    if (state.line && shown.unasked?.length) showLine(shown.unasked[0], state.line);
   } catch (error) {
     if (view !== latestView) return;
-    output.replaceChildren();
+    showView({ title: state.q || "Not found" });
     complain(error);
   } finally {
     if (view === latestView) output.ariaBusy = "false";
   }
 }
 
+function submit(changes) {
+  const before = location.href;
+  const state = Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()]));
+  location.hash = hashOf("search", { ...state, ...changes });
+  if (location.href === before) showState();
+}
+
 form.onsubmit = (event) => {
   event.preventDefault();
-  const before = location.href;
-  location.hash = hashOf(
-    Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()])),
-  );
-  if (location.href === before) showState();
+  submit();
+};
+// A box of one line would lose the line ends, so a log is searched for as it is pasted.
+form.elements.q.onpaste = (event) => {
+  const text = event.clipboardData.getData("text");
+  if (!site || text.length > site.maxLog) return;
+  if ((!text.trim().includes("\n") && text.length <= site.context) || shortened(text) === text) return;
+  event.preventDefault();
+  submit({ q: shortened(text) });
 };
 // Following this link would replace the search in the hash.
 document.querySelector(".skip").onclick = (event) => {

@@ -1,0 +1,121 @@
+"""The site's answers and releases, on the demo's project."""
+
+from random import Random
+
+import pytest
+
+from indexer.answers import Historian, changes
+from indexer.code.codebase import codebases
+from indexer.code.resolve import names_of
+from indexer.upgrade.public import public_names
+from tests.browser import browser  # noqa: F401
+from tests.export.checks import random_query, server_card, server_rows, site_card, site_rows
+from tests.export.test_site import page, settled, visit  # noqa: F401
+from tests.loom import checked_out, compiler_errors, needs_compiler
+from tests.search.test_pasted import CPP, PYTHON, traceback_of
+from webapp.site.build import export_site
+
+
+@pytest.fixture(scope="module")
+def site(sample, tmp_path_factory):
+    out = tmp_path_factory.mktemp("site") / "demo"
+    export_site(sample, out)
+    return out
+
+
+@pytest.fixture(scope="module")
+def loom(sample, tmp_path_factory):
+    return checked_out(sample, "v0.4.0", tmp_path_factory.mktemp("loom"))
+
+
+def test_public_names_give_the_apps_answer_and_results(sample, site, page):  # noqa: F811
+    codebase = codebases(sample.folder)["loom"]
+    trees = [codebase.head, *map(codebase.tree, codebase.tips.releases.values())]
+    found = [public_names(tree) for tree in trees]
+    names = {name.text for each in found for name in each if name.leaf != "__init__"}
+    usual = {symbol.key: next(names_of(symbol)).text for each in found for symbol in each.values()}
+    queries = [
+        *sorted(names.intersection(usual.values())),
+        "#12",
+        "pr:21",
+        "path:python/loom/contrib",
+    ]
+    queries += ["ICHECK", "target_host", "Tensor", "build", "nd.array", "`loom.nd.array`"]
+    visit(page, site)
+    queries.remove("loom::Integer::Integer")  # it went with its class, which answers for it
+    assert site_card(page, "loom::Integer::Integer") == server_card(sample, "loom::Integer")
+    assert {q: site_card(page, q) for q in queries} == {q: server_card(sample, q) for q in queries}
+    for query in (f"symbol:{name}" for name in sorted(names)[::3]):
+        assert site_rows(page, query) == server_rows(sample, query), query
+
+
+def test_random_searches_give_the_apps_results(sample, site, page):  # noqa: F811
+    visit(page, site)
+    random = Random(1)
+    for query in (random_query(sample, random) for _ in range(50)):
+        assert site_rows(page, query) == server_rows(sample, query), query
+
+
+def assert_same(sample, page, log):  # noqa: F811
+    assert site_card(page, log) == server_card(sample, log) != "", log
+    assert site_rows(page, log) == server_rows(sample, log), log
+
+
+def test_real_tracebacks_give_the_apps_answer(sample, site, loom, page):  # noqa: F811
+    visit(page, site)
+    for program, *_ in PYTHON:
+        assert_same(sample, page, traceback_of(loom, program))
+
+
+@needs_compiler
+def test_real_compiler_logs_give_the_apps_answer(sample, site, loom, page):  # noqa: F811
+    visit(page, site)
+    for program, *_ in CPP:
+        (loom / "old.cc").write_text(f"#include <loom/loom.h>\n{program}\n")
+        assert_same(sample, page, compiler_errors(loom, "-std=c++17", loom / "old.cc"))
+
+
+def test_from_a_pasted_log_to_the_history_and_its_commit(sample, site, loom, page):  # noqa: F811
+    paste = """(box, text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text", text);
+      box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
+    }"""
+    visit(page, site)
+    page.locator("#q").evaluate(paste, traceback_of(loom, "loom.nd.array([1])"))
+    page.wait_for_selector(".advice >> text=loom.runtime.tensor")
+    assert "old.py" not in page.url
+    page.click("text=Whole history")
+    page.wait_for_selector("#timeline")
+    assert page.title().startswith("History of loom.nd.array")
+    events = Historian(sample).history("loom.nd.array").events
+    assert page.locator("#timeline .subject").all_inner_texts() == [e.subject for e in events]
+    page.locator("#timeline a.line").last.click()
+    page.wait_for_selector("tr.linked")
+
+
+def test_a_name_without_an_answer_is_told_so_calmly(site, page):  # noqa: F811
+    visit(page, site, q="no_such_name")
+    assert "holds no answer about no_such_name" in page.inner_text("#answer")
+    visit(page, site, q="loom.contrib.nothing")
+    assert "but one about its scope" in page.inner_text("#answer")
+    assert "loom.tools" in page.inner_text(".advice")
+    assert page.locator(".error").count() == 0
+
+
+def test_a_release_lists_its_changes(sample, site, page):  # noqa: F811
+    visit(page, site)
+    page.click("text=Releases")
+    page.click(".releases >> text=v0.4.0")
+    page.wait_for_selector("text=v0.3.0 → v0.4.0")
+    names = [change.name for change in changes(sample, "v0.3.0", "v0.4.0").changes]
+    assert names and all(name in page.text_content("#answer") for name in names)
+
+
+@pytest.mark.parametrize(
+    "address", ["search?q=loom.nd.array", "history?symbol=loom.nd.array", "releases"]
+)
+def test_large_text_on_a_phone_does_not_scroll_sideways(site, page, address):  # noqa: F811
+    page.set_viewport_size({"width": 180, "height": 400})  # 360 pixels at 200%
+    visit(page, site, address)
+    assert page.evaluate("document.documentElement.scrollWidth") == 180

@@ -1,0 +1,89 @@
+"""Write answers as the app's templates show them, and the terms that find them."""
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec import Struct
+
+from indexer.code.symbols import split
+from indexer.errors import QueryError
+from indexer.history.history import Historian, brief, settles_word
+from indexer.history.views import History
+from indexer.index.snapshot import Snapshot
+from indexer.limits import MAX_HISTORY_CHANGES
+from webapp.site.page import macros, templates
+from webapp.site.questions import Question
+from webapp.site.shards import Extent, Series, Shards
+from webapp.site.terms import TermRows, write_field
+
+ANSWER_SHARD = 600_000
+
+
+class Answer(Struct, rename="camel"):
+    kind: str  # with `asked`, the question
+    asked: str
+    name: str
+    repo: str | None
+    is_known: bool
+    is_gone: bool
+    is_verified: bool
+    settles_word: bool  # it is shown for its last part as a plain word
+    card: str  # empty where the app shows none
+    more: str  # what the history's page has besides
+
+
+def write_answers(
+    snapshot: Snapshot, shards: Shards, start: int, questions: list[Question]
+) -> list[Extent]:
+    """Write the answers to consecutive questions, the first of which has the number `start`."""
+    historian = Historian(snapshot)
+    series = Series(shards, "answers", ANSWER_SHARD, start)
+    for question in questions:
+        try:
+            found = _history(historian, question)
+        except QueryError:  # such as `operator==`, which the app refuses too
+            series.add(None)
+        else:
+            series.add(_answer(snapshot, question, found))
+    return series.close()
+
+
+def _history(historian: Historian, question: Question) -> History:
+    match question:
+        case "text", name:
+            return historian.spelling(name, "symbol", MAX_HISTORY_CHANGES)
+        case "string", name:
+            return historian.named(f'"{name}"', "symbol", MAX_HISTORY_CHANGES)
+        case "symbol" | "path" | "pr" as kind, name:
+            return historian.named(name, kind, MAX_HISTORY_CHANGES)
+    raise AssertionError(question)
+
+
+def _answer(snapshot: Snapshot, question: Question, found: History) -> Answer:
+    short = brief(found)
+    return Answer(
+        *question,
+        name=found.name,
+        repo=found.repo,
+        is_known=found.state != "unknown",
+        is_gone=found.state in ("renamed", "removed"),
+        is_verified=found.verified,
+        settles_word=settles_word(snapshot, split(question.name)[-1], found),
+        card=templates().get_template("answer.html").render(answer=short) if short else "",
+        more=str(macros("timeline.html")["more"](found, short is None)),
+    )
+
+
+def write_names(shards: Shards, asked: list[Question], by: dict[Question, Question]) -> None:
+    """Write the field `names`: each question, with the place in `asked` of the one that answers it.
+
+    A term has the name backwards, so that the names with one ending are a range.
+    """
+    numbers = {question: number for number, question in enumerate(asked)}
+
+    def entries() -> Iterator[TermRows]:
+        for (kind, name), usual in by.items():
+            yield f"{kind} {name[::-1]}", numbers[usual].to_bytes(4, sys.byteorder)
+
+    write_field(shards, "names", sorted(entries()), np.arange(len(asked)))

@@ -1,0 +1,124 @@
+// Choose among the exported answers as indexer/history/history.py chooses what to answer.
+"use strict";
+
+const backwards = (text) => [...text].reverse().join("");
+const isAlphabetic = (word) => /^\p{L}+$/u.test(word);
+const isCode = (word) => !isAlphabetic(word) || word.slice(1) !== word.slice(1).toLowerCase();
+const kindOf = ({ subject }) => ({ header: "", path: "path", pr: "pr" })[subject] ?? "symbol";
+
+/** The name in `name`, `name()` or `class Name`. */
+function symbolIn(text) {
+  const declared = String.raw`(?:(?:class|struct|enum|def|fn|namespace|#\s*define)\s+)?`;
+  const name = String.raw`(?:::|@)?([\p{L}_]\w*(?:(?:\.|::)\w+)*)(?:\(\))?`;
+  return unicode(`^${declared}${name}$`).exec(text)?.[1];
+}
+
+/** The name that some terms are about and its kind, which is empty if the name must tell. */
+function subjectOf(terms) {
+  const values = (...qualifiers) =>
+    terms.filter((term) => qualifiers.includes(term.qualifier)).map((term) => term.value);
+  const [bare, named] = [values(undefined), values("symbol", "added", "removed", "def")];
+  const pasted = readError(bare.join(" ")) ?? firstMatch(site.snippets, bare.join(" "));
+  if (pasted && !named.length) {
+    return pasted.subject === "hash" ? null : [pasted.names[0], kindOf(pasted)];
+  }
+  const path = unicode(String.raw`^(?:\w|[.-])+(?:/(?:\w|[.-])+)+/?$`);
+  const numbers = [...values("pr"), ...bare.filter((word) => /^#\d{1,9}$/.test(word))];
+  const paths = [...values("path"), ...bare.filter((word) => path.test(word))];
+  const words = bare.filter((word) => !numbers.includes(word) && !paths.includes(word));
+  const isId = (word) => isCommitId(word) && !isAlphabetic(word);
+  let names = words.filter((w) => symbolIn(w) && !isId(w) && (isCode(w) || words.length === 1));
+  if (!(names.length && isCode(names[0])) && named.length + numbers.length + paths.length) names = [];
+  const symbol = named.length + names.length === 1 && symbolIn(named[0] ?? names[0]);
+  if (symbol) return [symbol, named.length ? "symbol" : ""];
+  if (numbers.length === 1 && /^#?\d{1,9}$/.test(numbers[0])) return [numbers[0], "pr"];
+  const isPlain = paths.length === 1 && !/[*?[]/.test(paths[0]) && namesIn(paths[0]).length;
+  if (!isPlain || values(...site.dateQualifiers).length) return null;
+  return [paths[0], values("path").length ? "path" : ""];
+}
+
+/** The held names of some kinds that are `name`, or that end in a joint and `name`. */
+async function heldNames(kinds, name, joints) {
+  const found = [];
+  for (const kind of kinds) {
+    for (const joint of joints) {
+      const entries = await entriesOf("names", `${kind} ${backwards(joint + name)}`, joint && anyTerm);
+      for (const [term, [number]] of entries) {
+        found.push({ kind, name: backwards(term.slice(kind.length + 1)), number });
+      }
+    }
+  }
+  return found;
+}
+
+/** What is held on a name: its `answer`, with a `note` unless that is the app's answer to just
+ *  this name, or else the `choices` that it may mean. */
+async function lookUp(name, kind) {
+  const isPath = kind === "path" || (!kind && name.includes("/"));
+  if (kind === "pr") name = `#${Number(name.replace("#", ""))}`;
+  if (isPath) name = cleanPath(name).replace(/^\//, "");
+  const kinds = { symbol: ["symbol", "string"], "": ["symbol", "string", "path"] }[kind] ?? [kind];
+  const meant = kind || isPath || name.includes(".") ? kinds : kinds.slice(0, -1);
+  for (const whole of isPath ? [name] : wholeNames(name)) {
+    const [own] = await heldNames(meant, whole, [""]);
+    const answer = own && (await piece("answers", own.number));
+    if (!answer) continue;
+    const isOwn = answer.asked === whole;
+    return { answer, note: isOwn ? "" : `This copy answers ${name} under its other name, ${answer.asked}.` };
+  }
+  const ending = kind === "text" ? [] : await heldNames(meant, name, [".", "::", "/"]);
+  const fitting = ending.filter((each) => each.kind !== "path" || each.name.endsWith(`/${name}`));
+  const shortestLast = fitting.sort((a, b) => b.name.length - a.name.length);
+  const choices = [...new Map(shortestLast.map((each) => [each.number, each])).values()].reverse();
+  const answer = choices.length === 1 && (await piece("answers", choices[0].number));
+  if (!answer) return { choices };
+  return { answer, note: `Of the names that this copy answers, only ${choices[0].name} ends so.` };
+}
+
+/** `lookUp`, or else what became of the class, module or directory that a name has gone with. */
+async function lookAround(name, kind) {
+  const found = await lookUp(name, kind);
+  if (found.answer || found.choices.length) return found;
+  const joints = [...name.matchAll(name.includes("/") ? /(?<=\w)\/(?=.)/g : /\.|::/g)];
+  for (const { index } of joints.reverse()) {
+    const { answer } = await lookUp(name.slice(0, index), kind);
+    if (!answer) continue;
+    if (!answer.isGone) break;
+    return { answer, note: `This copy holds no answer about ${name} itself, but one about its scope.` };
+  }
+  return found;
+}
+
+/** The first known name that an error may mean, or else its first. */
+async function lookUpError(pasted) {
+  const { subject, names, source } = pasted;
+  // A keyword or a top-level module is not some method that has the same name.
+  const isText = (name) => ["keyword", "python"].includes(subject) && /^\w+$/.test(name);
+  const kind = (name) => (isText(name) ? "text" : subject === "string" ? subject : kindOf(pasted));
+  for (const name of names) {
+    const found = await lookUp(name, kind(name));
+    if (found.answer?.isKnown) return found;
+  }
+  const spelled = subject === "python" && source && (await lookUp(source, "symbol"));
+  const top = (name) => name.split(".")[0];
+  if (spelled.answer?.isVerified && top(spelled.answer.name) === top(names[0])) return spelled;
+  return lookAround(names[0], kind(names[0]));
+}
+
+/** An answer is about one repository, so it is of no use to one who asks about another. */
+const keptTo = (repo, found) =>
+  repo && found.answer?.repo && fold(found.answer.repo) !== fold(repo) ? { choices: [] } : found;
+
+/** What to show above a query's results, with the `name` that it is about. Null for nothing. */
+async function answerTo({ root, pasted }) {
+  const terms = termsOf(root);
+  const [name, kind] = subjectOf(terms) ?? [];
+  if (!name) return null;
+  const repos = terms.filter((term) => term.qualifier === "repo");
+  const held = await (pasted ? lookUpError(pasted) : lookAround(name, kind));
+  const found = keptTo(repos.length === 1 && repos[0].value, held);
+  // `build` or `fix` alone asks for text. `asnumpy` has gone, and `Tensor` is defined.
+  const isWord = !kind && !isCode(name) && terms.some((t) => t.value === name && !t.quoted);
+  const isTelling = found.answer?.settlesWord ?? (name !== fold(name) && found.choices.length);
+  return (isWord && !isTelling) || found.answer?.card === "" ? null : { ...found, name };
+}
