@@ -185,9 +185,9 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     is_bare = kind is None and Term(None, name) in query.terms()
     is_word = is_bare and not _is_code(name)
     is_acronym = is_bare and name.isalpha() and name.isupper() and len(query.terms()) > 1
-    if is_word and (package := _lost_package(snapshot, name)):
+    if is_word and (package := lost_package(snapshot, name)):
         subject, is_word = (package, "symbol"), False
-    if (is_acronym or (is_word and name.islower())) and _is_prose(snapshot, name):
+    if (is_acronym or (is_word and name.islower())) and is_prose(snapshot, name):
         return None
     historian = Historian(snapshot, repo=_repo_of(snapshot, query))
     found = historian.about(query.pasted, 1) if query.pasted else historian.named(*subject, limit=1)
@@ -197,7 +197,7 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
 def settles_word(snapshot: Snapshot, word: str, found: History) -> bool:
     """Return whether a history is worth showing for a plain word, which may be meant as text."""
     if word.islower():
-        return found.has_ended and not _is_prose(snapshot, word)
+        return found.has_ended and not is_prose(snapshot, word)
     return found.has_ended or found.definition is not None
 
 
@@ -211,7 +211,7 @@ def brief(found: History) -> History | None:
     return replace(found, events=events, omitted=omitted) if events or found.discussion else None
 
 
-def _lost_package(snapshot: Snapshot, word: str) -> str | None:
+def lost_package(snapshot: Snapshot, word: str) -> str | None:
     """The whole name of a main part of a Python project, if no package is called so any more."""
     if not snapshot.postings.rows("path", f"{word}/__init__.py"):
         return None
@@ -228,7 +228,7 @@ def _lost_package(snapshot: Snapshot, word: str) -> str | None:
     return lost[0] if lost else None
 
 
-def _is_prose(snapshot: Snapshot, word: str) -> bool:
+def is_prose(snapshot: Snapshot, word: str) -> bool:
     rows = snapshot.postings.rows
     in_messages = len(rows("prose", fold(word)) & snapshot.messages)
     return in_messages * DIFFS_PER_MESSAGE > len(rows("removed", fold(word)))

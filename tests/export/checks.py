@@ -24,7 +24,8 @@ ALL_RESULTS = """async (text) => {
     const found = [];
     for (const result of search.results) {
       const own = site.starts[result];
-      const name = /href="#(?:commit.(?:[^@"]*@)?|thread.id=)([^"]*)"/.exec(await piece("labels", own));
+      const label = await piece("labels", own);
+      const name = /href="#(?:commit.(?:[^@"]*@)?|thread.id=)([^"]*)"/.exec(label);
       const rows = await search.matching(rowsOf(result));
       found.push([decodeURIComponent(name[1]), rows.map((slot) => slot - own - 1)]);
     }
@@ -103,7 +104,8 @@ def site_rows(page, query):
 def server_card(snapshot, query):
     """The text of the answer above the app's results."""
     found = answers.answer(snapshot, parse_query(query))
-    return _text(templates().get_template("answer.html").render(answer=found)) if found else ""
+    card = templates().get_template("answer.html")
+    return _text(card.render(answer=found, searched="")) if found else ""
 
 
 def site_card(page, query):

@@ -40,7 +40,15 @@ def test_public_names_give_the_apps_answer_and_results(sample, site, page):  # n
         "pr:21",
         "path:python/loom/contrib",
     ]
-    queries += ["ICHECK", "target_host", "Tensor", "build", "nd.array", "`loom.nd.array`"]
+    queries += [
+        "ICHECK",
+        "target_host",
+        "Tensor",
+        "build",
+        "contrib",
+        "nd.array",
+        "`loom.nd.array`",
+    ]
     visit(page, site)
     queries.remove("loom::Integer::Integer")  # it went with its class, which answers for it
     assert site_card(page, "loom::Integer::Integer") == server_card(sample, "loom::Integer")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from indexer.code.symbols import split
 from indexer.errors import QueryError
-from indexer.history.history import Historian, brief, settles_word
+from indexer.history.history import Historian, brief, is_prose, settles_word
 from indexer.history.views import History
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES
@@ -29,6 +29,7 @@ class Answer(Struct, rename="camel"):
     is_gone: bool
     is_verified: bool
     settles_word: bool  # it is shown for its last part as a plain word
+    is_prose: bool  # messages use the name as a word
     card: str  # empty where the app shows none
     more: str  # what the history's page has besides
 
@@ -70,7 +71,10 @@ def _answer(snapshot: Snapshot, question: Question, found: History) -> Answer:
         is_gone=found.state in ("renamed", "removed"),
         is_verified=found.verified,
         settles_word=settles_word(snapshot, split(question.name)[-1], found),
-        card=templates().get_template("answer.html").render(answer=short) if short else "",
+        is_prose=question.name.isalpha() and is_prose(snapshot, question.name),
+        card=templates().get_template("answer.html").render(answer=short, searched="")
+        if short
+        else "",
         more=str(macros("timeline.html")["more"](found, short is None)),
     )
 

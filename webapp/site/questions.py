@@ -13,6 +13,7 @@ from indexer.code.lineage import parts_of
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve.names import Namespace
 from indexer.code.symbols import Key, is_outlined
+from indexer.history.history import lost_package
 from indexer.index.rows import Category, FileRow
 from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
@@ -33,7 +34,8 @@ MOST_FILES = 300
 
 class Question(NamedTuple):
     # A `string` is a registered function. `text` is meant as no definition, as a keyword is.
-    kind: Literal["symbol", "string", "text", "path", "pr"]
+    # A `word` is plain text that stands for a package which has gone.
+    kind: Literal["symbol", "string", "text", "word", "path", "pr"]
     name: str
 
 
@@ -86,6 +88,8 @@ class Questions:
             self._ask([usual])
             self.answered_by.update({o: usual for o in others if self.answered_by.get(o) != o})
             self._leaves.add(key.leaf)
+            if not key.name and lost_package(self._snapshot, key.leaf) == usual.name:
+                self.answered_by[Question("word", key.leaf)] = usual
             if key.kind is SymbolKind.ALIAS:
                 self._aliases.add(usual.name)
             elif key.name:

@@ -114,11 +114,16 @@ async function answerTo({ root, pasted }) {
   const terms = termsOf(root);
   const [name, kind] = subjectOf(terms) ?? [];
   if (!name) return null;
+  // `build` or `fix` alone asks for text. `asnumpy` has gone, and `Tensor` is defined.
+  const isBare = !kind && terms.some((term) => term.value === name && !term.quoted);
+  const isWord = isBare && !isCode(name);
+  const lost = isWord && (await lookUp(name, "word"));
+  if (lost.answer) return { answer: lost.answer, name };
   const repos = terms.filter((term) => term.qualifier === "repo");
   const held = await (pasted ? lookUpError(pasted) : lookAround(name, kind));
-  const found = keptTo(repos.length === 1 && repos[0].value, held);
-  // `build` or `fix` alone asks for text. `asnumpy` has gone, and `Tensor` is defined.
-  const isWord = !kind && !isCode(name) && terms.some((t) => t.value === name && !t.quoted);
-  const isTelling = found.answer?.settlesWord ?? (name !== fold(name) && found.choices.length);
-  return (isWord && !isTelling) || found.answer?.card === "" ? null : { ...found, name };
+  const { answer, choices } = keptTo(repos.length === 1 && repos[0].value, held);
+  const isAcronym = isBare && /^\p{Lu}+$/u.test(name) && terms.length > 1;
+  if (isAcronym && (answer?.isProse ?? true)) return null;
+  if (isWord && !(answer?.settlesWord ?? (name !== fold(name) && choices.length))) return null;
+  return answer?.card === "" ? null : { name, answer, choices, note: held.note };
 }
