@@ -193,6 +193,18 @@ def test_a_file_that_does_not_parse_keeps_its_other_symbols(tree):
     assert find(tree, "kiln.broken.whole").definition.line == 1
 
 
+def test_a_name_is_not_proved_missing_while_a_hidden_submodule_may_make_it(tmp_path):
+    repo = Project(tmp_path / "kiln", "kiln")
+    files = {
+        "kiln/__init__.py": "from . import plain as lazy",
+        "kiln/plain.py": "",
+        "kiln/lazy.py": "def __getattr__(name): ...",
+    }
+    repo.commit("Begin", files)
+    head = outlined(DataFolder(tmp_path / "data"), repo).head
+    assert find(head, "kiln.lazy.any").reason is Reason.RUN_TIME
+
+
 def test_a_submodule_is_read_at_its_pinned_commit(tree):
     assert find(tree, "kiln.bound.register_object").tree.repo == "clay"
 

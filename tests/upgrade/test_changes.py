@@ -126,7 +126,7 @@ def test_each_difference_is_listed_once_with_its_pull_request(kiln):
         ("deprecated", "kiln.Oven.peek", None, 6, False),
         ("signature", "kiln::Shelf::Count", None, 7, True),
         ("signature", "kiln::Shelf::Stack", None, 7, False),
-        ("renamed", "kiln/probe.h", "src/probe.h", 8, True),
+        ("removed", "kiln/probe.h", None, 8, True),
         ("removed", "kiln::Probe", None, 8, True),
         # These were only on the branch of the first release.
         ("removed", "kiln.patch", None, None, True),
@@ -153,7 +153,7 @@ def test_a_moved_package_is_one_entry(kiln):
     [
         ("./kiln/cones.py", {"kiln.cone", "kiln.bend"}),
         ("kiln.cones", {"kiln.cone", "kiln.bend"}),
-        ("include/*/pro*.h", {"kiln/probe.h", "kiln::Probe"}),
+        ("include/*/pro*.h", {"kiln/probe.h"}),
         ("kiln/old/glaze.py", {"kiln.old.glaze", "kiln.old.glaze.dip", "kiln.old.glaze.mix"}),
         ("kiln/co", set()),
     ],

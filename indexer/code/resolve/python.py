@@ -154,12 +154,15 @@ def _descend(scope: Symbol, parts: Sequence[str], trail: Trail) -> Found:
     if module and isinstance(inside := _descend(module, rest, trail), Symbol):
         return inside
     found = _member(scope, first, trail)
-    if module and not (isinstance(found, Symbol) and found.kind is SymbolKind.MODULE):
-        other = _descend(found, rest, trail) if isinstance(found, Symbol) else found
-        return other if isinstance(other, Symbol) else inside
     if module and module.is_same(found):
         return inside
-    return _descend(found, rest, trail) if isinstance(found, Symbol) else found
+    other = _descend(found, rest, trail) if isinstance(found, Symbol) else found
+    if module is None or isinstance(other, Symbol):
+        return other
+    # Either may be meant, so a module that is bound over the submodule proves nothing alone.
+    is_module = isinstance(found, Symbol) and found.kind is SymbolKind.MODULE
+    is_lacking = isinstance(inside, Absent) and inside.reason is Reason.MISSING
+    return other if is_module and is_lacking else inside
 
 
 def _member(scope: Symbol, name: str, trail: Trail) -> Found:

@@ -169,8 +169,8 @@ class Judge:
             return None
         if fate.name.namespace in (Namespace.CPP, Namespace.INCLUDE):
             return "it may now come from another library" if self._was_vendored(old) else None
-        # A field may have lost only its annotation.
-        is_field = old.kind is SymbolKind.PROPERTY and not old.definition.decorators
+        # A field may have lost only its annotation or getter, and still be given at run time.
+        is_field = old.kind is SymbolKind.PROPERTY
         if is_field and isinstance(found, Absent) and found.reason is not Reason.MISSING:
             is_in_class = found.scope and found.scope.kind is not SymbolKind.MODULE
             return found.reason.value if is_in_class else None
