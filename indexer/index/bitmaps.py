@@ -14,7 +14,9 @@ def to_array(bitmap: AbstractBitMap) -> NDArray[np.uint32]:
 
 
 def to_bitmap(numbers: Numbers) -> BitMap:
-    return BitMap(array("I", numbers.astype(np.uint32, copy=False).tobytes()), optimize=False)
+    # A bitmap takes numbers in ascending order several times faster, sorting included.
+    ascending = np.sort(numbers.astype(np.uint32, copy=False))
+    return BitMap(array("I", ascending.tobytes()), optimize=False)
 
 
 def ranges(starts: Numbers, counts: Numbers) -> NDArray[np.int64]:

@@ -83,7 +83,7 @@ class KnownPaths:
         """The rows that have any of these paths."""
         if not len(path_numbers):
             return BitMap()
-        return to_bitmap(np.sort(self._rows[self._uses(np.unique(path_numbers))]))
+        return to_bitmap(self._rows[self._uses(np.unique(path_numbers))])
 
     def _uses(self, path_numbers: Numbers) -> Numbers:
         """The places in `_rows` at which some paths are used."""
@@ -109,7 +109,7 @@ class KnownPaths:
         ordinals = layout.ordinal_of.take(rows)
         # Threads come after every commit, so for them only the time tells.
         is_older = (ordinals > limits) & (layout.time[ordinals] <= layout.time[limits])
-        return to_bitmap(np.sort(rows[is_older]))
+        return to_bitmap(rows[is_older])
 
     @cached_property
     def _old_uses(self) -> Numbers:

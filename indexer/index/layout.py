@@ -64,7 +64,7 @@ class Layout:
     def touched(self, rows: BitMap) -> Mask:
         """For each result, whether any of its rows is in the set."""
         mask = np.zeros(len(self), np.bool_)
-        mask[self.ordinal_of.take(to_array(rows))] = True
+        mask[self.ordinal_of.take(to_array(rows)).astype(np.intp)] = True
         return mask
 
     def ordinals(self, rows: BitMap) -> Numbers:

@@ -1,12 +1,15 @@
 """One consistent state of the index, and the stored text that its rows point to."""
 
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
+from operator import attrgetter
+from sys import getsizeof
 from threading import Lock
 from typing import cast
 
+from cachetools import LRUCache, cached
 from msgspec.structs import replace
 from pyroaring import BitMap
 
@@ -24,27 +27,26 @@ from indexer.store.copies import Copy
 from indexer.store.store import Store
 from indexer.terms.names import name_key
 
-KEPT_TEXT = 16 * MEGABYTE
+KEPT_TEXT = 32 * MEGABYTE
+KEPT_BITMAPS = 256
 
 
 class StoredText:
-    """Keeps the latest copies decoded, since a commit's files are read one after another."""
+    """Keeps the copies that were read lately decoded.
+
+    A commit's files are read one after another, and most searches read the newest commits.
+    """
 
     def __init__(self, read_copy: Callable[[int], Copy]) -> None:
-        self._read_copy = read_copy
-        self._texts: dict[int, str] = {}
-        self._kept = 0
+        # A copy that is larger than all the room is kept too, alone.
+        kept = LRUCache[Hashable, str](KEPT_TEXT, lambda text: min(getsizeof(text), KEPT_TEXT))
+        self._whole = cached(kept, key=attrgetter("copy"), lock=Lock())(
+            lambda ref: _decoded(read_copy(ref.copy), ref.offset)
+        )
 
     def read(self, ref: TextRef) -> str:
         checkpoint()
-        whole = self._texts.get(ref.copy)
-        if whole is None:
-            whole = _decoded(self._read_copy(ref.copy), ref.offset)
-            if self._kept > KEPT_TEXT:
-                self._texts, self._kept = {}, 0
-            self._texts[ref.copy] = whole
-            self._kept += len(whole)
-        return whole[ref.start : ref.end]
+        return self._whole(ref)[ref.start : ref.end]
 
 
 def _decoded(copy: Copy, offset: int | None) -> str:
@@ -83,6 +85,7 @@ class Snapshot:
         self.unread: set[int] = set()
         self.text = partial(_read_text, StoredText(self.copy), self.unread)
         self._flagged: dict[str, BitMap] = {}
+        self._remembered = LRUCache[Hashable, BitMap](KEPT_BITMAPS)
 
     @classmethod
     def open(cls, folder: DataFolder) -> "Snapshot":
@@ -168,6 +171,16 @@ class Snapshot:
         if flag not in self._flagged:
             self._flagged[flag] = self.postings.rows("is", flag)
         return self._flagged[flag]
+
+    def remembered(self, key: Hashable, find_rows: Callable[[], BitMap]) -> BitMap:
+        """Return what `find_rows` gives. It is not called if the same key was asked for lately."""
+        with self._lock:
+            rows = self._remembered.get(key)
+        if rows is None:
+            rows = find_rows()
+            with self._lock:
+                self._remembered[key] = rows
+        return rows.copy()
 
     @cached_property
     def tests_and_generated(self) -> BitMap:

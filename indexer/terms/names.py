@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import accumulate, combinations
 
-from indexer.terms.scripts import respell
+from indexer.terms.scripts import beyond_ascii, respell
 
 NAME = re.compile(r"\w+")
 # A pattern for `name`, `a.b` or `a::b`.
@@ -35,6 +35,12 @@ def fold(text: str) -> str:
     """Return text in lower case and without accents, keeping every offset."""
     if text.isascii():
         return text.lower()
+    if _folded(others := beyond_ascii(text)) == others:  # arrows, dashes and the like
+        return text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    return _folded(text)
+
+
+def _folded(text: str) -> str:
     return _ACCENTED.sub(lambda letter: _unaccented(letter[0]), text.replace("İ", "i").lower())
 
 

@@ -21,6 +21,7 @@ UNSPACED = (
 )
 # Accents, the voicing marks of kana, and the vowels and finals of decomposed Hangul.
 MARKS = "\u0300-\u036f\u3099\u309a\u1160-\u11ff"
+_ASCII = bytes(range(128))
 
 
 @cache
@@ -29,8 +30,13 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(f"[{UNSPACED}{MARKS}]"), re.compile(rf"\w[{MARKS}]+|[{UNSPACED}]")
 
 
+def beyond_ascii(text: str) -> str:
+    """Return a text's other characters. Code has few, and this is quicker than any pattern."""
+    return text.encode(errors="ignore").translate(None, _ASCII).decode()
+
+
 def _is_plain(text: str) -> bool:
-    return text.isascii() or not _patterns()[0].search(text)
+    return text.isascii() or not _patterns()[0].search(beyond_ascii(text))
 
 
 def _respelled(letter: re.Match[str]) -> str:

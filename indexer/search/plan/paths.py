@@ -26,9 +26,23 @@ def clean_path(value: str) -> str:
     return path.rstrip("/")
 
 
-def path_rows(snapshot: Snapshot, value: str, case: bool) -> BitMap:
-    """Return the rows whose old or new path matches a run of segments or a glob."""
+def path_rows(snapshot: Snapshot, value: str, case: bool, *, follow: bool = False) -> BitMap:
+    """Return the rows whose old or new path matches a run of segments or a glob.
+
+    `follow` adds, for each rename among them, the rows of the old path up to then.
+    """
     path = clean_path(value) if case else fold(clean_path(value))
+
+    def find_rows() -> BitMap:
+        if follow:
+            return _with_earlier_names(snapshot, path_rows(snapshot, value, case))
+        return _matching(snapshot, path, case)
+
+    # One page asks several times, and the directories that cost most are also those most asked for.
+    return snapshot.remembered(("path", path, case, follow), find_rows)
+
+
+def _matching(snapshot: Snapshot, path: str, case: bool) -> BitMap:
     finders = [_segments_finder(path), *([_glob_finder(path)] if is_glob(path) else [])]
     if case or is_glob(path) or path.count("/") >= MAX_RUN_SEGMENTS:
         rows = BitMap()
@@ -42,8 +56,7 @@ def path_rows(snapshot: Snapshot, value: str, case: bool) -> BitMap:
     return rows
 
 
-def with_earlier_names(snapshot: Snapshot, rows: BitMap) -> BitMap:
-    """Return the rows and, for each rename among them, those of the old path up to then."""
+def _with_earlier_names(snapshot: Snapshot, rows: BitMap) -> BitMap:
     renames = snapshot.postings.rows("status", "renamed")
     followed = BitMap()
     while moves := (rows & renames) - followed:

@@ -15,7 +15,7 @@ from indexer.parse.names import repo_from
 from indexer.parse.records import FileStatus
 from indexer.progress import checkpoint
 from indexer.search.plan.filters import AllOf, AnyOf, Edits, Filter, InText, Known, NoneOf
-from indexer.search.plan.paths import path_rows, with_earlier_names
+from indexer.search.plan.paths import path_rows
 from indexer.search.plan.patterns import Phrase, Word
 from indexer.search.plan.row_text import SIDES, Place
 from indexer.search.query.parser import And, Node, Not, Query, Term, check_choice
@@ -89,8 +89,7 @@ class Plan:
             case "regex":
                 return self._regex(value)
             case "path":
-                rows = path_rows(self.snapshot, value, self.case)
-                return with_earlier_names(self.snapshot, rows) if self._follow else rows
+                return path_rows(self.snapshot, value, self.case, follow=self._follow)
             case "date" | "after" | "before" | "authored" as qualifier:
                 return self._dated(qualifier, term)
             case "release":
