@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import count
+from unittest.mock import Mock
 
 import msgspec
 import pytest
@@ -10,7 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.errors import NotFound, QueryError
+from indexer.index.snapshot import StoredText
 from indexer.search.lookup import find_result
+from indexer.search.plan.paths import path_rows
 from indexer.search.plan.regex import Regex
 from indexer.search.search import search
 from indexer.search.suggest import complete_authors, complete_paths
@@ -224,6 +227,23 @@ def test_a_patterns_anchors_are_those_of_the_line(folder, pattern, matches):
     lines = ["first", "import é;", r"x ^\A$ \C", "last"]
     snapshot = add_mails(folder, [commit_mail("Add", {"a.py": ([], lines)})])
     assert found(snapshot, f'regex:"{pattern}"', excerpts=True) == ["Add"] * matches
+
+
+def test_a_path_that_is_asked_for_again_keeps_its_case_and_its_rows(folder):
+    mails = [commit_mail(name, {f"{name}/a.py": ([], ["x"])}) for name in ("Src", "src")]
+    snapshot = add_mails(folder, mails)
+    path_rows(snapshot, "src", case=False).clear()
+    assert sorted(found(snapshot, "path:src")) == ["Src", "src"]
+    assert found(snapshot, "path:src case:yes") == ["src"]
+
+
+def test_a_mail_larger_than_the_room_for_text_is_unpacked_once(folder, monkeypatch):
+    monkeypatch.setattr("indexer.index.snapshot.KEPT_TEXT", 10)
+    snapshot = add_mails(folder, [commit_mail("Add", dict.fromkeys("ab", ([], ["x = 1"])))])
+    read_copy = Mock(wraps=snapshot.copy)
+    texts = StoredText(read_copy)
+    assert all("+x = 1" in texts.read(row.diff) for row in snapshot.rows(snapshot.result(0).rows))
+    assert read_copy.call_count == 1
 
 
 def test_a_pattern_for_one_byte_is_refused(sample):

@@ -38,6 +38,7 @@ def test_base64_gives_no_more_terms_than_it_has_parts():
 def test_names_and_folding_hold_for_any_text(text):
     assert names(text) == set(re.findall(r"\w+", respell(text)))
     assert len(fold(text)) == len(text)
+    assert fold(f"É {text}") == f"e {fold(text)}"
 
 
 @given(st.text("abAB_1éÉİς", min_size=1, max_size=9))
