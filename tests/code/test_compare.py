@@ -1,5 +1,6 @@
 from textwrap import dedent
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -181,3 +182,58 @@ def test_the_changes_lead_from_the_old_symbols_to_the_new(before, after):
     olds, news = ([pair[side] for pair in found if pair[side]] for side in (0, 1))
     assert len(set(olds)) == len(olds) and len(set(news)) == len(news)
     assert symbols(before) - set(olds) | set(news) == symbols(after)
+
+
+def body(topic, changed=0):
+    """Ten statements, of which the first `changed` are other ones."""
+    words = ["cool", "rake", "sieve", "weigh", "stack", "wedge", "trim", "sponge", "burnish", "wax"]
+    words = [f"other{word}" if at < changed else word for at, word in enumerate(words)]
+    return "".join(f"{topic}{word}({word}{topic});" for word in words)
+
+
+@pytest.mark.parametrize(
+    ("path", "head", "most_changed"),
+    [
+        ("b.cc", "void Take(int n)", 5),  # the same name elsewhere
+        ("a.cc", "void Lend(long n)", 3),  # another name
+        ("a.cc", "void Lend(int n)", 6),  # another name with the same types
+    ],
+)
+def test_how_much_of_a_definition_must_stay(path, head, most_changed):
+    def is_followed(changed):
+        after = {"a.cc": ""} | {path: f"{head} {{ {body('a', changed)} }}"}
+        found = changes({"a.cc": f"void Take(int n) {{ {body('a')} }}"}, after)
+        return ("a.cc Take(int)", None) not in found
+
+    assert is_followed(most_changed) and not is_followed(most_changed + 1)
+
+
+def test_unchanged_code_elsewhere_is_surer_than_a_new_overload():
+    run, size = f"void run() {{ {body('a')} }}", f"class Part {{ void f() {{ {body('b')} }} }}"
+    before = {"Job.java": f"class Job {{ {run} {size} }}", "Call.java": "class Call {}"}
+    task = f"class Task {{ {run} void g() {{ {body('c')} {body('d')} }} }}"
+    after = f"class Call {{ void run(int n) {{}} {size} {task} }}"
+    found = changes(before, {"Call.java": after})
+    assert ("Job.java Job.run()", "Call.java Call.Task.run()") in found
+
+
+def test_a_function_may_become_a_method():
+    method = "class Pool:" + TAKE.replace("\n", "\n    ")
+    assert ("a.py take", "a.py Pool.take") in changes({"a.py": TAKE}, {"a.py": method})
+
+
+def test_a_name_passes_only_to_a_sibling():
+    after = {"a.py": PARSE.replace("parse", "take"), "b.py": TAKE.replace("take", "lend")}
+    assert ("a.py take", "a.py take") in changes({"a.py": TAKE}, after)
+
+
+def test_a_reworded_deprecation_is_not_a_new_one():
+    old, new = (TAKE.replace("def ", f'@deprecated("{note}")\ndef ') for note in "ab")
+    assert not any(e & Effect.DEPRECATED for e in changes({"a.py": old}, {"a.py": new}).values())
+
+
+def test_a_long_signature_is_shown_to_be_cut():
+    new = TAKE.replace("size):", f"size, {'x' * 200}):")
+    [change] = [c for c in compare(versions({"a.py": TAKE}), versions({"a.py": new})) if c.new.name]
+    assert change.before.text == "def take(pool, size)"
+    assert change.after.text == f"def take(pool, size, {'x' * 139}…"

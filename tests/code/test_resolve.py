@@ -58,6 +58,39 @@ DYNAMIC = {
         class Brick: ...
         class Grid(numpy.ndarray): ...
     """,
+    "src/kiln/odd/__init__.py": """
+        from .tools import *
+        from numpy import *
+        try:
+            from .tools import brush, absent
+        except ImportError:
+            brush = None
+        from ..glaze import unseen
+        from collections import namedtuple
+        ring = loop
+        loop = ring
+        class Point(namedtuple("Point", "x y")): ...
+        class Ouro(Boros): ...
+        class Boros(Ouro): ...
+        class Proxy:
+            def __getattr__(self, name): ...
+        class Failure(ValueError): ...
+        class Native(_core.Object): ...
+        from . import _core
+        class Lid:
+            @property
+            def size(self): ...
+            @size.setter
+            def size(self, value): ...
+            class Knob:
+                def turn(self): ...
+            class Grip(Knob): ...
+    """,
+    "src/kiln/odd/tools.py": "def brush(): ...\n",
+    "src/kiln/odd/_core.pyx": "",
+    "src/kiln/plain/__init__.py": "try:\n    from ..glaze import absent\nexcept Exception: ...\n",
+    "src/__init__.py": "",
+    "scripts/json.py": "",
     "src/kiln/broken.py": "def whole(): ...\ndef torn(:\n    ???\n",
     "include/kiln/brick.h": """
         struct BrickNode {
@@ -174,10 +207,37 @@ def test_a_java_name_is_inherited_through_imports_and_picked_by_its_parameters(t
         ("kiln.broken.torn", Reason.UNPARSED),
         ("kiln.broken.other", Reason.MISSING),
         ("clay.later", Reason.MISSING),
+        ("kiln.plain.absent", Reason.MISSING),  # an import that may fail shows nothing
+        ("kiln.odd.zeros", Reason.OUTSIDE),
+        ("kiln.odd.ring.x", Reason.RUN_TIME),
+        ("kiln.odd.Ouro.x", Reason.MISSING),
+        ("kiln.odd.Point.z", Reason.OUTSIDE),
+        ("kiln.odd.Proxy.x", Reason.RUN_TIME),
+        ("kiln.odd.Failure.x", Reason.MISSING),
+        ("kiln.odd.Native.x", Reason.RUN_TIME),
+        ("kiln.odd.Lid.__repr__", Reason.OUTSIDE),
+        ("kiln.glaze.Glaze.x", Reason.MISSING),
+        ("json", Reason.OUTSIDE),
+        ("glaze", Reason.OUTSIDE),
     ],
 )
 def test_absence_is_proof_only_where_every_name_can_be_seen(tree, name, reason):
     assert find(tree, name).reason is reason
+
+
+@pytest.mark.parametrize(
+    ("name", "signature"),
+    [
+        ("brush", "def brush()"),  # not what stands in for it
+        ("unseen", "from ..glaze import unseen"),
+        ("Point.x", "x"),
+        ("Failure.args", "ValueError.args"),
+        ("Lid.size", "def size(self)"),
+        ("Lid.Grip.turn", "def turn(self)"),
+    ],
+)
+def test_of_several_bindings_the_telling_one_is_found(tree, name, signature):
+    assert find(tree, f"kiln.odd.{name}").definition.signature == signature
 
 
 def test_names_made_at_run_time_are_found_through_their_registration(tree):

@@ -72,3 +72,38 @@ def test_a_cut_commit_is_weighed_by_what_it_may_hide(snapshot, name, state, curr
 
     assert (found.state, found.current, bool(found.caution)) == (state, current, is_cautious)
     assert not found.verified
+
+
+def test_a_name_that_another_repository_keeps_has_not_ended(tmp_path):
+    demo, part = Repo(tmp_path / "demo"), Repo(tmp_path / "part", "part")
+    demo.commit("Add", {"a.py": function("shared") + function("own"), "b.py": "pass\n"})
+    demo.commit("Drop", {"a.py": "pass\n"})
+    part.commit("Add", {"c.py": callers("shared", 1)})
+    mails = [repo.mail(commit) for repo in (demo, part) for commit in repo.dates]
+    snapshot = add_mails(DataFolder(tmp_path / "data"), mails)
+    assert [history(snapshot, name).state for name in ("own", "shared")] == ["removed", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("unseen", "state"),
+    [(None, "removed"), (module("new") * 90, "unknown")],
+    ids=["adds none", "adds much"],
+)
+def test_a_cut_commit_that_adds_much_may_have_moved_a_name(tmp_path, unseen, state):
+    repo = Repo(tmp_path / "demo")
+    first = repo.commit("Add", {"a.py": callers("wanderer", 2), "m.py": module("filler") * 20})
+    cut = repo.commit("Rework", {"a.py": "pass\n", "m.py": None, "z.py": unseen})
+    mails = [repo.mail(first), repo.mail(cut, max_lines=40)]
+    assert history(add_mails(DataFolder(tmp_path / "data"), mails), "wanderer").state == state
+
+
+def test_a_directory_may_have_lost_its_other_files_in_a_cut_commit(tmp_path):
+    repo = Repo(tmp_path / "demo")
+    files = {f"z/{name}.py": module(name) for name in ("one", "two", "last")}
+    first = repo.commit("Add", files)
+    rework = {"a.py": module("filler") * 20, "z/one.py": None, "z/two.py": None}
+    cut = repo.commit("Rework (#2)", rework | {"z/last.py": module("other")})
+    mails = [repo.mail(first), repo.mail(cut, max_lines=40)]
+    mails.append(repo.mail(repo.commit("Drop", {"z/last.py": None})))
+    found = history(add_mails(DataFolder(tmp_path / "data"), mails), "z", "path")
+    assert (found.state, found.caution[:2]) == ("unknown", "#2")

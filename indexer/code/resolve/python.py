@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from posixpath import basename, dirname
 
@@ -23,6 +24,7 @@ _PLAIN_DECORATORS = {"dataclass", "final", "total_ordering", "unique", "runtime_
 _REGISTRATION = re.compile(
     r"""(?P<function>[\w.]+)\(\s*["']\w+["'],\s*["'](?P<module>\w+(?:\.\w+)+)["']"""
 )
+_NONE = re.compile(r"=\s*None\s*(?:#|$)")
 _NAMED_TUPLE = re.compile(r"[\w\s.=(]*namedtuple\([^,]*,([^)]*)")
 _DECORATOR_STRING = re.compile(r"""@[\w.]+\(\s*["']([\w.]+)["']""")
 
@@ -205,7 +207,7 @@ def _global(module: Symbol, name: str, trail: Trail) -> Found:
     reason = Reason.RUN_TIME if file.outline.dynamic else Reason.MISSING
     bindings: list[Definition | Import] = [*_own(file.by_name.get(name, []))]
     bindings += [each for each in file.outline.imports if each.name in (name, "*")]
-    for binding in sorted(bindings, key=_precedence, reverse=True):
+    for binding in sorted(bindings, key=partial(_precedence, file), reverse=True):
         if isinstance(binding, Definition):
             return Symbol(module.tree, module.path, binding)
         found = _imported(module, binding, name, trail | {step})
@@ -222,9 +224,10 @@ def _own(definitions: list[Definition]) -> list[Definition]:
     return found[:1] if found and found[0].kind is SymbolKind.PROPERTY else found
 
 
-def _precedence(binding: Definition | Import) -> tuple[bool, int]:
+def _precedence(file: SourceFile, binding: Definition | Import) -> tuple[bool, int]:
     """`name = None` is what stands in for a failed import, so anything else comes first."""
-    is_stand_in = isinstance(binding, Definition) and binding.signature.endswith(" = None")
+    is_constant = isinstance(binding, Definition) and binding.kind is SymbolKind.CONSTANT
+    is_stand_in = is_constant and _NONE.search(file.text(binding.line, binding.line))
     return not is_stand_in, binding.line
 
 

@@ -55,7 +55,8 @@ def elect(commits: Commits, left: Departure, commit: Result) -> Election:
     for rewrite in _rewrites(commits, left, commit):
         is_path = left.name.namespace is Namespace.INCLUDE
         ballots[rewrite.written if is_path else split(rewrite.written)[-1]].append(rewrite)
-    votes, second, *_ = [*sorted(ballots.values(), key=len, reverse=True), [], []]
+    ranked = iter(sorted(ballots.values(), key=len, reverse=True))
+    votes, second = next(ranked, []), next(ranked, [])
     is_majority = 2 * len(votes) > sum(map(len, ballots.values()))
     if not is_majority or not (len(votes) > 1 or votes[0].is_exact):
         return Election([], [])

@@ -1,6 +1,7 @@
 """Why a name that has lost its definition may exist all the same."""
 
 import re
+from itertools import takewhile
 
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import resolve
@@ -39,7 +40,7 @@ def doubt_of_removal(tree: Tree, left: Departure, found: Absent) -> str | None:
     if is_new and not left.after.exists(left.symbol.path) and tree.uses(left.name.leaf):
         return "it may have moved to a submodule that is not mirrored"
     name = left.name
-    if _is_open_module(found) and _is_used(tree, f'"{found.part}"', "*.py"):
+    if _is_open_module(found) and _may_be_set_by_string(tree, left, found.part):
         return found.reason.value
     if name.namespace is Namespace.REGISTERED and _is_used(tree, f'"{name.text}"'):
         return "the project still has the string, and may register it"
@@ -53,6 +54,14 @@ def _is_open_module(found: Absent) -> bool:
     """Whether a name was sought in a module that may have more names than can be seen."""
     is_module = found.scope is not None and found.scope.kind is SymbolKind.MODULE
     return is_module and found.reason is not Reason.MISSING
+
+
+def _may_be_set_by_string(tree: Tree, left: Departure, part: str) -> bool:
+    """Whether a tree's Python has a part of a name as a string. A module needs a file as well."""
+    parts = takewhile(lambda each: each != part, left.name.parts)
+    old = resolve(left.before, left.name.of(*parts, part))
+    was_module = isinstance(old, Symbol) and old.kind is SymbolKind.MODULE
+    return not was_module and _is_used(tree, f'"{part}"', "*.py")
 
 
 def _is_used(tree: Tree, text: str, *paths: str) -> bool:
@@ -78,9 +87,11 @@ def _is_served(module: Symbol, name: str) -> bool:
 
 
 def _may_be_patched_in(tree: Tree, left: Departure) -> bool:
-    """Whether the file that defined a Python member still names it, and calls `setattr`."""
+    """Whether the file of a Python member, or of its class, still names it, and calls `setattr`."""
     if left.name.namespace is not Namespace.PYTHON or left.symbol.kind not in MEMBER_KINDS:
         return False
-    text = (tree.read(left.symbol.path) or b"").decode(errors="replace")
+    owner = resolve(left.before, left.name.of(*left.name.parts[:-1]))
+    paths = {each.path for each in (left.symbol, owner) if isinstance(each, Symbol)}
+    text = b"".join(tree.read(path) or b"" for path in paths).decode(errors="replace")
     naming = rf"""def {left.name.leaf}\(|["']{left.name.leaf}["']"""
     return bool(re.search(r"\bsetattr\((?!self\b)", text) and re.search(naming, text))

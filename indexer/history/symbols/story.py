@@ -194,18 +194,15 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
         if history.events:
             said.append(f"It was last changed {by(history.events[-1])}.")
     if history.deprecated is not None:
-        said.append(
-            f"It is deprecated: “{history.deprecated}”"
-            if history.deprecated
-            else "It is deprecated."
-        )
+        note = history.deprecated.strip("\"'")
+        said.append(f"It is deprecated: “{note}”" if note else "It is deprecated.")
     return " ".join(said)
 
 
 def _internal_path(fate: Fate) -> str | None:
     """Where a C++ name or header is, if it only left the installed headers."""
     found, left = fate.found, fate.steps[-1].left
-    if isinstance(found, Absent) and found.scope and found.scope.key.leaf == found.part:
+    if left.name.namespace is Namespace.CPP and isinstance(found, Absent) and found.scope:
         return found.scope.path
     if left.symbol.kind is not SymbolKind.HEADER:
         return None

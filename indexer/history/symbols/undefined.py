@@ -1,6 +1,7 @@
 """What can be said of a whole name that was never seen defined."""
 
 import re
+from itertools import chain
 
 from indexer.code.resolve import resolve
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
@@ -51,7 +52,8 @@ def _without_definition(tree: Tree, name: Name, found: Absent) -> str | None:
     if found.reason is Reason.RUN_TIME and is_imported(tree, name, name.leaf):
         return f"made at run time, and the code of {tree.repo} uses it"
     for each in tree.with_submodules if name.namespace is Namespace.CPP else ():
-        for path, _, _ in each.uses(f"namespace {name.leaf}", "*include/*"):
+        openings = (each.uses(f"namespace {text}", "*include/*") for text in (name.leaf, name))
+        for path, _, _ in chain.from_iterable(openings):
             file = each.source(path)
             if file and any(inner.startswith(f"{name}::") for inner in file.by_name):
                 return f"a namespace in {each.repo}, as in {path}"

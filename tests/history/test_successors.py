@@ -1,0 +1,360 @@
+"""One made-up commit for each rule that proposes a successor, refuses one, or doubts an end."""
+
+import pytest
+
+from indexer.answers import history, open_snapshot
+from indexer.folder import DataFolder
+from indexer.mirroring import fill_from_clone
+from tests.projects import Project
+
+STEPS = ["cool", "rake", "sieve", "weigh", "stack", "wedge", "trim", "sponge", "burnish", "wax"]
+
+
+def function(name, topic, changed=0):
+    """Ten lines about a topic, of which the first `changed` are other ones."""
+    steps = [f"other{step}" if at < changed else step for at, step in enumerate(STEPS)]
+    return f"def {name}(pot):\n" + "".join(f"    {topic}{s}({s}{topic})\n" for s in steps)
+
+
+def py(**modules):
+    """Python modules of the package, each given before and after."""
+    return {f"kiln/{name}.py": texts for name, texts in modules.items()}
+
+
+def header(name, old, new):
+    wrapped = [text and f"namespace kiln {{\n{text}\n}}\n" for text in (old, new)]
+    return {f"include/kiln/{name}.h": tuple(wrapped)}
+
+
+def calls(old, *news, suffix="py"):
+    """A file for each new line, in which that replaces the old one."""
+    head = "import kiln\n" if suffix == "py" else ""
+    stem = "".join(filter(str.isalnum, old))
+    return {
+        f"tests/{stem}{at}.{suffix}": (f"{head}{old}\n", f"{head}{new}\n")
+        for at, new in enumerate(news)
+    }
+
+
+def cpp_calls(old, *news):
+    return calls(old, *news, suffix="cc")
+
+
+def dropped(name, *kept):
+    """A module, named as the function that it loses."""
+    rest = "".join(f"def {each}(): ...\n" for each in kept)
+    return py(**{name: (function(name, name) + rest, rest)})
+
+
+def registered(name):
+    return f'KILN_REGISTER_GLOBAL("{name}").set_body([]() {{ return {name[-3:]}(); }});\n'
+
+
+LAZY = "def __getattr__(name): ...\n"
+URN = "from .vase import Vase\nclass Urn(Vase): ...\n"
+TRAY = "class {}:\n" + "".join(f"    def {step}(self): return self.{step}_of\n" for step in STEPS)
+
+# By its message, the files that each commit changes, before and after.
+COMMITS = {
+    "Drop an alias": py(alias=("def full(): ...\nshort = full\n", "def full(): ...\n")),
+    "Drop an import": py(borrow=("from numpy import zeros\n", "")),
+    "Rename told to `said`": py(told=(function("told", "a"), "def said(): ...\n")),
+    "Drop a copy": py(copy=(function("twin", "b"), ""), keep=(function("twin", "b", 2),) * 2),
+    "Drop a namesake": py(one=(function("sake", "c"), ""), two=(function("sake", "c", 8),) * 2),
+    "Drop one of three": py(
+        x1=(function("tri", "d"), ""),
+        x2=(function("tri", "d"),) * 2,
+        x3=(function("tri", "d"),) * 2,
+    ),
+    "Share a word": py(word=(function("dry_slow", "e"), function("dry_fast", "e", 3))),
+    "Share none": py(none=(function("damp", "f"), function("moist", "f", 3))),
+    "Change little": py(near=(function("chip", "g"), function("flake", "g", 1))),
+    "Change the name alone": py(same=(function("slip", "h"), function("engobe", "h"))),
+    "Change its style": py(style=(function("saltGlaze", "i"), function("salt_glaze", "i", 3))),
+    "Rename bat to `board`": py(said=(function("bat", "j"), function("board", "j", 3))),
+    "Have callers agree": py(agree=(function("rib", "k"), function("scraper", "k", 3)))
+    | calls("kiln.agree.rib(1)", "kiln.agree.scraper(1)"),
+    "Hide it": py(hide=(function("shown", "l"), function("_shown", "l"))),
+    "Split evenly": dropped("even", "left", "right")
+    | calls("kiln.even.even(1)", *["kiln.even.left(1)", "kiln.even.right(1)"] * 2),
+    "Split unevenly": dropped("odd", "most", "some")
+    | calls("kiln.odd.odd(1)", *["kiln.odd.most(1)"] * 7, *["kiln.odd.some(1)"] * 2),
+    "Split hardly": dropped("bare", "most", "few")
+    | calls("kiln.bare.bare(1)", *["kiln.bare.most(1)"] * 10, *["kiln.bare.few(1)"] * 2),
+    "Rewrite one caller": dropped("lone", "next") | calls("kiln.lone.lone(1)", "kiln.lone.next(1)"),
+    "Rework one caller": dropped("loose", "next")
+    | calls("kiln.loose.loose(pot, 1)", "kiln.loose.next(pot, 2)"),
+    "Edit comments": dropped("note", "next")
+    | calls("# kiln.note.note(1)", *["# kiln.note.next(1)"] * 2),
+    "Edit a namesake's callers": dropped("alien", "next")
+    | calls("numpy.alien(1)", *["kiln.alien.next(1)"] * 2),
+    "Move callers first": calls("kiln.time.early(1)", *["kiln.time.late(1)"] * 2),
+    "Drop what they left": py(time=("def early(): ...\ndef late(): ...\n", "def late(): ...\n")),
+    "Replace a method": py(
+        pot=(
+            "class Pot:\n    def tip(self): ...\n    def pour(self): ...\n",
+            "class Pot:\n    def pour(self): ...\n",
+        )
+    )
+    | calls("made.tip(1)", *["made.pour(1)"] * 2),
+    "Stop inheriting": py(
+        heir=(
+            "class Base:\n    def lid(self): ...\nclass Jar(Base): ...\n",
+            "class Base:\n    def lid(self): ...\nclass Jar: ...\n",
+        )
+    ),
+    "Drop a member": py(tray=(TRAY.format("Tray") + "    def tilt(s): ...\n", TRAY.format("Tray"))),
+    "Rename its class": {"kiln/tray.py": (None, TRAY.format("Salver"))},
+    "Patch it in": py(
+        patch=(
+            "class Mug:\n    def sip(self): ...\n    def gulp(self): ...\n",
+            "class Mug: ...\nfor each in ['sip']:\n    setattr(Mug, each, print)\n",
+        )
+    ),
+    "Make it a value": py(value=("class Cup:\n    def rim(self): ...\n", "Cup = make()\n")),
+    "Make it by a string": py(lazy=("def dial(): ...\ndef knob(): ...\n", LAZY))
+    | {"kiln/setup.py": ("", 'add("dial")\n')},
+    "Drop a module beside a string": {
+        "kiln/open/__init__.py": (LAZY, LAZY + 'KINDS = ["spout"]\n'),
+        "kiln/open/spout.py": ("def drip(): ...\n", None),
+    },
+    "Patch in what was inherited": py(
+        vase=("class Vase:\n    def neck(self): ...\n", "class Vase: ...\n"),
+        urn=(URN, URN + "setattr(Urn, 'neck', print)\n"),
+    ),
+    "Mention it as a string": dropped("plain") | {"kiln/words.py": ("", 'add("plain")\n')},
+    "Register it otherwise": {"a.cc": (registered("vent.aaa"), 'Add(names, "vent.aaa");\n')},
+    "Unregister it": {"b.cc": (registered("vent.bbb"), "")},
+    "Rename a string": {"c.cc": (registered("vent.ccc"), registered("flue.ccc"))},
+    "Take it from elsewhere": {
+        "include/kiln/types.h": ("typedef long wide_t;\nstruct Spare {};\n", "wide_t Size();\n")
+    },
+    "Use the standard library": header("null", "struct Nothing {};", "")
+    | cpp_calls("Put(Nothing);", *["Put(std::nullopt);"] * 3),
+    "Use it twice": header("pair", "struct Couple {};", "")
+    | cpp_calls("Couple two;", *["std::pair two;"] * 2),
+    "Use a plain integer": header("whole", "struct Whole {};", "")
+    | cpp_calls("Whole count;", *["int64_t count;"] * 3),
+    "Use another library": header("kind", "struct Kind {};", "")
+    | cpp_calls("Kind kind;", *["DLKind kind;"] * 3),
+    "Use a variable": header("zero", "struct Zero {};", "")
+    | cpp_calls("Put(Zero);", *["Put(start);"] * 3),
+    "Call through an object": header(
+        "sync", "void Sync(int a);\nstruct Api { void Wait(); };", "struct Api { void Wait(); };"
+    )
+    | cpp_calls("Sync(device);", *["Api::Get(device)->Wait();"] * 2),
+    "Replace a macro": {
+        "include/kiln/macro.h": (
+            "#define KILN_HEAT 1\nnamespace kiln::gas { struct Burner { void Light(); }; }\n",
+            "namespace kiln::gas { struct Burner { void Light(); }; }\n",
+        )
+    }
+    | cpp_calls("KILN_HEAT(1);", *["Burner::Light(1);"] * 2),
+    "Hide a header": header("inner", "struct Inner { int depth; };", None)
+    | {"native/inner.h": (None, "namespace kiln {\nstruct Inner { int depth; };\n}\n")},
+    "Change two includes": header("both", "struct Both {};", None)
+    | cpp_calls("#include <kiln/both.h>\n#include <map>", *["#include <kiln/sync.h>"] * 2),
+    "Deprecate": py(aged=("def ash(): ...\n", '@deprecated("Too dusty.")\ndef ash(): ...\n')),
+    "Give a name anew": py(
+        anew=(function("fill", "m"), function("load", "m") + "def fill(x): return x + 1\n")
+    ),
+    "Drop a quoted name\n\nThe base is firm. All of `base` goes.": py(
+        base=("def crack(): ...\n", "")
+    ),
+    "Drop a shim": py(shim=("def real(): ...\nback = real\n", "def real(): ...\n")),
+    "Release without it": {},
+    "Bring it back": {"kiln/shim.py": (None, "def real(): ...\nback = real\n")},
+}
+FORMS = """
+template <typename T> class Maybe { public: bool Has(); bool Defined(); };
+template <typename T> class Maybe<T*> { public: bool Has(); };
+"""
+UNCHANGED = {
+    "kiln/__init__.py": "",
+    "include/kiln/maybe.h": f"namespace kiln {{{FORMS}}}\n",
+    "include/kiln/ops.h": """
+        namespace kiln {
+        struct Heap { Heap(); ~Heap(); int operator[](int at); int operator*(); void Sink(); };
+        struct Pile : Heap {};
+        }
+        int Level();
+    """,
+    "kiln/level.py": "def Level(): ...\n",
+    "kiln/codes.py": "class Codes: ...\nsetattr(Codes, 'ok'.lower(), 1)\n",
+}
+
+
+@pytest.fixture(scope="module")
+def ask(tmp_path_factory):
+    root = tmp_path_factory.mktemp("successors")
+    repo = Project(root / "kiln", "kiln")
+    first = {path: old for files in COMMITS.values() for path, (old, _) in files.items() if old}
+    repo.tag("v1.0.0", repo.commit("Begin", first | UNCHANGED))
+    tags = {"Release without it": "v2.0.0", "Bring it back": "v3.0.0"}
+    for message, files in COMMITS.items():
+        commit = repo.commit(message, {path: new for path, (_, new) in files.items()})
+        if message in tags:
+            repo.tag(tags[message], commit)
+    folder = DataFolder(root / "data")
+    fill_from_clone(folder, repo.path, "kiln")
+    snapshot = open_snapshot(folder.root)
+    return lambda name, **options: history(snapshot, name, **options)
+
+
+CALLERS, ALIKE = "its callers turned to this", "its code is much the same"
+
+
+@pytest.mark.parametrize(
+    ("name", "current", "event", "note"),
+    [
+        ("kiln.alias.short", "kiln.alias.full", "removed", "it was an alias of this"),
+        ("kiln.told.told", "kiln.told.said", "removed", "the commit message names this"),
+        ("kiln.copy.twin", "kiln.keep.twin", "moved", ALIKE),
+        ("kiln.word.dry_slow", "kiln.word.dry_fast", "renamed", ALIKE),
+        ("kiln.near.chip", "kiln.near.flake", "renamed", ALIKE),
+        ("kiln.same.slip", "kiln.same.engobe", "renamed", None),
+        ("kiln.style.saltGlaze", "kiln.style.salt_glaze", "renamed", None),
+        ("kiln.said.bat", "kiln.said.board", "renamed", None),
+        ("kiln.agree.rib", "kiln.agree.scraper", "renamed", None),
+        ("kiln.odd.odd", "kiln.odd.most", "removed", CALLERS),
+        ("kiln.lone.lone", "kiln.lone.next", "removed", CALLERS),
+        ("kiln.time.early", "kiln.time.late", "removed", CALLERS),
+        ("kiln.pot.Pot.tip", "kiln.pot.Pot.pour", "removed", CALLERS),
+        ('"vent.ccc"', "flue.ccc", "renamed", None),
+        ("kiln::Nothing", "std::nullopt", "renamed", CALLERS),
+        ("kiln::Whole", "int64_t", "renamed", CALLERS),
+        ("kiln::Kind", "DLKind", "renamed", CALLERS),
+        ("kiln::Sync", "kiln::Api::Wait", "removed", CALLERS),
+        ("KILN_HEAT", "kiln::gas::Burner::Light", "removed", CALLERS),
+    ],
+)
+def test_a_successor_is_found_and_its_basis_given(ask, name, current, event, note):
+    found = ask(name)
+    assert (found.current, found.events[-1].event, found.events[-1].note) == (current, event, note)
+    assert found.summary.startswith(f"Write {current}. ")
+    assert "The last release that has it is v1.0.0." in found.summary
+    assert (f"Its successor is {current}" in found.summary) == (event == "removed")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "kiln.borrow.zeros",  # what it stood for cannot be verified
+        "kiln.one.sake",  # its namesake is unlike it
+        "kiln.x1.tri",  # two copies are as like it
+        "kiln.none.damp",  # only somewhat alike, under an unrelated name
+        "kiln.hide.shown",
+        "kiln.even.even",
+        "kiln.loose.loose",  # one caller, on whose line more changed
+        "kiln.note.note",
+        "kiln.alien.alien",
+        "kiln.heir.Jar.lid",
+        "kiln.patch.Mug.gulp",
+        "kiln.lazy.knob",
+        "kiln.open.spout.drip",
+        "kiln.plain.plain",  # only in a dynamic module can a string make a name
+        '"vent.bbb"',
+        "Spare",
+        "kiln::Couple",  # too few callers for a name that cannot be resolved
+        "kiln::Zero",
+        "kiln/both.h",
+    ],
+)
+def test_weak_signs_give_no_successor(ask, name):
+    found = ask(name)
+    assert (found.state, found.current) == ("removed", None), found.summary
+    assert "internal" not in found.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("kiln.patch.Mug.sip", "at run time"),
+        ("kiln.urn.Urn.neck", "at run time"),
+        ("kiln.value.Cup.rim", "not mirrored"),
+        ("kiln.lazy.dial", "at run time"),
+        ("kiln.codes.Codes.ok", "at run time"),
+        ('"vent.aaa"', "still has the string"),
+        ("wide_t", "headers still use it"),
+        ("kiln.level.nothing", "kiln.level is there, but no nothing was found in it"),
+        ("kiln.tray.Tray.nothing", "kiln.tray.Tray was likely renamed to kiln.tray.Salver"),
+        ("kiln::Heap.Nothing", "No definition of kiln::Heap::Nothing"),
+        ("kiln." + "tilt." * 150 + "tilt", "No line of code"),
+        ("kiln::" + "Sink::" * 22 + "Sink", "No definition"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_an_unknown_answer_says_why(ask, name, reason):
+    found = ask(name)
+    assert (found.state, found.verified) == ("unknown", False)
+    assert reason in found.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "caution"),
+    [
+        ("kiln.odd.odd", "Some callers of kiln.odd.odd turned to kiln.odd.some instead."),
+        ("kiln.bare.bare", None),
+        ("kiln::Maybe::Defined", "Not every specialisation of Maybe has Defined."),
+        ("kiln::Maybe::Has", None),
+        ("kiln::Pile::Sink", None),
+        ("kiln.anew.fill", "What had this name before became load"),
+        ("kiln.shim.back", "so v2.0.0 lacks it. There, write kiln.shim.real."),
+        ("kiln.same.engobe", None),
+    ],
+)
+def test_what_may_surprise_is_a_caution(ask, name, caution):
+    found = ask(name)
+    assert caution in found.caution if caution else found.caution is None
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("kiln/inner.h", "It is now internal, in native/inner.h. No successor"),
+        ("kiln::Inner", "It is now internal, in native/inner.h. No successor"),
+        ("kiln.base.crack", "“All of `base` goes.”"),
+        ("kiln.aged.ash", "It is deprecated: “Too dusty.”"),
+        ("kiln.aged", "is a module in kiln: kiln/aged.py. Every release since v1.0.0 has it. It"),
+        ("kiln.shim.back", "is an alias of real in kiln: kiln/shim.py, line 2."),
+        ("flue.ccc", "is a registered function"),
+        ("kiln", "kiln is a module"),
+        ("kiln::gas", "is a namespace in kiln"),
+    ],
+)
+def test_the_summary_tells_what_is_particular(ask, name, words):
+    assert words in ask(name).summary
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("::Level", "Level"),
+        ("level.Level", "kiln.level.Level"),
+        ("Maybe<Heap<int>>", "kiln::Maybe"),
+        ("Maybe<int>::Has", "kiln::Maybe::Has"),
+        ("Heap", "kiln::Heap"),
+        ("Heap::Heap", "kiln::Heap::Heap"),
+        ("Heap::~Heap", "kiln::Heap::~Heap"),
+        ("Heap::operator[]", "kiln::Heap::operator[]"),
+        ("Heap::operator*", "kiln::Heap::operator*"),
+        ("Pile::Sink", "kiln::Pile::Sink"),
+        ("Sink(long)", "kiln::Heap::Sink"),
+        ("Salver.tilt", "kiln.tray.Tray.tilt"),  # it went while the class had another name
+        ("kiln.tray.Salver.tilt", "kiln.tray.Tray.tilt"),
+        ('"kiln/ops.h"', "kiln/ops.h"),
+    ],
+)
+def test_a_name_is_understood_as_people_write_it(ask, typed, meant):
+    found = ask(typed)
+    assert (found.name, found.verified) == (meant, True)
+    assert typed not in [other.name for other in found.others]
+
+
+def test_what_callers_turned_to_brings_no_past_of_its_own(ask):
+    found = ask("kiln.odd.odd")
+    assert [(event.event, event.name) for event in found.events] == [
+        ("added", "odd"),
+        ("removed", "kiln.odd.odd"),
+    ]
+    assert (found.events[-1].likely, found.events[-1].support) == (True, 7)
