@@ -1,5 +1,6 @@
 """The files of a repository at one commit."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, lru_cache, partial
@@ -26,6 +27,7 @@ MAX_REMEMBERED = 2_000
 _DIRECTORY = pygit2.enums.FileMode.TREE
 _SUBMODULE = pygit2.enums.FileMode.COMMIT
 _PROSE = [f":(exclude)*.{suffix}" for suffix in ("md", "rst", "html", "ipynb", "svg", "log")]
+_QUOTED_NAME = '"[A-Za-z0-9_.]+"'
 _COMMENT_STARTS = ("//", "/*", "* ", "# ")
 
 
@@ -179,11 +181,20 @@ class Tree:
         Comments and documentation do not count, and at most `MAX_USES` lines are given. `paths`
         are git's patterns. This runs `git grep`, which takes some tenths of a second.
         """
+        if re.fullmatch(_QUOTED_NAME, text) and text not in self._quoted_names:
+            return []
         key = "uses", text, paths
         return self.remember(key, lambda: list(islice(self._grep(text, paths), MAX_USES)))
 
-    def _grep(self, text: str, paths: tuple[str, ...]) -> Iterator[tuple[str, int, str]]:
-        options = ["-z", "-n", "-I", "-w", "-F"]
+    @cached_property
+    def _quoted_names(self) -> set[str]:
+        """One search for all, since a release may drop thousands of registered strings."""
+        return {code for _, _, code in self._grep(_QUOTED_NAME, (), ("-o", "-E"))}
+
+    def _grep(
+        self, text: str, paths: tuple[str, ...], how: tuple[str, ...] = ("-w", "-F")
+    ) -> Iterator[tuple[str, int, str]]:
+        options = ["-z", "-n", "-I", *how]
         command = ["grep", *options, "-e", text, self.commit, "--", *(paths or ["."]), *_PROSE]
         rest = b""
         try:
