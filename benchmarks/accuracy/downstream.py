@@ -19,6 +19,7 @@ from benchmarks.accuracy.wheels import importing
 
 Use = tuple[str, int, str]  # a path, a line and a name
 
+_UNDEFINED = "used when not defined"
 _NO_MEMBER = re.compile(r"Module `([\w.]+)` has no member `(\w+)`")
 _NO_MODULE = re.compile(r"(?:resolve imported|find) module `([\w.]+)`")
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
@@ -60,16 +61,18 @@ def python(
         if not ty:
             _list("gone", Counter(each["name"] for each in gone))
             return
-        before = list(_missing(ty, copy, venv, packages))
+        everything = list(_missing(ty, copy, venv, packages))
+        before = [use for use in everything if _UNDEFINED not in use[2]]
         places = {(each["path"], each["line"], each["name"]) for each in report["findings"]}
         missed = Counter(use[2] for use in before if not _on(use, places))
         _list("missed", missed)
         print(f"ty finds {len(before)} missing names, and check {_share(missed, before)}.")
         _check(data, copy, to, "--fix")
         after = Counter(name for _, _, name in _missing(ty, copy, venv, packages))
-        _list("left", after)
-        new = ", ".join(sorted(after.keys() - {name for _, _, name in before})) or "none"
-        print(f"After --fix, {_share(after, before)} resolve. Newly missing: {new}.")
+        left = Counter({name: count for name, count in after.items() if _UNDEFINED not in name})
+        _list("left", left)
+        new = ", ".join(sorted(after.keys() - {name for _, _, name in everything})) or "none"
+        print(f"After --fix, {_share(left, before)} resolve. Newly missing: {new}.")
         print(f"A second --fix rewrites {_check(data, copy, to, '--fix')['fixed']}.")
 
 
@@ -143,7 +146,7 @@ def _missing(ty: str, folder: Path, venv: Path, packages: Sequence[str]) -> Iter
         text, place = each["description"], each["location"]
         found = _NO_MEMBER.search(text) or _NO_MODULE.search(text)
         name = ".".join(found.groups()) if found else ""
-        if name.partition(".")[0] in packages or "used when not defined" in text:
+        if name.partition(".")[0] in packages or _UNDEFINED in text:
             yield place["path"], place["positions"]["begin"]["line"], name or text
 
 

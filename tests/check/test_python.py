@@ -97,6 +97,14 @@ def test_a_package_of_the_users_with_the_same_name_is_not_the_projects(checked):
     assert found(checked({"kiln/__init__.py": "", "use.py": "import kiln\nkiln.gas"})) == []
 
 
+@pytest.mark.parametrize("module", ["app", ".", ".compat", "app.compat"])
+def test_a_package_that_the_users_own_module_hands_on_is_followed(checked, module):
+    files = dict.fromkeys(["app/__init__.py", "app/compat.py"], "import kiln")
+    files["app/use.py"] = f"from {module} import kiln\nkiln.gas.vent()"
+    done = checked(files)
+    assert found(done) == [VENT] and b"+kiln.fire.vent()" in done.patch()
+
+
 def test_a_finding_has_its_place_in_characters_and_its_cause(checked):
     [finding] = checked({"a/use.py": "import kiln\n'é'; kiln.gas.soot()"}).report.findings
     assert (finding.path, finding.line, finding.column) == ("a/use.py", 2, 6)

@@ -28,7 +28,7 @@ def check_python(judge: Judge, tally: Tally, sources: list[Source]) -> list[Stri
         if not (packages := project.packages_for(source)):
             continue
         try:
-            module = Module(source.text)
+            module = Module(source.text, partial(project.relays, source))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             tally.report.skipped.append(skip(source.file, error))
             continue
@@ -52,6 +52,19 @@ class _Project:
         """The project's packages that a file mentions, unless the user has one of that name."""
         mentioned = (name for name in self._packages if name in source.text)
         return {n for n in mentioned if not self._has_own(source.file.parent, source.root, n)}
+
+    def relays(self, source: Source, statement: ast.ImportFrom, name: str) -> bool:
+        """Whether a statement takes one of the packages from a checked file that imports it."""
+        if name not in self._packages:
+            return False
+        start = source.file.parents[: statement.level][-1].as_posix() if statement.level else ""
+        stem = "/".join([start, *filter(None, (statement.module or "").split("."))])
+        importing = re.compile(rf"^\s*import {name}\b(?!.* as )", re.M)
+        return any(
+            each.file.as_posix().endswith((f"{stem}.py", f"{stem}/__init__.py"))
+            and importing.search(each.text)
+            for each in self._naming(name)
+        )
 
     def is_exported(self, source: Source, name: str) -> bool:
         """Whether another file may take a name from one."""

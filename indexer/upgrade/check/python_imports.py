@@ -90,7 +90,8 @@ class Imports:
         self.moved: dict[Imported, Path] = {}
         for each in self._ours:
             today = judge.today(named(each.path))
-            if today and today != named(each.path) and each.target not in kept:
+            is_free = not each.is_relayed and each.target not in kept
+            if today and today != named(each.path) and is_free:
                 self._move(each, tuple(today.parts))
 
     def local(self, imported: Imported) -> str:

@@ -48,11 +48,13 @@ class Imported:
     alias: ast.alias
     scope: Scope
     is_guarded: bool
+    is_relayed: bool  # a package that one of the user's modules hands on: `from app import tvm`
 
     @cached_property
     def path(self) -> Path:
         """All that must exist for the import to work."""
         module = self.statement.module if isinstance(self.statement, ast.ImportFrom) else None
+        module = None if self.is_relayed else module
         names = [module, self.alias.name if self.alias.name != "*" else None]
         return tuple(".".join(filter(None, names)).split("."))
 
@@ -102,9 +104,13 @@ class Meaning(NamedTuple):
 
 
 class Module:
-    """Raises `SyntaxError`, `ValueError`, `RecursionError` or `MemoryError` if it cannot parse."""
+    """`relays` tells whether a `from` statement's module has a package imported under a name.
 
-    def __init__(self, text: str) -> None:
+    Raises `SyntaxError`, `ValueError`, `RecursionError` or `MemoryError` if it cannot parse.
+    """
+
+    def __init__(self, text: str, relays: Callable[[ast.ImportFrom, str], bool]) -> None:
+        self._relays = relays
         self.imports: list[Imported] = []
         self.chains: list[Chain] = []
         self.calls_with_string: list[ast.Call] = []
@@ -246,12 +252,12 @@ class Module:
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
-            if isinstance(node, ast.ImportFrom) and node.level:
+            is_relayed = isinstance(node, ast.ImportFrom) and self._relays(node, alias.name)
+            if isinstance(node, ast.ImportFrom) and node.level and not is_relayed:
                 self._bind(alias.asname or alias.name)
             else:
-                self.imports.append(
-                    imported := Imported(node, alias, self._scope, self._is_guarded)
-                )
+                imported = Imported(node, alias, self._scope, self._is_guarded, is_relayed)
+                self.imports.append(imported)
                 self._bind("*" if alias.name == "*" else imported.local, imported)
 
     def _assign(self, node: ast.Assign) -> None:
