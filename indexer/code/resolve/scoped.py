@@ -102,18 +102,25 @@ def _files(tree: Tree, name: Name) -> Iterator[tuple[Tree, SourceFile]]:
                 yield each, file
 
 
-def _lookup(tree: Tree, name: Name, seen: set[Name]) -> Symbol | None:
+def _lookup(tree: Tree, name: Name, seen: set[Name], *, is_scope: bool = False) -> Symbol | None:
     if name in seen or not name.text:
         return None
     seen.add(name)
     own = next(iter(declarations(tree, name)), None)
     if name.namespace is Namespace.REGISTERED or (own and own.reach is Reach.USERS):
         return own
-    scopes = _scopes_behind(tree, name.of(*name.parts[:-1]), seen)
-    members = (Name(s.of(s.text, name.leaf).text, s.namespace, name.overload) for s in scopes)
     if own and own.kind is SymbolKind.METHOD:
         return own
-    other = next(filter(None, (_lookup(tree, member, seen) for member in members)), None)
+    scope = name.of(*name.parts[:-1])
+    # All members of a scope share what is behind it. While that is worked out, `seen` ends cycles.
+    scopes = (
+        _scopes_behind(tree, scope, seen)
+        if is_scope
+        else tree.remember(("behind", scope), lambda: list(_scopes_behind(tree, scope, set())))
+    )
+    members = (Name(s.of(s.text, name.leaf).text, s.namespace, name.overload) for s in scopes)
+    found = (_lookup(tree, member, seen, is_scope=is_scope) for member in members)
+    other = next(filter(None, found), None)
     return other if other and (own is None or other.reach > own.reach) else own
 
 
@@ -121,7 +128,7 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
     """Where else a scope's members come from: its bases, an alias's target, `using namespace`."""
     if not scope.text:
         return
-    owner = _lookup(tree, scope, set(seen))
+    owner = _lookup(tree, scope, set(seen), is_scope=True)
     if owner is None:
         for directive in declarations(tree, scope.of(scope.text, "*")):
             if directive.reach is Reach.USERS:
@@ -134,7 +141,7 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
         forms = declarations(tree, scope.of(owner.definition.name))
         for base in dict.fromkeys(base for form in forms for base in form.definition.bases):
             bases = (each for each in _readings(owner, scope, base) if each != scope)
-            yield from [each for each in bases if _lookup(tree, each, set(seen))][:1]
+            yield from [each for each in bases if _lookup(tree, each, set(seen), is_scope=True)][:1]
 
 
 def is_same_overload(one: str, other: str) -> bool:
