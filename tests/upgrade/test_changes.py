@@ -14,8 +14,10 @@ from indexer.code.outline import Definition, SymbolKind
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.errors import QueryError
 from indexer.folder import DataFolder
+from indexer.history.symbols.fate import Tracer
 from indexer.mirroring import fill_from_clone
 from indexer.upgrade.changes import releases
+from indexer.upgrade.changes.compare import Comparison
 from indexer.upgrade.changes.markdown import markdown
 from indexer.upgrade.changes.signatures import compare_signatures
 from tests.commands import run, run_json
@@ -225,6 +227,17 @@ def test_a_result_is_kept_until_it_is_damaged_or_the_program_changes(kiln, monke
     assert answers.kept_changes(kiln, newest).changes == whole
     monkeypatch.setattr(releases, "program_stamp", lambda: "another")
     assert answers.kept_changes(kiln, newest) is None
+
+
+def test_a_comparison_that_was_stopped_does_not_trace_the_same_names_again(kiln, monkeypatch):
+    def refuse(*arguments):
+        raise TimeoutError
+
+    with monkeypatch.context() as patch, pytest.raises(TimeoutError):
+        patch.setattr(Comparison, "_note_if_new", refuse)
+        answers.changes(kiln, "1.0")
+    monkeypatch.setattr(Tracer, "fate", refuse)
+    assert "kiln.Oven.fire" in [each.to for each in answers.changes(kiln, "1.0").changes]
 
 
 @st.composite
