@@ -52,6 +52,7 @@ def registered(name):
 
 LAZY = "def __getattr__(name): ...\n"
 URN = "from .vase import Vase\nclass Urn(Vase): ...\n"
+FLUE = "namespace {} {{ struct Flue {{ int width = {}; }}; }}\n"
 TRAY = "class {}:\n" + "".join(f"    def {step}(self): return self.{step}_of\n" for step in STEPS)
 
 # By its message, the files that each commit changes, before and after.
@@ -154,6 +155,14 @@ COMMITS = {
     | {"native/inner.h": (None, "namespace kiln {\nstruct Inner { int depth; };\n}\n")},
     "Change two includes": header("both", "struct Both {};", None)
     | cpp_calls("#include <kiln/both.h>\n#include <map>", *["#include <kiln/sync.h>"] * 2),
+    "Edit an old namesake": {"include/kiln/old.h": (FLUE.format("old", 1), FLUE.format("old", 2))},
+    "Edit it again": {"include/kiln/old.h": (None, FLUE.format("old", 3))},
+    "Drop the old namesake": {"include/kiln/old.h": (None, "")},
+    "Edit the old one's rival": {
+        "include/kiln/mid.h": (FLUE.format("mid", 1), FLUE.format("mid", 2))
+    },
+    "Drop a later namesake": {"include/kiln/mid.h": (None, "")},
+    "Drop the last namesake": {"include/kiln/last.h": (FLUE.format("last", 1), "")},
     "Deprecate": py(aged=("def ash(): ...\n", '@deprecated("Too dusty.")\ndef ash(): ...\n')),
     "Give a name anew": py(
         anew=(function("fill", "m"), function("load", "m") + "def fill(x): return x + 1\n")
@@ -191,8 +200,10 @@ def ask(tmp_path_factory):
     first = {path: old for files in COMMITS.values() for path, (old, _) in files.items() if old}
     repo.tag("v1.0.0", repo.commit("Begin", first | UNCHANGED))
     tags = {"Release without it": "v2.0.0", "Bring it back": "v3.0.0"}
+    dates = {"Drop a later namesake": "2025-06-01", "Drop the last namesake": "2026-03-01"}
     for message, files in COMMITS.items():
-        commit = repo.commit(message, {path: new for path, (_, new) in files.items()})
+        after = {path: new for path, (_, new) in files.items()}
+        commit = repo.commit(message, after, date=dates.get(message))
         if message in tags:
             repo.tag(tags[message], commit)
     folder = DataFolder(root / "data")
@@ -333,6 +344,7 @@ def test_the_summary_tells_what_is_particular(ask, name, words):
         ("level.Level", "kiln.level.Level"),
         ("Maybe<Heap<int>>", "kiln::Maybe"),
         ("Maybe<int>::Has", "kiln::Maybe::Has"),
+        ("Flue", "mid::Flue"),  # the most changed of those that went lately
         ("Heap", "kiln::Heap"),
         ("Heap::Heap", "kiln::Heap::Heap"),
         ("Heap::~Heap", "kiln::Heap::~Heap"),

@@ -18,6 +18,8 @@ from indexer.history.symbols.fate import Tracer
 from indexer.terms.names import QUALIFIED_NAME
 
 MAX_MEANINGS = 12
+# A symbol that went so many seconds before a namesake did is the less likely to be meant.
+LONG_BEFORE = 365 * 24 * 60 * 60
 
 _OPERATOR = r"(?<=\boperator)(?:\(\)|\[\]|[-+*/%^&|~!=<>]{1,3})|::~\w+"
 _TYPED = re.compile(rf"(::|@|)({QUALIFIED_NAME}(?:{_OPERATOR})?)\s*(\(.*\))?")
@@ -40,6 +42,7 @@ class _Candidate(NamedTuple):
 
 class _Life(NamedTuple):
     number: int  # of the last commit that changed it
+    time: int  # of that commit
     is_there: bool
     changes: int
 
@@ -206,6 +209,8 @@ def _ranked(
         own = {each.key: each for each in candidates if each.tree is tree}
         lives |= {own[key]: life for key, life in _lives(tree, parts[-1], own).items()}
 
+    last_seen = max((life.time for life in lives.values() if not life.is_there), default=0)
+
     def standing(candidate: _Candidate) -> tuple[int, ...]:
         key, life = candidate.key, lives[candidate]
         return (
@@ -215,6 +220,7 @@ def _ranked(
             life.changes if key.kind in MEMBER_KINDS else tracer.commits.usage(key.leaf, key.path),
             key.kind is not SymbolKind.ALIAS,
             life.is_there,
+            life.is_there or last_seen - life.time < LONG_BEFORE,
             life.changes,
         )
 
@@ -237,13 +243,14 @@ def _lives(tree: Tree, leaf: str, keys: Container[Key]) -> dict[Key, _Life]:
     for number, old, new in reversed(tree.codebase.table.moves_named(leaf)):
         if number not in ancestors:
             continue
+        time = tree.codebase.commits[number].time
         changes = 1 + (lives[old].changes if old in lives else 0)
         if new and new in keys:
             if old and old.overload == new.overload:
                 lives.pop(old, None)
-            lives[new] = _Life(number, True, changes)
+            lives[new] = _Life(number, time, True, changes)
         if old and old in lives and old != new:
-            lives[old] = _Life(number, False, changes)
+            lives[old] = _Life(number, time, False, changes)
     return lives
 
 
