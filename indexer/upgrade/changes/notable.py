@@ -31,5 +31,7 @@ def notable_renames(snapshot: Snapshot) -> list[tuple[str, str]]:
 def _is_clear(change: Change) -> bool:
     """Whether a definition surely got a new last name."""
     is_code = change.kind not in ("module", "header", "registered")
+    # A package may only pass on a name that users take from elsewhere.
+    is_code &= not change.path.endswith(".py") or change.module.replace(".", "/") in change.path
     is_sure = change.to and not (change.likely or change.within)
     return bool(is_code and is_sure and split(change.name)[-1] != split(change.to or "")[-1])
