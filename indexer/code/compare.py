@@ -228,6 +228,9 @@ class _Matching:
     def __init__(self, gone: list[_Symbol], fresh: list[_Symbol]) -> None:
         self.gone = gone
         self.fresh = fresh
+        self._lost_classes = {
+            (each.key.path, each.key.name) for each in gone if each.key.kind is SymbolKind.CLASS
+        }
         self._pairs: list[tuple[_Symbol, _Symbol]] = []
         self._scopes: dict[tuple[str, str], tuple[str, str]] = {}
         self._files: dict[str, Counter[str]] = defaultdict(Counter)
@@ -240,11 +243,8 @@ class _Matching:
         self._match(_overloads, least=0)
         self._match(_unchanged_classes, least=0)
         self._match(_named_classes, least=ALIKE_IF_SAME_NAME)
-        # The same code in another scope is surer than the same name with other parameters.
-        while self._match(self._same_overload, least=0):
-            pass
-        self._match(_unchanged, least=0)
         self._match_in_scopes()
+        self._match(_unchanged, least=0)
         self._match(_named, least=ALIKE_IF_SAME_NAME)
         self._match_in_scopes()
         self._match(self._siblings, least=ALIKE_IF_RENAMED, classes_only=True)
@@ -305,8 +305,11 @@ class _Matching:
         if old.key.path != new.key.path:
             for source, target in _directories(old.key.path, new.key.path):
                 self._directories[source][target] += 1
-        if old.key.kind is not SymbolKind.REGISTERED:
-            self._scopes.setdefault((old.key.path, old.key.scope), (new.key.path, new.key.scope))
+        scope = old.key.path, old.key.scope
+        # A nested class often leaves alone, so it does not show where the outer one's members went.
+        is_nested = old.key.kind is SymbolKind.CLASS and scope in self._lost_classes
+        if old.key.kind is not SymbolKind.REGISTERED and not is_nested:
+            self._scopes.setdefault(scope, (new.key.path, new.key.scope))
         if old.key.kind is SymbolKind.CLASS:
             self._scopes[old.key.path, old.key.name] = new.key.path, new.key.name
 

@@ -208,11 +208,11 @@ def test_how_much_of_a_definition_must_stay(path, head, most_changed):
     assert is_followed(most_changed) and not is_followed(most_changed + 1)
 
 
-def test_unchanged_code_elsewhere_is_surer_than_a_new_overload():
+def test_members_do_not_follow_a_nested_class():
     run, size = f"void run() {{ {body('a')} }}", f"class Part {{ void f() {{ {body('b')} }} }}"
     before = {"Job.java": f"class Job {{ {run} {size} }}", "Call.java": "class Call {}"}
     task = f"class Task {{ {run} void g() {{ {body('c')} {body('d')} }} }}"
-    after = f"class Call {{ void run(int n) {{}} {size} {task} }}"
+    after = f"class Call {{ void run() {{}} {size} {task} }}"
     found = changes(before, {"Call.java": after})
     assert ("Job.java Job.run()", "Call.java Call.Task.run()") in found
 
