@@ -138,8 +138,8 @@ def _at_once(server: Client, paths: list[str]) -> float:
 def pattern(bench: Bench) -> Iterator[Row]:
     """Compare a search that has to read every diff with `git log -G`."""
     with patchtrail_server(bench.filled) as server:
-        ours, reply = server.get(API.ours + quote(f'regex:"{ABSENT_PATTERN}"'))
-    git = measured(["git", "-C", bench.clone, "log", "--oneline", "-i", f"-G{ABSENT_PATTERN}"]).wall
+        ours, reply = server.get(API.ours + quote(f'regex:"{ABSENT_PATTERN}" case:yes'))
+    git = measured(["git", "-C", bench.clone, "log", "--oneline", f"-G{ABSENT_PATTERN}"]).wall
     outcome = "stops at the limit" if json.loads(reply)["stopped"] else f"{git / ours:.1f}x"
     title = "A pattern with no literal and no match, against `git log -G`"
     yield Row(title, f"{ours:.1f} s", f"{git:.1f} s", outcome, "finishes, 2x")
