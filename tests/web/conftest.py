@@ -1,9 +1,14 @@
+from functools import partial
+
 import pytest
+from jinja2 import Environment, FileSystemBytecodeCache
 
 from indexer.folder import DataFolder
 from indexer.mirroring import fill_from_clone
+from tests.browser import browser  # noqa: F401
 from tests.indexes import add_mails, commit_mail, made_up_id
 from tests.repos import Repo, letter, notice
+from tests.web.browsing import served, shared_page, visit  # noqa: F401
 from webapp.app import create_app
 
 SCRIPT = "</pre></td><script>alert(1)</script><img src=x onerror=alert(2)>"
@@ -13,6 +18,17 @@ HOSTILE_MESSAGE = (
 )
 HOSTILE_ID = made_up_id(HOSTILE_MESSAGE)
 LONG_ID, WIDE_ID, TWIN_ID = map(made_up_id, ["Long", "Wide", "Twin"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compile_templates_once(tmp_path_factory):
+    """Every app would compile them again, which takes longer than most tests."""
+    compiled = FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "webapp.templating.Environment", partial(Environment, bytecode_cache=compiled)
+        )
+        yield
 
 
 @pytest.fixture(scope="session")

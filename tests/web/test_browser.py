@@ -1,12 +1,9 @@
-"""Walks through the app in Chromium. Any console error or request to another host fails a test."""
+"""Walks through the app in Chromium."""
 
 import re
 import time
-from contextlib import ExitStack
-from functools import cache
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from indexer.folder import DataFolder
@@ -15,52 +12,14 @@ from indexer.search.query import pasted
 from indexer.sources.files import import_paths
 from indexer.store import coverage
 from indexer.store.store import Store
-from tests.browser import browser  # noqa: F401
 from tests.commands import eventually
 from tests.indexes import add_mails, commit_mail
 from tests.loom import checked_out, python_errors
 from tests.search.test_pasted import SNIPPETS, WORDINGS
 from tests.shared_data import SHARED, needs_shared
+from tests.web.browsing import DARK_PHONE, DESKTOP, assert_accessible, both_looks, set_look
 from tests.web.conftest import HOSTILE_ID, LONG_ID, WIDE_ID
 from webapp.serving.server import serving
-
-expect.set_options(timeout=15_000)
-
-PHONE = {"viewport": {"width": 360, "height": 740}}
-
-
-@pytest.fixture(scope="module")
-def served():
-    """Gives the URL of a folder. Servers are slow to start, so the tests share them."""
-    with ExitStack() as running:
-
-        @cache
-        def served(root, public_url):
-            return running.enter_context(serving(DataFolder(root), public_url=public_url)).url
-
-        yield served
-
-
-@pytest.fixture
-def visit(browser, served):  # noqa: F811
-    """Serve a folder and open one of its pages."""
-    faults = []
-    with ExitStack() as running:
-
-        def visit(folder, path="", public_url=None, **options):
-            home = served(folder.root, public_url)
-            context = running.enter_context(browser.new_context(base_url=home, **options))
-            context.set_default_timeout(15_000)
-            page = context.new_page()
-            page.on("console", lambda m: m.type == "error" and faults.append(m.text))
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-            page.on("request", lambda r: r.url.startswith(home) or faults.append(r.url))
-            page.goto(home + path)
-            return page
-
-        yield visit
-    assert faults == []
 
 
 def submit(page, **fields):
@@ -76,9 +35,15 @@ def follow_line(page, text):
     expect(page.locator("tr:target")).to_be_in_viewport()
 
 
+@pytest.fixture(scope="module")
+def real_server(sample):
+    with serving(sample.folder, public_url="http://localhost/trail") as server:
+        yield server.url
+
+
 @pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
-def test_search_by_path_symbol_and_date_down_to_a_line(visit, sample, scripts):
-    page = visit(sample.folder, public_url="http://localhost/trail", java_script_enabled=scripts)
+def test_search_by_path_symbol_and_date_down_to_a_line(visit, real_server, scripts):
+    page = visit(real_server, scripts=scripts)
     submit(page, Path="src/vm", Symbol="ICHECK", From="2025-06", To="2026")
     expect(page.locator(".understood")).to_contain_text("from 2025-06-01 through 2026-12-31")
     expect(page.locator(".result h3")).to_have_text(["[Support] Prefix macros (#14)"])
@@ -109,17 +74,18 @@ def test_completion_and_keys(visit, sample):
     expect(page.locator("h1")).to_have_text(second)
 
 
-@pytest.mark.parametrize("options", [{}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark"])
-def test_every_page_fits_and_has_no_serious_axe_violation(visit, sample, options):
-    page = visit(sample.folder, **options)
-    found = page.request.get("api/search?q=pr:11+OR+is:generated").json()["results"]
+def test_every_page_fits_and_has_no_serious_axe_violation(visit, sample, client):
+    page = visit(sample.folder)
+    found = client.get("/api/search?q=pr:11+OR+is:generated").json["results"]
     paths = ["", "search?q=loom_vm+OR+kv_cache", "search?q=loom_vm&answer=1", "search?q=NDAray"]
     paths += ["history?symbol=ICHECK", "thread?id=loom%236", "status", "help"]
     paths += ["releases", "changes?from=0.1"]
     paths += [f"commit/{found[0]['id']}?file=0#f0R1", f"commit/{found[1]['id']}"]
     for path in paths:
-        page.goto(path or ".")
-        assert_accessible(page)
+        visit.go(path)
+        for look in DESKTOP, DARK_PHONE:
+            set_look(page, look)
+            assert_accessible(page)
 
 
 def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkward):
@@ -130,7 +96,7 @@ def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkwar
     page.locator(".branches a", has_text="f0399.c").click()
     expect(page).to_have_url(re.compile(r"\?filter=f039&file=399#f399$"))
     expect(page.locator("#f399")).to_be_in_viewport()
-    page.goto(f"commit/{WIDE_ID}#f205R3")
+    visit.go(f"commit/{WIDE_ID}#f205R3")
     expect(page.locator("tr:target")).to_contain_text("call_205")
     expect(page.locator("tr:target")).to_be_in_viewport()
     expect(page.locator(".branches [aria-current]")).to_have_text("f0205.c")
@@ -156,15 +122,16 @@ def test_a_long_diff_comes_in_parts_and_hostile_mail_runs_nothing(visit, awkward
     page.get_by_role("link", name="Last", exact=True).first.click()
     expect(page.locator("#f0R6001")).to_contain_text("value_5999")
     for path in "search?q=hostile&all=1", f"commit/{HOSTILE_ID}":
-        page.goto(path)
+        visit.go(path)
         expect(page.locator("main")).to_contain_text("<script>alert(1)</script>")
 
 
 def test_an_empty_home_page_fills_by_itself(visit, folder):
     add_mails(folder, [])
-    page = visit(folder)
+    page = visit(folder, clock=True)
     page.get_by_label("Search", exact=True).fill("half typed")
     add_mails(folder, [commit_mail("The first commit", {})])
+    expect_soon(page, page.locator(".result").count)
     expect(page.locator(".result h3")).to_have_text("The first commit")
     expect(page.locator("#q")).to_have_value("half typed")
 
@@ -206,18 +173,11 @@ def test_the_largest_real_commit_folds_its_noise_and_loads_diffs_as_they_near(vi
     expect(page.locator(f"#{waiting} .diff")).to_be_visible()
 
 
-def assert_accessible(page):
-    violations = Axe().run(page).response["violations"]
-    serious = [v for v in violations if v["impact"] in ("serious", "critical")]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], page.url
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
-
-
 def test_completions_never_cover_the_search_button(visit, sample):
     page = visit(sample.folder)
-    for path, width in (".", 1280), ("search?q=loom", 800), (".", 360):
+    for path, width in ("", 1280), ("search?q=loom", 800), ("", 360):
         page.set_viewport_size({"width": width, "height": 740})
-        page.goto(path)
+        visit.go(path)
         for field, typed in ("#q", "lo"), ("#path", "sr"), ("#symbol", "lo"):
             page.fill(field, typed)
             shown = page.locator(f"{field} + .completions")
@@ -242,12 +202,11 @@ def test_from_a_slip_through_the_chart_by_keys(visit, sample):
     expect(page.locator("h1")).to_have_text(count)
 
 
-@pytest.mark.parametrize("options", [{}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark"])
-def test_a_late_answer_moves_no_result_and_the_facets_are_at_hand(visit, sample, options):
-    page = visit(sample.folder, "help", **options)
+@both_looks
+def test_a_late_answer_moves_no_result_and_the_facets_are_at_hand(visit, shared_page, sample, look):
     held = []
-    page.route("**/answer?*", lambda route: held.append(route))
-    page.goto("search?q=symbol:ICHECK&answer=0")
+    shared_page.route("**/answer?*", lambda route: held.append(route))
+    page = visit(sample.folder, "search?q=symbol:ICHECK&answer=0", look)
     top = page.locator(".results").bounding_box()["y"]
     assert page.locator(".facet").first.bounding_box()["y"] < top
     eventually(lambda: page.title() and held)
@@ -278,9 +237,7 @@ def save_crawl(folder, **state):
 def test_open_pages_follow_a_crawl(visit, folder):
     add_mails(folder, [])
     save_crawl(folder, months_done=1, months_total=9)
-    page = visit(folder, "help")
-    page.clock.install()
-    page.goto("search?q=needle+OR+pin")
+    page = visit(folder, "search?q=needle+OR+pin", clock=True)
     expect(page.locator("h1")).to_have_text("No results")
     save_crawl(folder, months_done=2, months_total=9)
     add_mails(folder, [commit_mail("A needle", {})])
@@ -295,7 +252,7 @@ def test_open_pages_follow_a_crawl(visit, folder):
     expect(page.locator(".result")).to_have_count(2)
 
     save_crawl(folder, finished=1, unreachable=True, errors=["Connection refused"])
-    page.goto("status")
+    visit.go("status")
     focused = page.get_by_role("link", name="discussions")
     focused.focus()
     expect(page.locator(".warning")).to_contain_text("cannot be reached")
@@ -308,7 +265,7 @@ def test_a_pasted_log_of_any_length_gets_a_short_address_and_its_answer(visit, s
     loom = checked_out(sample, "v0.4.0", tmp_path)
     (loom / "old.py").write_text("import loom\nloom.nd.array([1])\n")
     log = "Compiling a step\n" * 20_000 + python_errors(loom, loom / "old.py") + "Done\n" * 20_000
-    page = visit(sample.folder, "status", permissions=["clipboard-read", "clipboard-write"])
+    page = visit(sample.folder, "status")
     page.evaluate("text => navigator.clipboard.writeText(text)", log)
     page.locator("[name=q]").press("ControlOrMeta+v")
     expect(page.locator(".pasted code")).to_contain_text("module 'loom' has no attribute 'nd'")

@@ -5,12 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import browser  # noqa: F401
 from tests.indexes import add_mails, commit_mail, made_up_id
+from tests.web.browsing import assert_accessible, both_looks
 from tests.web.conftest import WIDE_ID
-from tests.web.test_browser import PHONE, assert_accessible, served, visit  # noqa: F401
-
-# ruff: noqa: F811 (fixtures are imported, and then named as arguments)
 
 
 def top(page, selector):
@@ -70,15 +67,15 @@ def test_a_line_of_the_raw_diff_is_linked_as_raw(visit, folder):
     page.locator("#f0R2 a").click()
     expect(page).to_have_url(re.compile(r"\?file=0&raw=1&line=R2#f0R2$"))
     shared = page.url
-    page.goto("status")
+    visit.go("status")
     page.goto(shared)
     expect(page.locator("tr:target")).to_contain_text("<b>new</b>")
 
 
-@pytest.mark.parametrize("options", [{}, {"color_scheme": "dark", **PHONE}], ids=["light", "dark"])
-def test_from_a_symbol_to_its_line_with_more_context_side_by_side(visit, mirrored, options):
+@both_looks
+def test_from_a_symbol_to_its_line_with_more_context_side_by_side(visit, mirrored, look):
     folder, url = mirrored
-    page = visit(folder, f"{url}?q=acquire", **options)
+    page = visit(folder, f"{url}?q=acquire", look)
     page.locator("#symbols summary").click()
     page.get_by_role("link", name="pool.py:52").click()
     expect(page.locator(":target ins mark")).to_have_text("acquire")
@@ -92,5 +89,5 @@ def test_from_a_symbol_to_its_line_with_more_context_side_by_side(visit, mirrore
     expect(page.locator("td:target")).to_be_in_viewport()
     page.locator("#symbols summary").click()
     assert_accessible(page)
-    page.goto(url)
+    visit.go(url)
     expect(page.locator("#f2 .split")).to_be_visible()

@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
@@ -11,10 +10,9 @@ from indexer.answers import Report, Snapshot, history
 from indexer.errors import QueryError
 from indexer.folder import DataFolder
 from indexer.history.views import Evidence, EvidenceLine
-from tests.browser import browser  # noqa: F401
 from tests.commands import run, run_json
+from tests.web.browsing import DARK_PHONE, assert_accessible
 from tests.web.reading import read
-from tests.web.test_browser import PHONE, served, visit  # noqa: F401
 from webapp.app import create_app
 from webapp.templating import evidence_lines
 
@@ -140,24 +138,20 @@ def tables(names):
     return [name for name in names if name.startswith("symbols-")]
 
 
-def test_from_completion_to_the_copied_name_and_an_earlier_release(visit, sample):  # noqa: F811
-    clipboard = ["clipboard-read", "clipboard-write"]
-    page = visit(sample.folder, permissions=clipboard, color_scheme="dark", **PHONE)
-
-    def check():
-        assert Axe().run(page).response["violations"] == []
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+def test_from_completion_to_the_copied_name_and_an_earlier_release(visit, sample):
+    page = visit(sample.folder, look=DARK_PHONE)
+    impacts = ("minor", "moderate", "serious", "critical")
 
     page.locator("input[name=q]").press_sequentially("loom.nd.arr")
-    expect(page.get_by_role("option")).to_contain_text(["gone"])
-    page.goto(f"{page.url}search?q=loom.nd.array&answer=1")
+    expect(page.get_by_role("option").locator("small")).to_have_text(["gone"])
+    visit.go("search?q=loom.nd.array&answer=1")
     page.get_by_role("button", name="Copy").first.click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == "loom.runtime.tensor"
-    check()
+    assert_accessible(page, impacts)
 
     page.get_by_text("Whole history").click()
-    check()
+    assert_accessible(page, impacts)
     page.get_by_label("As of").fill("v0.1.0")
     page.get_by_role("button", name="Show").click()
     expect(page.locator(".summary")).to_contain_text("loom.nd.array is a function in loom")
