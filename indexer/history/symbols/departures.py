@@ -34,12 +34,12 @@ def reachable(tree: Tree, name: Name, reach: Reach = Reach.FILE) -> Found:
 
 
 def departure(
-    tree: Tree, name: Name, reach: Reach = Reach.FILE, since: str | None = None
+    tree: Tree, name: Name, reach: Reach = Reach.FILE, likely: Iterable[str] = ()
 ) -> Departure | None:
     """Where a name that `tree` lacks was last seen in its history. None if it was not seen.
 
-    A few commits are tried for one that has the name, and bisection finds the last. `since` is
-    a commit that is known to have it.
+    A few commits are tried for one that has the name, and bisection finds the last. `likely` adds
+    to those that are tried.
     """
     codebase = tree.codebase
     line = codebase.mainline(tree.commit)
@@ -48,9 +48,11 @@ def departure(
         return isinstance(reachable(codebase.tree(commit), name, reach), Symbol)
 
     lacking = 0
-    for place in _likely_places(tree, name, since):
+    for place in _likely_places(tree, name, likely):
         if has(line[place]):
-            place = bisect_left(line, True, lacking + 1, place, key=has)
+            # A hint is usually exact, which spares the bisection.
+            if place - 1 > lacking and has(line[place - 1]):
+                place = bisect_left(line, True, lacking + 1, place - 1, key=has)
             before, after = line[place], line[place - 1]
             break
         lacking = place
@@ -69,7 +71,7 @@ def departure(
     return Departure(name, symbol, codebase.tree(before), codebase.tree(after))
 
 
-def _likely_places(tree: Tree, name: Name, since: str | None) -> list[int]:
+def _likely_places(tree: Tree, name: Name, likely: Iterable[str]) -> list[int]:
     """Places on the mainline, newest first: releases, and just before like-named symbols ended."""
     codebase = tree.codebase
     places = codebase.places(tree.commit)
@@ -77,9 +79,9 @@ def _likely_places(tree: Tree, name: Name, since: str | None) -> list[int]:
     hints = sorted(places[commit] + 1 for commit in endings if commit in places)[:MAX_HINTS]
     # The steps of every size catch a re-export, which is no symbol, in a project with few releases.
     steps = [len(places) >> shift for shift in range(1, 8)]
-    found = {*hints, *steps, *_known(places, [*codebase.forks.values(), since]), len(places) - 1}
+    found = {*hints, *steps, *_known(places, [*codebase.forks.values(), *likely]), len(places) - 1}
     return sorted(place for place in found if 0 < place < len(places))
 
 
-def _known(places: dict[str, int], commits: Iterable[str | None]) -> list[int]:
+def _known(places: dict[str, int], commits: Iterable[str]) -> list[int]:
     return [places[commit] for commit in commits if commit in places]

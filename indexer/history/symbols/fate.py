@@ -76,7 +76,7 @@ class Tracer:
                 return Fate(name, tree, "renamed", steps, Absent(Reason.OUTSIDE))
             found = reachable(tree, successor.name, left.symbol.reach)
             if isinstance(found, Absent):
-                left = departure(tree, successor.name, left.symbol.reach, left.after.commit)
+                left = departure(tree, successor.name, left.symbol.reach, [left.after.commit])
         return Fate(name, tree, "renamed" if isinstance(found, Symbol) else "removed", steps, found)
 
     def _follow(self, tree: Tree, name: Name) -> tuple[Name, Symbol] | None:
