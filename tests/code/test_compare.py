@@ -237,3 +237,70 @@ def test_a_long_signature_is_shown_to_be_cut():
     [change] = [c for c in compare(versions({"a.py": TAKE}), versions({"a.py": new})) if c.new.name]
     assert change.before.text == "def take(pool, size)"
     assert change.after.text == f"def take(pool, size, {'x' * 139}…"
+
+
+def holder(name, *members):
+    return f"struct {name} {{ {' '.join(members)} }};\n"
+
+
+def method(head, topic, changed=0):
+    return f"void {head} {{ {body(topic, changed)} }}"
+
+
+KEPT = method("Keep()", "k") + method("Hold()", "h")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "old", "new"),
+    [
+        pytest.param(
+            {"a.cc": method("F(int n)", "a")},
+            {"a.cc": method("F(long n)", "b"), "b.cc": method("F(int n)", "a")},
+            *("a.cc F(int)", "a.cc F(long)"),
+            id="an overload in place comes before a copy elsewhere",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", KEPT, method("F()", "a"))},
+            {"b.cc": holder("Pool", KEPT, method("F()", "b")), "c.cc": method("F()", "a")},
+            *("a.cc Pool::F()", "b.cc Pool::F()"),
+            id="a member follows its moved class before a copy elsewhere",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", KEPT, method("F(int n)", "a"))},
+            {"b.cc": holder("Pool", KEPT, method("F(long n)", "b"))},
+            *("a.cc Pool::F(int)", "b.cc Pool::F(long)"),
+            id="and does so with other parameters",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", KEPT, method("F(int n)", "a"), method("F(long n)", "b"))},
+            {"b.cc": holder("Pool", KEPT, method("F(int n)", "b"), method("F(long n)", "a"))},
+            *("a.cc Pool::F(int)", "b.cc Pool::F(int)"),
+            id="overloads follow by their types",
+        ),
+        pytest.param(
+            {"a.cc": KEPT + method("F()", "a")},
+            {"b.cc": KEPT + method("F()", "b")},
+            *("a.cc F()", "b.cc F()"),
+            id="a rewritten function follows its neighbours",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", KEPT, "Pool(int n);")},
+            {"a.cc": holder("Heap", KEPT, "Heap(const char* label, bool is_shared);")},
+            *("a.cc Pool::Pool(int)", "a.cc Heap::Heap(const char*, bool)"),
+            id="a constructor follows its renamed class",
+        ),
+        pytest.param(
+            {"a.cc": method("F(int n)", "a") + method("F(long n)", "a", 1)},
+            {"b.cc": method("F(int n)", "a")},
+            *("a.cc F(long)", None),
+            id="a new symbol has one past",
+        ),
+    ],
+)
+def test_the_surest_match_is_made_first(before, after, old, new):
+    assert (old, new) in changes(before, after)
+
+
+def test_a_file_changes_with_its_imports():
+    [change] = compare(versions({"a.py": "import a\n"}), versions({"a.py": "import b\n"}))
+    assert (change.effect, change.new.name, change.after) == (Effect.BODY, "", None)

@@ -163,6 +163,32 @@ COMMITS = {
     },
     "Drop a later namesake": {"include/kiln/mid.h": (None, "")},
     "Drop the last namesake": {"include/kiln/last.h": (FLUE.format("last", 1), "")},
+    "Move a scope by its callers": py(
+        crate=("class Crate:\n    def lift(self): ...\n", ""),
+        box=("class Box:\n    def lift(self, height): return height\n",) * 2,
+    )
+    | calls("kiln.crate.Crate(1)", *["kiln.box.Box(1)"] * 2),
+    "Replace a string": {
+        "d.cc": (registered("vent.ddd"), ""),
+        "e.cc": (registered("duct.eee"),) * 2,
+    }
+    | calls('call("vent.ddd")', *['call("duct.eee")'] * 2),
+    "Replace a C++ method": header(
+        "lid", "struct Lid { int Up(); void Lift(); };", "struct Lid { void Lift(); };"
+    )
+    | cpp_calls("lid->Up();", *["lid->Lift();"] * 2),
+    "Drop an instance of a template": header("many", "using Many = Maybe<int>;", ""),
+    "Drop an alias template": header("any", "template <class T> using Perhaps = Maybe<T>;", ""),
+    "Use a private one": dropped("open_up", "_inner")
+    | calls("kiln.open_up.open_up(1)", *["kiln.open_up._inner(1)"] * 2),
+    "Edit another language's callers": header(
+        "tongs", "void Tongs();\nvoid Grab();", "void Grab();"
+    )
+    | calls("Tongs(1)", *["Grab(1)"] * 2),
+    "Gain two includes": header("lone", "struct Alone {};", None)
+    | cpp_calls("#include <kiln/lone.h>", *["#include <kiln/lid.h>\n#include <kiln/ops.h>"] * 2),
+    "Edit one of two local functions": {"f.cc": ("void Local() {}\n",) * 2}
+    | {"g.cc": ("void Local() {}\n", "void Local() { Go(); }\n")},
     "Deprecate": py(aged=("def ash(): ...\n", '@deprecated("Too dusty.")\ndef ash(): ...\n')),
     "Give a name anew": py(
         anew=(function("fill", "m"), function("load", "m") + "def fill(x): return x + 1\n")
@@ -232,6 +258,10 @@ CALLERS, ALIKE = "its callers turned to this", "its code is much the same"
         ("kiln.time.early", "kiln.time.late", "removed", CALLERS),
         ("kiln.pot.Pot.tip", "kiln.pot.Pot.pour", "removed", CALLERS),
         ('"vent.ccc"', "flue.ccc", "renamed", None),
+        ("kiln.crate.Crate.lift", "kiln.box.Box.lift", "removed", CALLERS),
+        ('"vent.ddd"', "duct.eee", "removed", CALLERS),
+        ("kiln::Lid::Up", "kiln::Lid::Lift", "removed", CALLERS),
+        ("kiln::Perhaps", "kiln::Maybe", "removed", "it was an alias of this"),
         ("kiln::Nothing", "std::nullopt", "renamed", CALLERS),
         ("kiln::Whole", "int64_t", "renamed", CALLERS),
         ("kiln::Kind", "DLKind", "renamed", CALLERS),
@@ -269,6 +299,10 @@ def test_a_successor_is_found_and_its_basis_given(ask, name, current, event, not
         "kiln::Couple",  # too few callers for a name that cannot be resolved
         "kiln::Zero",
         "kiln/both.h",
+        "kiln/lone.h",
+        "kiln::Many",  # the template alone would not do
+        "kiln.open_up.open_up",
+        "kiln::Tongs",
     ],
 )
 def test_weak_signs_give_no_successor(ask, name):
@@ -361,6 +395,24 @@ def test_a_name_is_understood_as_people_write_it(ask, typed, meant):
     found = ask(typed)
     assert (found.name, found.verified) == (meant, True)
     assert typed not in [other.name for other in found.others]
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("::Level", "#include <kiln/ops.h>"),
+        ("Local", None),
+        ("flue.ccc", None),
+        ("kiln", "import kiln"),
+    ],
+)
+def test_only_what_users_can_reach_has_an_import(ask, name, line):
+    assert ask(name).definition.import_ == line
+
+
+def test_a_local_function_has_none_of_a_namesakes_changes(ask):
+    found = ask("Local")
+    assert {event.evidence.path for event in found.events} == {found.definition.path}
 
 
 def test_what_callers_turned_to_brings_no_past_of_its_own(ask):

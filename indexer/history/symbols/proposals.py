@@ -161,9 +161,7 @@ class Proposer:
         symbol = left.symbol
         if symbol.is_opaque:
             yield left.name.of(symbol.definition.target)
-        elif (
-            not (target := followed(symbol)).is_same(symbol) and "<" not in symbol.definition.target
-        ):
+        elif not (target := followed(symbol)).is_same(symbol) and not _is_instance(symbol):
             found = (self._follow(left.after, name) for name in names_of(target))
             yield from (name for name, _ in filter(None, found))
 
@@ -197,6 +195,11 @@ def _names_voted_for(
         name = left.name.of(votes[0].written)
         if _is_outside_name(tree, name):
             yield name, True
+
+
+def _is_instance(alias: Symbol) -> bool:
+    """Whether an alias fills in a template's arguments, so that its target alone would not do."""
+    return "<" in alias.definition.signature and not re.search(r"\btemplate\s*<", alias.text)
 
 
 def _may_replace(new: Name, old: Name) -> bool:
