@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from click import style
 
-from indexer.upgrade.check.views import Finding, Report, Undecided
+from indexer.upgrade.check.views import CheckReport, Finding, Undecided
 from patchtrail.terminal import counted, plain
 
 FIRST_USES = 5
@@ -22,7 +22,7 @@ _RULES = {
 }
 
 
-def text(report: Report, in_full: bool, with_unknown: bool) -> Iterator[str]:
+def text(report: CheckReport, in_full: bool, with_unknown: bool) -> Iterator[str]:
     """Findings by commit and then by change, the commonest first."""
     commits: dict[str | None, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
     moves = {(each.name, each.current) for each in report.findings if each.fixable}
@@ -79,7 +79,7 @@ def _place(use: Finding | Undecided) -> str:
     return f"{use.path}:{use.line}:{use.column}"
 
 
-def summary(report: Report, revision: str | None) -> str:
+def summary(report: CheckReport, revision: str | None) -> str:
     """The counts, in a few sentences."""
     breaking = sum(each.breaks for each in report.findings)
     fixable = sum(each.fixable for each in report.findings)
@@ -114,7 +114,7 @@ def message(finding: Finding) -> str:
     return " ".join(filter(None, [_heading(finding, set()), source and f"({source})", note]))
 
 
-def annotations(report: Report) -> Iterator[str]:
+def annotations(report: CheckReport) -> Iterator[str]:
     """Workflow commands, which GitHub shows beside the lines of a pull request."""
     for each in report.findings:
         place = f"file={_escaped(each.path, ':,')},line={each.line},col={each.column}"
@@ -131,7 +131,7 @@ def _level(finding: Finding) -> str:
     return "error" if finding.breaks else "warning"
 
 
-def sarif(report: Report) -> dict[str, Any]:
+def sarif(report: CheckReport) -> dict[str, Any]:
     """The report as a SARIF 2.1.0 log."""
     rules = [{"id": id, "shortDescription": {"text": text}} for id, text in _RULES.items()]
     results = [

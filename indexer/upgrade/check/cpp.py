@@ -18,14 +18,14 @@ from msgspec.structs import replace
 from indexer.code.resolve import included_as
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.upgrade.check.cpp_library import Library
-from indexer.upgrade.check.cpp_scan import Context, Include, Member, Parts, Scan, Use
+from indexer.upgrade.check.cpp_scan import CppContext, IncludeDirective, Member, Parts, Scan, Use
 from indexer.upgrade.check.judge import Judge, Verdict
-from indexer.upgrade.check.sources import Edit, Source
+from indexer.upgrade.check.sources import TextEdit, UserFile
 from indexer.upgrade.check.strings import StringArgument, is_candidate
 from indexer.upgrade.check.tally import Tally
 
 
-def check_cpp(judge: Judge, tally: Tally, sources: list[Source]) -> list[StringArgument]:
+def check_cpp(judge: Judge, tally: Tally, sources: list[UserFile]) -> list[StringArgument]:
     """Judge includes, names and macros. Returns the strings that are still to judge."""
     headers, library = _Headers(sources), Library(judge)
     files = [_File(judge, library, tally, source, headers) for source in sources]
@@ -45,7 +45,7 @@ def check_cpp(judge: Judge, tally: Tally, sources: list[Source]) -> list[StringA
 class _Headers:
     """Finds the user's own headers, whose include path is not known."""
 
-    def __init__(self, sources: list[Source]) -> None:
+    def __init__(self, sources: list[UserFile]) -> None:
         self._sources = {source.file: source for source in sources}
         self._by_name = defaultdict(list)
         for source in sources:
@@ -53,7 +53,7 @@ class _Headers:
         self.scan = cache(lambda source: Scan(source.text))
         self.find = cache(self._find)
 
-    def _find(self, folder: Path, root: Path, header: str) -> Source | None:
+    def _find(self, folder: Path, root: Path, header: str) -> UserFile | None:
         """Beside the file or in a folder above it, or else any checked file with that ending."""
         for base in (each for each in (folder, *folder.parents) if each.is_relative_to(root)):
             for file in (
@@ -61,13 +61,13 @@ class _Headers:
             ):
                 if file not in self._sources:
                     with suppress(OSError, ValueError, SyntaxError):
-                        self._sources[file] = Source.read(file, root)
+                        self._sources[file] = UserFile.read(file, root)
                 if file in self._sources:
                     return self._sources[file]
         named = self._by_name[basename(header)]
         return next((each for each in named if each.file.as_posix().endswith(f"/{header}")), None)
 
-    def closure(self, source: Source) -> tuple[list[Scan], set[str]]:
+    def closure(self, source: UserFile) -> tuple[list[Scan], set[str]]:
         """A file and the user's headers that it includes at any depth, and all other includes."""
         seen, others = [source], set()
         for each in seen:
@@ -82,7 +82,7 @@ class _Headers:
 
 class _File:
     def __init__(
-        self, judge: Judge, library: Library, tally: Tally, source: Source, headers: _Headers
+        self, judge: Judge, library: Library, tally: Tally, source: UserFile, headers: _Headers
     ) -> None:
         self._judge = judge
         self._library = library
@@ -117,7 +117,7 @@ class _File:
             last = min(reversed(includes or self._scan.includes), key=_depth)
             stop = self._source.line_around(last.start)[1]
             lines = (f"{self._source.newline}#include <{each}>" for each in sorted(self._needed))
-            self._tally.edit(self._source, [Edit(stop, stop, "".join(lines))])
+            self._tally.edit(self._source, [TextEdit(stop, stop, "".join(lines))])
 
     def strings(self) -> Iterator[StringArgument]:
         for callee, use in self._scan.strings:
@@ -134,10 +134,10 @@ class _File:
                 self._tally.report.checked += 1
                 self._tally.add(self._source, use.start, verdict, verdict.is_sure)
                 if verdict.is_sure and verdict.current:
-                    edit = Edit(use.start, use.start + len(use.text), verdict.current)
+                    edit = TextEdit(use.start, use.start + len(use.text), verdict.current)
                     self._tally.edit(self._source, [edit])
 
-    def _is_guarded(self, context: Context) -> bool:
+    def _is_guarded(self, context: CppContext) -> bool:
         """Whether an `#if` around a place asks what the project has, or which version it is."""
         words = [word for each in context.conditions for word in re.findall(r"\w+", each)]
         prefix = self._judge.tree.repo.upper().replace("-", "_")
@@ -148,15 +148,15 @@ class _File:
             for word in words
         )
 
-    def _include(self, include: Include) -> None:
+    def _include(self, include: IncludeDirective) -> None:
         verdict = self._judge.verdict(Name(include.header, Namespace.INCLUDE))
         self._tally.report.checked += 1
         self._tally.add(self._source, include.start, verdict, verdict.is_sure)
         if verdict.is_sure and verdict.current:
-            edit = Edit(include.start, include.start + len(include.header), verdict.current)
+            edit = TextEdit(include.start, include.start + len(include.header), verdict.current)
             self._tally.edit(self._source, [edit])
 
-    def _find_usings(self, context: Context) -> tuple[list[Parts], dict[str, list[Parts]]]:
+    def _find_usings(self, context: CppContext) -> tuple[list[Parts], dict[str, list[Parts]]]:
         """The namespaces whose names need no qualifier, and what each local name may stand for."""
         namespace = context.namespace
         scopes = [namespace[:length] for length in range(len(namespace), -1, -1)]
@@ -178,10 +178,10 @@ class _File:
                 scopes += [e for e in meant if (e in own or e in ours) and e not in scopes]
         return scopes, aliases
 
-    def _candidates(self, parts: Parts, context: Context) -> Iterator[Parts]:
+    def _candidates(self, parts: Parts, context: CppContext) -> Iterator[Parts]:
         return _qualified(parts, *self._usings(context._replace(conditions=())))
 
-    def _find_meaning(self, parts: Parts, context: Context) -> Verdict | None:
+    def _find_meaning(self, parts: Parts, context: CppContext) -> Verdict | None:
         """The verdict on a spelling, or None if it is not known to be the project's."""
         if parts[0] in self._own and parts[0] not in self._library.top_namespaces:
             return None
@@ -245,7 +245,7 @@ class _File:
             written = use.parts[: len(use.parts) - rest]
             end = list(re.finditer(r"\w+", use.text))[-1 - rest].end()
             text = self._spelled(_split(verdict.current), written, use)
-            self._tally.edit(self._source, [Edit(use.start, use.start + end, text)])
+            self._tally.edit(self._source, [TextEdit(use.start, use.start + end, text)])
             is_mended = True
         self._tally.add(self._source, use.start, verdict, is_mended)
 
@@ -300,7 +300,7 @@ class _File:
             if verdict:
                 self._tally.report.checked += 1
                 self._tally.add(self._source, use.start, verdict, leaf is not None)
-                edits = [Edit(use.start, use.start + len(use.parts[0]), leaf)] if leaf else []
+                edits = [TextEdit(use.start, use.start + len(use.parts[0]), leaf)] if leaf else []
                 self._tally.edit(self._source, edits)
 
 
@@ -316,7 +316,7 @@ def _is_qualified(parts: Parts, library: Library) -> bool:
     return len(parts) > 1 and (parts[0] or parts[1]) in library.top_namespaces
 
 
-def _depth(include: Include) -> int:
+def _depth(include: IncludeDirective) -> int:
     return len(include.context.conditions)
 
 

@@ -27,7 +27,7 @@ _NO_TYPE |= {"public", "protected", "private", "namespace", "co_return", "and", 
 _AFTER_DECLARED = set("=;,(){[:")
 
 
-class Context(NamedTuple):
+class CppContext(NamedTuple):
     """What decides the meaning of a name at one place."""
 
     namespace: Parts = ()
@@ -39,7 +39,7 @@ class Use(NamedTuple):
     parts: Parts  # the first is empty after a leading `::`
     start: int
     text: str
-    context: Context
+    context: CppContext
 
 
 class Using(NamedTuple):
@@ -49,10 +49,10 @@ class Using(NamedTuple):
     target: Use
 
 
-class Include(NamedTuple):
+class IncludeDirective(NamedTuple):
     header: str
     start: int
-    context: Context
+    context: CppContext
 
 
 class Member(NamedTuple):
@@ -65,7 +65,7 @@ class Member(NamedTuple):
 
 class Scan:
     def __init__(self, text: str) -> None:
-        self.includes: list[Include] = []
+        self.includes: list[IncludeDirective] = []
         self.uses: list[Use] = []
         self.members: list[Member] = []
         self.strings: list[tuple[str, Use]] = []  # first arguments, each with its callee
@@ -76,8 +76,8 @@ class Scan:
         self.types: dict[str, list[tuple[Use, bool] | None]] = {}
         self.macro_arguments: set[int] = set()  # where one is a single word
         self._callees: list[str] = []  # what stands before each open `(`
-        self._context = Context()
-        self._frames: list[tuple[Context, str]] = []  # what each `{` left, and what it opens
+        self._context = CppContext()
+        self._frames: list[tuple[CppContext, str]] = []  # what each `{` left, and what it opens
         self._tokens = [each for each in _TOKEN.finditer(text) if each.lastgroup != "comment"]
         self._texts = [*(each[0] for each in self._tokens), "", "", ""]
         for at, token in enumerate(self._tokens):
@@ -92,7 +92,9 @@ class Scan:
                 self._string(at)
             elif kind == "header":
                 header = token["header"][1:-1]
-                self.includes.append(Include(header, token.start("header") + 1, self._context))
+                self.includes.append(
+                    IncludeDirective(header, token.start("header") + 1, self._context)
+                )
             elif kind == "macro":
                 self.declared.update(_WORD.findall(token["macro"]))
             elif token[0] == "(":

@@ -20,7 +20,7 @@ from indexer.history.symbols.story import caller_of
 from indexer.history.views import Evidence
 from indexer.terms.mentions import mask_addresses
 from indexer.upgrade.check.examples import rewritten_lines
-from indexer.upgrade.check.remembered import Remembered
+from indexer.upgrade.check.remembered import VerdictCache
 from indexer.upgrade.check.sameness import is_same_thing
 from indexer.upgrade.check.views import FindingState
 
@@ -55,7 +55,7 @@ class Judge:
     """Answers for code that is to run against `tree`, and that ran against `origin` if given."""
 
     def __init__(
-        self, tracer: Tracer, tree: Tree, origin: Tree | None, remembered: Remembered
+        self, tracer: Tracer, tree: Tree, origin: Tree | None, remembered: VerdictCache
     ) -> None:
         self.tracer = tracer
         self.tree = tree

@@ -9,10 +9,10 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from indexer.upgrade.check.sources import Source
+from indexer.upgrade.check.sources import UserFile
 
 
-def patch_lines(source: Source, data: bytes) -> Iterator[bytes]:
+def patch_lines(source: UserFile, data: bytes) -> Iterator[bytes]:
     """A unified diff from a source to new bytes.
 
     `git apply` takes it in the working directory or, for a file outside that, at the top of the
@@ -31,7 +31,7 @@ def _quoted(path: bytes) -> bytes:
     return b'"%s"' % escaped if escaped != path else path + b"\t" * (b" " in path)
 
 
-def replace_source(source: Source, data: bytes) -> None:
+def replace_source(source: UserFile, data: bytes) -> None:
     """Give a file new bytes in one step, keeping its permissions.
 
     Raises `OSError` if it is read-only, or has been changed since it was read.

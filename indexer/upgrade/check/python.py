@@ -13,14 +13,14 @@ from indexer.code.resolve.names import Name
 from indexer.upgrade.check.calls import Call
 from indexer.upgrade.check.judge import Judge, Verdict
 from indexer.upgrade.check.python_imports import Imports, Modules, named, span
-from indexer.upgrade.check.python_scopes import CALLED, Chain, Meaning, Module, Path
+from indexer.upgrade.check.python_scopes import CALLED, Chain, Module, Path, Referent
 from indexer.upgrade.check.signatures import Signatures
-from indexer.upgrade.check.sources import Edit, Source, skip
+from indexer.upgrade.check.sources import TextEdit, UserFile, skip
 from indexer.upgrade.check.strings import StringArgument, is_candidate
 from indexer.upgrade.check.tally import Tally
 
 
-def check_python(judge: Judge, tally: Tally, sources: list[Source]) -> list[StringArgument]:
+def check_python(judge: Judge, tally: Tally, sources: list[UserFile]) -> list[StringArgument]:
     """Judge the uses of the project's packages. Returns the strings that are still to judge."""
     project = _Project(judge, sources)
     strings: list[StringArgument] = []
@@ -40,7 +40,7 @@ def check_python(judge: Judge, tally: Tally, sources: list[Source]) -> list[Stri
 class _Project:
     """What the user's files share."""
 
-    def __init__(self, judge: Judge, sources: list[Source]) -> None:
+    def __init__(self, judge: Judge, sources: list[UserFile]) -> None:
         self.judge = judge
         self.signatures = Signatures(judge)
         self.modules = Modules(judge)
@@ -48,12 +48,12 @@ class _Project:
         self._has_own = cache(_has_module)
         self._naming = cache(lambda stem: [each for each in sources if stem in each.text])
 
-    def packages_for(self, source: Source) -> set[str]:
+    def packages_for(self, source: UserFile) -> set[str]:
         """The project's packages that a file mentions, unless the user has one of that name."""
         mentioned = (name for name in self._packages if name in source.text)
         return {n for n in mentioned if not self._has_own(source.file.parent, source.root, n)}
 
-    def relays(self, source: Source, statement: ast.ImportFrom, name: str) -> bool:
+    def relays(self, source: UserFile, statement: ast.ImportFrom, name: str) -> bool:
         """Whether a statement takes one of the packages from a checked file that imports it."""
         if name not in self._packages:
             return False
@@ -66,7 +66,7 @@ class _Project:
             for each in self._naming(name)
         )
 
-    def is_exported(self, source: Source, name: str) -> bool:
+    def is_exported(self, source: UserFile, name: str) -> bool:
         """Whether another file may take a name from one."""
         if (stem := source.file.stem) == "__init__":
             return True
@@ -78,7 +78,7 @@ class _Project:
 
 class _File:
     def __init__(
-        self, project: _Project, tally: Tally, source: Source, module: Module, packages: set[str]
+        self, project: _Project, tally: Tally, source: UserFile, module: Module, packages: set[str]
     ) -> None:
         self._judge = project.judge
         self._signatures = project.signatures
@@ -122,7 +122,7 @@ class _File:
             offset = self._source.offset(node.lineno, node.col_offset)
             self._tally.add(self._source, offset, verdict, mended)
 
-    def _chain(self, chain: Chain, meaning: Meaning) -> None:
+    def _chain(self, chain: Chain, meaning: Referent) -> None:
         written = chain.attributes
         name = None
         if meaning.is_direct:
@@ -137,14 +137,14 @@ class _File:
         if chain.call and name:
             self._arguments(chain.call, name, meaning.path[-1] == CALLED and len(written) == 1)
 
-    def _is_guarded(self, chain: Chain, meaning: Meaning) -> bool:
+    def _is_guarded(self, chain: Chain, meaning: Referent) -> bool:
         """A guarded import that works guards nothing that is later taken from it."""
         origin = meaning.origin
         return chain.is_guarded or (
             origin.is_guarded and not self._judge.verdict(named(origin.path)).exists
         )
 
-    def _direct(self, chain: Chain, meaning: Meaning) -> Verdict | None:
+    def _direct(self, chain: Chain, meaning: Referent) -> Verdict | None:
         """The verdict on a chain from an imported name, unless the user has seen to it."""
         if not meaning.is_direct or self._is_guarded(chain, meaning):
             return None
@@ -153,7 +153,7 @@ class _File:
             return None
         return verdict
 
-    def _imported(self, chain: Chain, meaning: Meaning, verdict: Verdict | None) -> None:
+    def _imported(self, chain: Chain, meaning: Referent, verdict: Verdict | None) -> None:
         """A chain that starts at an imported name. It follows that name even if it is guarded."""
         root, origin = chain.nodes[0], meaning.origin
         local = self._imports.local(origin)
@@ -165,10 +165,10 @@ class _File:
                 text := self._imports.spell(new, origin, chain.scope, count)
             ):
                 start, end = span(self._source, chain.nodes[count - 1])
-                self._tally.edit(self._source, [Edit(start, end, text)])
+                self._tally.edit(self._source, [TextEdit(start, end, text)])
                 is_mended = True
         if not is_mended and local != origin.local:
-            self._tally.edit(self._source, [Edit(*span(self._source, root), local)])
+            self._tally.edit(self._source, [TextEdit(*span(self._source, root), local)])
         if verdict:
             self._tally.report.checked += 1
             self._add(root, verdict, is_mended)
@@ -178,7 +178,7 @@ class _File:
         start, end = span(self._source, chain.nodes[count - 1])
         return re.fullmatch(r"[\w\s.]+", self._source.text[start:end]) is not None
 
-    def _indirect(self, chain: Chain, meaning: Meaning, written: Path) -> Name | None:
+    def _indirect(self, chain: Chain, meaning: Referent, written: Path) -> Name | None:
         """A chain that starts at a variable, a call or a name from `import *`.
 
         What that stands for is judged where it is written, so only the rest is judged here.
@@ -200,7 +200,7 @@ class _File:
             end = span(self._source, nodes[at])[1]
             start = end - len(written[at])
             self._tally.add(self._source, start, verdict, leaf is not None)
-            self._tally.edit(self._source, [Edit(start, end, leaf)] if leaf else [])
+            self._tally.edit(self._source, [TextEdit(start, end, leaf)] if leaf else [])
         return name
 
     def _owner(self, path: Path) -> Name | None:
@@ -218,11 +218,11 @@ class _File:
             self._add(keyword or call, verdict, verdict.is_sure)
             if keyword and keyword.arg and verdict.is_sure and verdict.current:
                 start = span(self._source, keyword)[0]
-                edit = Edit(start, start + len(keyword.arg), verdict.current.rstrip("="))
+                edit = TextEdit(start, start + len(keyword.arg), verdict.current.rstrip("="))
                 self._tally.edit(self._source, [edit])
 
 
-def _strings(source: Source, module: Module) -> Iterator[StringArgument]:
+def _strings(source: UserFile, module: Module) -> Iterator[StringArgument]:
     for call in module.calls_with_string:
         string, callee = call.args[0], getattr(call.func, "attr", getattr(call.func, "id", ""))
         assert isinstance(string, ast.Constant) and isinstance(string.value, str)

@@ -10,8 +10,8 @@ from indexer.code.outline import SymbolKind
 from indexer.code.resolve import followed, python
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.upgrade.check.judge import Judge
-from indexer.upgrade.check.python_scopes import Imported, Module, Path, Scope
-from indexer.upgrade.check.sources import Edit, Source
+from indexer.upgrade.check.python_scopes import Imported, Module, Path, PythonScope
+from indexer.upgrade.check.sources import TextEdit, UserFile
 
 Statement = ast.Import | ast.ImportFrom
 
@@ -22,7 +22,7 @@ def named(path: Path) -> Name:
     return Name(".".join(path), Namespace.PYTHON)
 
 
-def span(source: Source, node: ast.expr | ast.stmt | ast.alias | ast.keyword) -> tuple[int, int]:
+def span(source: UserFile, node: ast.expr | ast.stmt | ast.alias | ast.keyword) -> tuple[int, int]:
     end = source.offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
     return source.offset(node.lineno, node.col_offset), end
 
@@ -72,7 +72,7 @@ class Imports:
         self,
         judge: Judge,
         modules: Modules,
-        source: Source,
+        source: UserFile,
         module: Module,
         ours: list[Imported],
         kept: set[Path],
@@ -100,7 +100,7 @@ class Imports:
     def target(self, imported: Imported) -> Path:
         return self.moved.get(imported, imported.path)[: None if _binds_leaf(imported) else 1]
 
-    def spell(self, new: Path, origin: Imported, scope: Scope, written: int) -> str | None:
+    def spell(self, new: Path, origin: Imported, scope: PythonScope, written: int) -> str | None:
         """How to write a name in a scope, where `written` parts reached the old one from `origin`.
 
         Notes any import that this needs. None if every way would clash with the file's own names.
@@ -135,7 +135,7 @@ class Imports:
         self._add(origin, f"import {'.'.join(new[: self._modules.unloaded(new, 1) or 1])}")
         return ".".join(new)
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> Iterator[TextEdit]:
         """The changes to import statements. Ask for them after all names have been spelled."""
         statements = defaultdict(list)
         for each in self._module.imports:
@@ -185,7 +185,7 @@ class Imports:
         is_free = bool(bindings) or name not in self._read_names
         return is_free and self._claimed.setdefault(name, path) == path
 
-    def _is_beside(self, other: Imported, origin: Imported, scope: Scope) -> bool:
+    def _is_beside(self, other: Imported, origin: Imported, scope: PythonScope) -> bool:
         """Whether an import is in force wherever `origin` is."""
         holder = scope.holder(other.local)
         if holder is not other.scope or holder is None:
@@ -217,7 +217,7 @@ class Imports:
                 return
         self._added[origin.statement].append(line)
 
-    def _rewritten(self, statement: Statement, imports: list[Imported]) -> Iterator[Edit]:
+    def _rewritten(self, statement: Statement, imports: list[Imported]) -> Iterator[TextEdit]:
         """Names that stay in one module are edited in place, and the others get new statements."""
         places = {each: self._place(each) for each in imports}
         modules = [module for module, _ in places.values()]
@@ -228,38 +228,40 @@ class Imports:
         if (home is None) != (old is None):  # a module became a package of its own
             lines = [_line(*place) for place in places.values()]
             self._added[statement] += lines[1:]
-            yield Edit(start, end, lines[0])
+            yield TextEdit(start, end, lines[0])
             return
         if home and home != old:
             head = re.compile(r"from[\s\\]+(.*?)[\s\\]+import\b", re.S).match(
                 self._source.text, start
             )
             assert head
-            yield Edit(*head.span(1), home)
+            yield TextEdit(*head.span(1), home)
         last = max(at for at, module in enumerate(modules) if module == home)
         for at, (each, (module, text)) in enumerate(places.items()):
             if module != home:
                 self._added[statement].append(_line(module, text))
                 yield from self._dropped(spans, at, last)
             elif each in self.moved:
-                yield Edit(*spans[at], text)
+                yield TextEdit(*spans[at], text)
 
-    def _dropped(self, spans: list[tuple[int, int]], at: int, last: int) -> Iterator[Edit]:
+    def _dropped(self, spans: list[tuple[int, int]], at: int, last: int) -> Iterator[TextEdit]:
         """Take one name out of a list in which that at `last` is the last to stay."""
         text, (start, end) = self._source.text, spans[at]
         if "#" not in text[spans[0][0] : spans[-1][1]]:
             yield (
-                Edit(start, spans[at + 1][0], "") if at < last else Edit(spans[at - 1][1], end, "")
+                TextEdit(start, spans[at + 1][0], "")
+                if at < last
+                else TextEdit(spans[at - 1][1], end, "")
             )
             return
         # Comments stay. They mean brackets, in which a comma may end the list.
         first, stop = self._source.line_around(start)
         if not text[first:start].strip() and text[end:stop].strip() == ",":
-            yield Edit(first, stop + 1 + text.startswith("\r\n", stop), "")
+            yield TextEdit(first, stop + 1 + text.startswith("\r\n", stop), "")
             return
-        yield Edit(start, end, "")
+        yield TextEdit(start, end, "")
         if comma := _NEXT_COMMA.match(text, end):
-            yield Edit(comma.end() - 1, comma.end(), "")
+            yield TextEdit(comma.end() - 1, comma.end(), "")
 
     def _place(self, imported: Imported) -> tuple[str | None, str]:
         """The module after `from`, if there is one, and the text after `import`."""
@@ -277,14 +279,14 @@ class Imports:
         is_aliased = alias.asname or (name not in ("*", local) and _binds_leaf(imported))
         return module, f"{name} as {local}" if is_aliased else name
 
-    def _after(self, statement: Statement, lines: list[str]) -> Edit:
+    def _after(self, statement: Statement, lines: list[str]) -> TextEdit:
         source = self._source
         start, end = span(source, statement)
         indent = source.text[source.line_around(start)[0] : start]
         stop = source.line_around(end)[1]
         if indent.strip() or source.text[end:stop].lstrip()[:1] not in ("", "#"):
-            return Edit(end, end, "".join(f"; {line}" for line in lines))
-        return Edit(stop, stop, "".join(source.newline + indent + line for line in lines))
+            return TextEdit(end, end, "".join(f"; {line}" for line in lines))
+        return TextEdit(stop, stop, "".join(source.newline + indent + line for line in lines))
 
 
 def _binds_leaf(imported: Imported) -> bool:

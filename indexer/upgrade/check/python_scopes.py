@@ -22,17 +22,17 @@ _MAX_ALIASES = 8
 Path = tuple[str, ...]
 
 
-class Scope:
-    def __init__(self, parent: "Scope | None", node: ast.AST) -> None:
+class PythonScope:
+    def __init__(self, parent: "PythonScope | None", node: ast.AST) -> None:
         self.parent = parent
         self.node = node
         self.bindings: dict[str, list[Binding]] = defaultdict(list)
-        self.meanings: dict[str, Meaning | None] = {}  # as far as they have been asked for
+        self.meanings: dict[str, Referent | None] = {}  # as far as they have been asked for
         self.outer: dict[str, bool] = {}  # names declared `global` (True) or `nonlocal`
 
-    def holder(self, name: str) -> "Scope | None":
+    def holder(self, name: str) -> "PythonScope | None":
         """The scope whose binding of a name is seen from this one."""
-        scope: Scope | None = self
+        scope: PythonScope | None = self
         while scope:
             if name in scope.bindings and (scope is self or type(scope.node) is not ast.ClassDef):
                 return scope
@@ -46,7 +46,7 @@ class Imported:
 
     statement: ast.Import | ast.ImportFrom
     alias: ast.alias
-    scope: Scope
+    scope: PythonScope
     is_guarded: bool
     is_relayed: bool  # a package that one of the user's modules hands on: `from app import tvm`
 
@@ -71,7 +71,7 @@ class Imported:
 
 class Assigned(NamedTuple):
     value: ast.expr
-    scope: Scope
+    scope: PythonScope
     is_instance: bool = False  # `value` is its class
 
 
@@ -82,7 +82,7 @@ class Chain(NamedTuple):
     """A name or other expression, and the attributes that are taken from it in turn."""
 
     nodes: list[ast.expr]
-    scope: Scope
+    scope: PythonScope
     is_guarded: bool
     call: ast.Call | None
 
@@ -95,7 +95,7 @@ class Chain(NamedTuple):
         return self.words[1:]
 
 
-class Meaning(NamedTuple):
+class Referent(NamedTuple):
     """What the first node of a chain stands for."""
 
     path: Path
@@ -117,7 +117,7 @@ class Module:
         self.set_attributes: set[str] = set()  # `x.name = ...`, and what classes here define
         self.patched: set[tuple[str, str]] = set()  # the same with the word before: `x`, `name`
         self.narrowed: set[str] = set()  # names that `isinstance` is asked about
-        self.top = Scope(None, parse(text))
+        self.top = PythonScope(None, parse(text))
         self.scopes = [self.top]
         self._scope = self.top
         self._is_guarded = False
@@ -127,7 +127,7 @@ class Module:
             if isinstance(scope.node, ast.ClassDef):
                 self.set_attributes.update(scope.bindings)
 
-    def meaning(self, node: ast.expr, scope: Scope, depth: int = 0) -> Meaning | None:
+    def meaning(self, node: ast.expr, scope: PythonScope, depth: int = 0) -> Referent | None:
         """The path from an import to the value of an expression, if that is evident."""
         if isinstance(node, ast.Name):
             return self._named(node.id, scope, depth) if depth < _MAX_ALIASES else None
@@ -140,7 +140,7 @@ class Module:
             return _extended(self.meaning(node.func, scope, depth), CALLED)
         return None
 
-    def _named(self, name: str, scope: Scope, depth: int) -> Meaning | None:
+    def _named(self, name: str, scope: PythonScope, depth: int) -> Referent | None:
         holder = scope.holder(name)
         if holder and name in holder.meanings:
             return holder.meanings[name]
@@ -159,15 +159,15 @@ class Module:
             holder.meanings[name] = first
         return holder.meanings[name]
 
-    def _bound(self, binding: Binding, depth: int) -> Meaning | None:
+    def _bound(self, binding: Binding, depth: int) -> Referent | None:
         if isinstance(binding, Imported):
-            return Meaning(binding.target, binding, True)
+            return Referent(binding.target, binding, True)
         found = binding and self.meaning(binding.value, binding.scope, depth + 1)
         if not (binding and found):
             return None
         return _extended(found, CALLED) if binding.is_instance else found._replace(is_direct=False)
 
-    def _hand_over(self, scope: Scope) -> None:
+    def _hand_over(self, scope: PythonScope) -> None:
         """Move the bindings of `global` and `nonlocal` names to the scope that has them."""
         for name, is_global in scope.outer.items():
             owner = scope.parent and (self.top if is_global else scope.parent.holder(name))
@@ -200,9 +200,9 @@ class Module:
     def _bind(self, name: str, binding: Binding = None) -> None:
         self._scope.bindings[name].append(binding)
 
-    def _enter(self, node: ast.AST) -> Scope:
+    def _enter(self, node: ast.AST) -> PythonScope:
         """Open a scope, and return the one around it."""
-        outer, self._scope = self._scope, Scope(self._scope, node)
+        outer, self._scope = self._scope, PythonScope(self._scope, node)
         self.scopes.append(self._scope)
         for parameter in getattr(node, "type_params", ()):
             self._bind(parameter.name)
@@ -407,11 +407,11 @@ def parse(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-def _extended(meaning: Meaning | None, part: str) -> Meaning | None:
-    return meaning and Meaning((*meaning.path, part), meaning.origin, False)
+def _extended(meaning: Referent | None, part: str) -> Referent | None:
+    return meaning and Referent((*meaning.path, part), meaning.origin, False)
 
 
-def _only_base(scope: Scope) -> Assigned | None:
+def _only_base(scope: PythonScope) -> Assigned | None:
     """What `self` is an instance of in a class, besides that class."""
     if isinstance(scope.node, ast.ClassDef) and len(scope.node.bases) == 1 and scope.parent:
         return Assigned(scope.node.bases[0], scope.parent, is_instance=True)

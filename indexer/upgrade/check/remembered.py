@@ -28,7 +28,7 @@ def program_stamp() -> str:
     return hashlib.sha256(msgspec.msgpack.encode(times)).hexdigest()
 
 
-class Remembered:
+class VerdictCache:
     """Answers about one pair of revisions, in a file of the derived folder.
 
     Its name is a hash of all that they depend on, so nothing in it is ever out of date. It is only

@@ -12,11 +12,11 @@ from indexer.upgrade.check.cpp import check_cpp
 from indexer.upgrade.check.judge import Judge
 from indexer.upgrade.check.patches import patch_lines, replace_source
 from indexer.upgrade.check.python import check_python
-from indexer.upgrade.check.remembered import Remembered
+from indexer.upgrade.check.remembered import VerdictCache
 from indexer.upgrade.check.sources import read_sources, skip
 from indexer.upgrade.check.strings import check_strings
 from indexer.upgrade.check.tally import Tally
-from indexer.upgrade.check.views import Report
+from indexer.upgrade.check.views import CheckReport
 
 
 class Check:
@@ -41,13 +41,13 @@ class Check:
             raise QueryError(NO_MIRROR)
         tree = historian.trees[0]
         origin = trees_at(snapshot, from_, tree.repo)[0] if from_ else None
-        self._judge = Judge(historian.tracer, tree, origin, Remembered(snapshot, tree, origin))
+        self._judge = Judge(historian.tracer, tree, origin, VerdictCache(snapshot, tree, origin))
         self._paths = paths
         self._run()
 
     def _run(self) -> None:
         judge = self._judge
-        self.report = report = Report(repo=judge.tree.repo, at=judge.tree.commit)
+        self.report = report = CheckReport(repo=judge.tree.repo, at=judge.tree.commit)
         sources = read_sources(self._paths, report.skipped)
         report.files = len(sources)
         tally = Tally(report)

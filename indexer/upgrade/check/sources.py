@@ -25,7 +25,7 @@ _FOREIGN = {".git", "pyvenv.cfg", "conda-meta"}
 _Rules = list[tuple[Path, GitIgnoreSpec]]  # each with the folder that it is relative to
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     """Put `text` in the place of some characters of a source."""
 
     start: int
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class Source:
+class UserFile:
     """One file as text, with its line endings as they are. Offsets count characters."""
 
     def __init__(self, file: Path, root: Path, data: bytes) -> None:
@@ -53,7 +53,7 @@ class Source:
             self.text = data.decode(self.encoding, "surrogateescape")
 
     @classmethod
-    def read(cls, file: Path, root: Path) -> "Source":
+    def read(cls, file: Path, root: Path) -> "UserFile":
         """Raises `OSError` too."""
         if not file.is_file():
             raise ValueError("it is no regular file")
@@ -91,7 +91,7 @@ class Source:
         start = self._starts[bisect_right(self._starts, offset) - 1]
         return start, ending.start() if ending else len(self.text)
 
-    def edited(self, edits: Iterable[Edit]) -> bytes:
+    def edited(self, edits: Iterable[TextEdit]) -> bytes:
         """The file's bytes after some edits, which must not overlap."""
         pieces, done = [], 0
         for start, end, text in sorted(set(edits)):
@@ -101,7 +101,7 @@ class Source:
         return "".join([*pieces, self.text[done:]]).encode(self.encoding, "surrogateescape")
 
 
-def read_sources(paths: Iterable[str | Path], skipped: list[Skipped]) -> list[Source]:
+def read_sources(paths: Iterable[str | Path], skipped: list[Skipped]) -> list[UserFile]:
     """The Python and C++ at or under some paths, each file once. Failures go to `skipped`.
 
     A file that is named is read even if git ignores it. Links in a folder are not followed.
@@ -125,7 +125,7 @@ def read_sources(paths: Iterable[str | Path], skipped: list[Skipped]) -> list[So
     sources = []
     for file, root in files.items():
         try:
-            sources.append(Source.read(file, root))
+            sources.append(UserFile.read(file, root))
         except (OSError, SyntaxError, ValueError, LookupError) as error:
             skipped.append(skip(file, error))
     return sources

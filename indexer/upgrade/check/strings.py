@@ -7,7 +7,7 @@ from typing import NamedTuple
 from indexer.code.languages.text import is_name, registers
 from indexer.code.resolve.names import Name, Namespace
 from indexer.upgrade.check.judge import Judge
-from indexer.upgrade.check.sources import Edit, Source
+from indexer.upgrade.check.sources import TextEdit, UserFile
 from indexer.upgrade.check.tally import Tally
 
 _LOOKS_UP = re.compile(r"global|packed|extern|registry::get", re.I)
@@ -16,7 +16,7 @@ _LOOKS_UP = re.compile(r"global|packed|extern|registry::get", re.I)
 class StringArgument(NamedTuple):
     """A plain string that is the first argument of a call."""
 
-    source: Source
+    source: UserFile
     start: int  # after the quote
     text: str
     callee: str
@@ -39,7 +39,7 @@ def check_strings(judge: Judge, tally: Tally, strings: Iterable[StringArgument])
         tally.report.checked += 1
         tally.add(source, start, verdict, verdict.is_sure)
         if verdict.is_sure and verdict.current:
-            tally.edit(source, [Edit(start, start + len(text), verdict.current)])
+            tally.edit(source, [TextEdit(start, start + len(text), verdict.current)])
 
 
 def _leaf(callee: str) -> str:

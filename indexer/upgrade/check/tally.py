@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from indexer.upgrade.check.judge import Verdict
-from indexer.upgrade.check.sources import Edit, Source
-from indexer.upgrade.check.views import Finding, Report, Undecided
+from indexer.upgrade.check.sources import TextEdit, UserFile
+from indexer.upgrade.check.views import CheckReport, Finding, Undecided
 
 
 class Tally:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: CheckReport) -> None:
         self.report = report
-        self.edits: dict[Source, list[Edit]] = defaultdict(list)
+        self.edits: dict[UserFile, list[TextEdit]] = defaultdict(list)
 
-    def add(self, source: Source, offset: int, verdict: Verdict, is_mended: bool = False) -> None:
+    def add(self, source: UserFile, offset: int, verdict: Verdict, is_mended: bool = False) -> None:
         """Record what is wrong with the use at an offset, or that this is not known."""
         state = verdict.state
         if state == "present":
@@ -43,7 +43,7 @@ class Tally:
         )
         self.report.findings.append(finding)
 
-    def edit(self, source: Source, edits: Iterable[Edit]) -> None:
+    def edit(self, source: UserFile, edits: Iterable[TextEdit]) -> None:
         for edit in edits:
             if source.text[edit.start : edit.end] != edit.text and source.is_editable:
                 self.edits[source].append(edit)

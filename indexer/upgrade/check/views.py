@@ -45,7 +45,7 @@ class Skipped(Struct, frozen=True):
     reason: str
 
 
-class Report(Struct, kw_only=True):
+class CheckReport(Struct, kw_only=True):
     repo: str
     at: str  # the commit that the code was checked against
     files: int = 0
