@@ -12,7 +12,7 @@ from indexer.code.compare import SymbolChange
 from indexer.code.mirror import BRANCHES, TAGS, Mirror, mirrors
 from indexer.code.objects import Objects
 from indexer.code.symbols import Key
-from indexer.code.table import Commit, SymbolTable, Tips, table_path
+from indexer.code.table import NumberedCommit, SymbolTable, Tips, table_path
 from indexer.code.tree import OutlineCache, Tree
 from indexer.code.versions import releases_named
 from indexer.errors import IndexUnusable
@@ -44,7 +44,7 @@ class Codebase:
         return self.tree(self.tips.head)
 
     @cached_property
-    def commits(self) -> list[Commit]:
+    def commits(self) -> list[NumberedCommit]:
         """The commits of the default branch and the releases, by number."""
         return self.table.commits()
 

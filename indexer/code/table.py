@@ -67,7 +67,7 @@ class Tips(Struct, frozen=True):
     releases: dict[str, str]  # oldest first
 
 
-class Commit(Struct, frozen=True, gc=False):
+class NumberedCommit(Struct, frozen=True, gc=False):
     number: int  # greater than those of its parents
     id: str
     parents: tuple[int, ...]
@@ -124,10 +124,12 @@ class SymbolTable:
         rows = self._read("SELECT tips FROM tips")
         return msgspec.msgpack.decode(rows[0][0], type=Tips) if rows else None
 
-    def commits(self) -> list[Commit]:
+    def commits(self) -> list[NumberedCommit]:
         """Every commit, at the place of its number."""
         rows = self._read("SELECT number, id, parents, time FROM commits ORDER BY number")
-        return [Commit(n, id, tuple(map(int, parents.split())), t) for n, id, parents, t in rows]
+        return [
+            NumberedCommit(n, id, tuple(map(int, parents.split())), t) for n, id, parents, t in rows
+        ]
 
     def uncompared(self) -> list[tuple[int, str]]:
         return self._read("SELECT number, id FROM commits WHERE NOT compared ORDER BY number")
@@ -231,7 +233,7 @@ class SymbolTable:
             for number, effect, lines, *row in self._read(_CHANGES + where, *values)
         ]
 
-    def add_commits(self, commits: Iterable[Commit]) -> None:
+    def add_commits(self, commits: Iterable[NumberedCommit]) -> None:
         rows = ((c.number, c.id, " ".join(map(str, c.parents)), c.time) for c in commits)
         with transaction(self._connection):
             self._connection.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, 0)", rows)

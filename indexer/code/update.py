@@ -16,7 +16,7 @@ from indexer.code.mirror import Mirror, mirrors
 from indexer.code.objects import UNREADABLE, Objects, outline_name, outline_of
 from indexer.code.outline import Outline
 from indexer.code.symbols import is_outlined
-from indexer.code.table import Commit, Compared, SymbolTable, Tips, pack, table_path
+from indexer.code.table import Compared, NumberedCommit, SymbolTable, Tips, pack, table_path
 from indexer.errors import IndexUnusable, StoreError
 from indexer.folder import DataFolder
 from indexer.progress import Progress, no_progress
@@ -95,7 +95,7 @@ def _number_commits(mirror: Mirror, table: SymbolTable, tips: Tips) -> None:
         if id not in numbers:
             numbers[id] = len(numbers)
             commits.append(
-                Commit(numbers[id], id, tuple(map(numbers.__getitem__, parents)), int(time))
+                NumberedCommit(numbers[id], id, tuple(map(numbers.__getitem__, parents)), int(time))
             )
     table.add_commits(commits)
 

@@ -8,7 +8,7 @@ from indexer.history.holders import Holders
 from indexer.history.pairing import is_alike
 from indexer.history.spelling import Spelling
 from indexer.history.successors import alias_target, announced, proposals
-from indexer.history.trail import Step, Trail
+from indexer.history.trail import TextStep, Trail
 from indexer.history.views import Evidence
 from indexer.index.rows import FileRow
 
@@ -20,10 +20,10 @@ LATE_SHARE = 0.25
 MANY_LINES = 10
 
 
-class Successor(Struct):
+class Replacement(Struct):
     name: str
     written: str  # with the qualifier that callers give it
-    step: Step
+    step: TextStep
     lines: int  # that lost the old name in files which gained this one
     is_rename: bool = False  # the same thing under a new name, not just what callers turned to
     by_definition: bool = False
@@ -36,8 +36,8 @@ class Successor(Struct):
 
 
 class Ending(Struct):
-    step: Step
-    successor: Successor | None
+    step: TextStep
+    successor: Replacement | None
 
 
 def find_ending(trail: Trail, left: int = 0) -> Ending | None:
@@ -67,7 +67,7 @@ def find_ending(trail: Trail, left: int = 0) -> Ending | None:
     return Ending(dropped or last, best) if last else None
 
 
-def _outweighs(trail: Trail, earlier: Successor, later: Successor) -> bool:
+def _outweighs(trail: Trail, earlier: Replacement, later: Replacement) -> bool:
     """Tell whether a later replacement only cleared up after an earlier one."""
     if Spelling(earlier.name).pattern.search(later.name):  # perhaps with a longer qualifier
         return earlier.lines > later.lines
@@ -96,7 +96,7 @@ def is_evident(trail: Trail, ending: Ending) -> bool:
     return left <= 0 and (not trail.is_cut if trail.name.is_qualified else trail.is_whole)
 
 
-def _may_hide_a_move(trail: Trail, step: Step) -> bool:
+def _may_hide_a_move(trail: Trail, step: TextStep) -> bool:
     """Tell whether a commit's cut diffs add more than half as many lines as they remove."""
     rows = trail.trunk.snapshot.rows(list(step.commit.rows))
     cut = [row for row in rows if isinstance(row, FileRow) and row.partial]
@@ -120,7 +120,7 @@ def is_callers_choice(trail: Trail, ending: Ending) -> bool:
     return not any(each.definitions_lost > 0 for each in own.steps)
 
 
-def successor_in(trail: Trail, step: Step) -> Successor | None:
+def successor_in(trail: Trail, step: TextStep) -> Replacement | None:
     """Return the first proposal that the files which lost the old name did gain."""
     for new in _candidates(trail, step):
         spelling = Spelling(new.name)
@@ -133,7 +133,7 @@ def successor_in(trail: Trail, step: Step) -> Successor | None:
     return None
 
 
-def _candidates(trail: Trail, step: Step) -> Iterator[Successor]:
+def _candidates(trail: Trail, step: TextStep) -> Iterator[Replacement]:
     """Yield what the paired lines agree on, then what the message says, then an alias's target."""
     old = trail.name
     losing = [t for t in step.touches if t.removed > t.added and t.file.added != 0]
@@ -150,16 +150,16 @@ def _candidates(trail: Trail, step: Step) -> Iterator[Successor]:
             _is_fresh(trail, step, Spelling(new.name)),
         ]
         if sum(is_same) + (new.votes > 1) + (new.votes > 3) >= 2 + (new.votes == 1):
-            yield Successor(
+            yield Replacement(
                 new.name, new.written, step, 0, any(is_same), new.by_definition, new.evidence
             )
     aliased = (alias_target(old.text, line) for line in step.definitions_removed)
     for written in [*announced(old.text, step.commit.text), *filter(None, aliased)]:
         name = written if old.is_qualified else Spelling(written).pieces[-1]
-        yield Successor(name, written, step, 0, is_stated=True)
+        yield Replacement(name, written, step, 0, is_stated=True)
 
 
-def _is_fresh(trail: Trail, step: Step, name: Spelling) -> bool:
+def _is_fresh(trail: Trail, step: TextStep, name: Spelling) -> bool:
     """Tell whether no earlier diff has a name."""
     trunk = trail.trunk
     ordinals = trunk.snapshot.layout.ordinals(trunk.within(name.rows(trunk.snapshot, "added")))

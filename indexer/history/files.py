@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from indexer.formatting import counted
 from indexer.history.endings import STRAY_SHARE
-from indexer.history.trunk import Change, Files, Trunk
+from indexer.history.trunk import CommitFiles, Files, Trunk
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.index.rows import FileRow, Result
 from indexer.limits import MAX_HISTORY_FILES
@@ -60,7 +60,7 @@ class PathLife:
         # A diffstat writes a copy as it does a rename, and a deletion as it does an edit.
         self._met_diffstat = False
         self._files: dict[str, bool] = {}  # each with whether a diffstat may have deleted it
-        self._last_loss: Change | None = None
+        self._last_loss: CommitFiles | None = None
         # Where the index starts late, edits are all that shows which files there are.
         reads_edits = not trunk.is_whole and len(self.rows) <= MAX_HISTORY_FILES
         rows = self.rows if reads_edits else self.rows - trunk.with_status("modified")
@@ -105,7 +105,7 @@ class PathLife:
             return None
         if not leaving:
             return None if self.is_directory else self._left_as_stub(ordinal, commit, files)
-        self._last_loss = Change(ordinal, commit, leaving)
+        self._last_loss = CommitFiles(ordinal, commit, leaving)
         is_sure = self._is_sure(leaving)
         if self._is_emptied(leaving, is_sure) and (is_sure or not self._lives_on(ordinal)):
             self.end = ordinal

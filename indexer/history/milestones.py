@@ -3,7 +3,7 @@
 from indexer.history.endings import Ending
 from indexer.history.related import reverts
 from indexer.history.successors import alias_target, shown
-from indexer.history.trail import Step, Trail
+from indexer.history.trail import TextStep, Trail
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.parse.hunks import read_hunks
 from indexer.terms.paths import is_test
@@ -51,7 +51,7 @@ def ending_events(trail: Trail, ending: Ending) -> list[Event]:
     return [replaced, end]
 
 
-def _changes_definition(step: Step) -> bool:
+def _changes_definition(step: TextStep) -> bool:
     gone, come = (
         sorted("".join(line.split()) for line in lines)
         for lines in (step.definitions_removed, step.definitions_added)
@@ -59,7 +59,7 @@ def _changes_definition(step: Step) -> bool:
     return gone != come
 
 
-def _change(trail: Trail, step: Step) -> Event:
+def _change(trail: Trail, step: TextStep) -> Event:
     event = _event("changed", trail, step)
     gone, come = step.definitions_removed, step.definitions_added
     if gone or come:
@@ -73,7 +73,7 @@ def _change(trail: Trail, step: Step) -> Event:
     return event
 
 
-def _mark_revert(trail: Trail, step: Step, event: Event, events: list[Event]) -> None:
+def _mark_revert(trail: Trail, step: TextStep, event: Event, events: list[Event]) -> None:
     """If a step undoes the commit that dropped the definition, call the two what they are."""
     undone = {commit.id for commit in reverts(trail.trunk.snapshot, step.commit)}
     for earlier in events:
@@ -82,7 +82,7 @@ def _mark_revert(trail: Trail, step: Step, event: Event, events: list[Event]) ->
             event.event, event.note = "reverted", "the name is back"
 
 
-def _event(kind: EventKind, trail: Trail, step: Step) -> Event:
+def _event(kind: EventKind, trail: Trail, step: TextStep) -> Event:
     """Its evidence is a definition before a use, and source before tests."""
     name = trail.name
     touch = max(

@@ -35,7 +35,7 @@ class Located(NamedTuple):
         return rows_at(self.trunk, self.path)
 
 
-class Stretch(Struct):
+class Era(Struct):
     """The part of a path's life that belongs to a story, in ordinals."""
 
     life: PathLife
@@ -147,8 +147,8 @@ def whole_path_history(trunk: Trunk, path: str, changes: int) -> History:
     return found
 
 
-def _onward(life: PathLife) -> list[Stretch]:
-    stretches = [Stretch(life, len(life.trunk.snapshot.layout), life.end)]
+def _onward(life: PathLife) -> list[Era]:
+    stretches = [Era(life, len(life.trunk.snapshot.layout), life.end)]
     while len(stretches) < MAX_HISTORY_CHAIN and (since := stretches[-1].until) is not None:
         if not (target := life.events[since].to):
             break
@@ -156,13 +156,13 @@ def _onward(life: PathLife) -> list[Stretch]:
         # Something else may have taken the path since it moved on, so its first move counts.
         moves = (r for r, e in life.events.items() if r < since and e.to and e.event != "changed")
         end = life.end if life.end is not None and life.end < since else None
-        stretches.append(Stretch(life, since, None if end is None else next(moves, end)))
+        stretches.append(Era(life, since, None if end is None else next(moves, end)))
     return stretches
 
 
-def _earlier(life: PathLife) -> list[Stretch]:
+def _earlier(life: PathLife) -> list[Era]:
     """The paths that it had before, oldest first."""
-    stretches: list[Stretch] = []
+    stretches: list[Era] = []
     until = -1
     while len(stretches) < MAX_HISTORY_CHAIN:
         arrival = next(iter(life.events), -1)
@@ -171,7 +171,7 @@ def _earlier(life: PathLife) -> list[Stretch]:
         earlier = PathLife(life.trunk, life.sources[arrival])
         if arrival not in earlier.events or earlier.events[arrival].to != life.path:
             break
-        stretches.insert(0, Stretch(earlier, len(life.trunk.snapshot.layout), arrival))
+        stretches.insert(0, Era(earlier, len(life.trunk.snapshot.layout), arrival))
         life, until = earlier, arrival
     return stretches
 

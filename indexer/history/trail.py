@@ -6,7 +6,7 @@ from msgspec import Struct
 from pyroaring import BitMap
 
 from indexer.history.spelling import Spelling
-from indexer.history.trunk import Change, Trunk
+from indexer.history.trunk import CommitFiles, Trunk
 from indexer.index.rows import FileRow, Result
 from indexer.limits import MAX_HISTORY_FILES, MAX_HISTORY_LINES
 from indexer.terms.paths import is_test
@@ -24,7 +24,7 @@ class Touch(Struct, gc=False):
     is_quoted: bool = False  # some line has it as a whole string
 
 
-class Step:
+class TextStep:
     """What one commit did to the lines that have the name."""
 
     def __init__(self, ordinal: int, commit: Result, touches: list[Touch]) -> None:
@@ -46,7 +46,7 @@ class Trail:
         """With `rows`, only those file diffs are read."""
         self.trunk = trunk
         self.name = name
-        self.steps: list[Step] = []
+        self.steps: list[TextStep] = []
         self.stopped = False
         files = lines = 0
         candidates = name.rows(trunk.snapshot)
@@ -56,10 +56,10 @@ class Trail:
                 break
             files += len(change.files)
             if touches := list(self._touches(change)):
-                self.steps.append(step := Step(change.ordinal, change.commit, touches))
+                self.steps.append(step := TextStep(change.ordinal, change.commit, touches))
                 lines += step.removed + step.added
 
-    def _touches(self, change: Change) -> Iterator[Touch]:
+    def _touches(self, change: CommitFiles) -> Iterator[Touch]:
         for index, file in change.files:
             touch = Touch(index, file)
             may_define = not is_test(file.path)

@@ -24,7 +24,7 @@ OLDEST_COMMITS = 12
 Files = list[tuple[int, FileRow]]  # each with its place in its commit
 
 
-class Change(NamedTuple):
+class CommitFiles(NamedTuple):
     """Some files of one commit."""
 
     ordinal: int  # newer commits have lower ordinals
@@ -56,7 +56,7 @@ class Trunk:
         numbers = to_array(rows)
         return to_bitmap(numbers[self._holds[self.snapshot.layout.ordinal_of[numbers]]])
 
-    def changes(self, rows: BitMap) -> Iterator[Change]:
+    def changes(self, rows: BitMap) -> Iterator[CommitFiles]:
         """Yield the files among `rows` by commit, newest first, reading each when it is reached.
 
         Shortened paths are made whole where they can be. Merges are left out, since their
@@ -74,7 +74,7 @@ class Trunk:
                 for number, row in zip(numbers, snapshot.rows(numbers), strict=True)
                 if isinstance(row, FileRow)
             ]
-            yield Change(ordinal, commit, files)
+            yield CommitFiles(ordinal, commit, files)
 
     def ordinals_of(self, rows: BitMap) -> list[int]:
         """Return the ordinals of the commits that `changes` would yield, oldest first."""

@@ -18,7 +18,7 @@ from indexer.store.copies import Copy, Form, Origin
 from indexer.store.store import Store
 
 
-class Place(Struct, frozen=True, gc=False):
+class CommitPlace(Struct, frozen=True, gc=False):
     release: str | None = None
     branch: str | None = None  # the default branch, if it has the commit
     backport: str | None = None  # the commit as which the release has it, if that is another
@@ -30,7 +30,7 @@ def tips(mirror: Mirror) -> list[str]:
     return [*filter(None, [head]), *mirror.releases().values()]
 
 
-def find_places(mirror: Mirror, graph: Graph) -> dict[str, Place]:
+def find_places(mirror: Mirror, graph: Graph) -> dict[str, CommitPlace]:
     """The place of each commit that `tips` leads to. The graph must hold them all.
 
     A release dates from its commit, because tags are sometimes made long afterwards. Version
@@ -46,7 +46,7 @@ def find_places(mirror: Mirror, graph: Graph) -> dict[str, Place]:
     backports = _earlier_backports(mirror, graph, trunk, first)
     first |= {original: first[copy] for original, copy in backports.items()}
     return {
-        commit: Place(
+        commit: CommitPlace(
             order[first[commit]] if commit in first else None,
             mirror.default_branch if commit in trunk else None,
             backports.get(commit),
@@ -76,13 +76,13 @@ def _earlier_backports(
     return found
 
 
-def store_places(store: Store, mirror: Mirror, graph: Graph) -> dict[str, Place]:
+def store_places(store: Store, mirror: Mirror, graph: Graph) -> dict[str, CommitPlace]:
     """Store each place that is not the stored one, all or none of them, and return every place."""
     places = find_places(mirror, graph)
-    stored: dict[str, Place] = {}
+    stored: dict[str, CommitPlace] = {}
     serial = 0
     for placement in sorted(_stored(store, mirror.repo), key=lambda p: p.precedence, reverse=True):
-        place = Place(placement.tag, placement.branch)
+        place = CommitPlace(placement.tag, placement.branch)
         stored |= dict.fromkeys(placement.commits, place)
         stored |= {id: replace(place, backport=copy) for id, copy in placement.backports.items()}
         serial = max(serial, placement.serial)
@@ -90,14 +90,16 @@ def store_places(store: Store, mirror: Mirror, graph: Graph) -> dict[str, Place]
     serial = max(serial + 1, int(time.time()))
     moved = defaultdict(list)
     for commit in sorted(places.keys() | stored.keys()):
-        place = places.get(commit, Place())
+        place = places.get(commit, CommitPlace())
         if place != stored.get(commit):
             moved[place.release, place.branch].append(commit)
     releases = mirror.releases()
     with store.transaction():
         for (tag, branch), commits in moved.items():
             tagged = graph[releases[tag]].latest if tag else 0
-            copies = {id: copy for id in commits if (copy := places.get(id, Place()).backport)}
+            copies = {
+                id: copy for id in commits if (copy := places.get(id, CommitPlace()).backport)
+            }
             placement = Placement(mirror.repo, tag, tagged, tuple(commits), branch, copies, serial)
             store.add(Copy.of(Form.RELEASE, encode_placement(placement)), Origin())
     return places

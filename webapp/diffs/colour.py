@@ -19,7 +19,7 @@ _CHARACTER = r"'(?:\\\w{1,9}|\\?.)'"
 _DEFINERS = frozenset({"def", "class", "struct", "enum", "fn", "func", "function", "namespace"})
 
 
-class Language(Struct, frozen=True):
+class Syntax(Struct, frozen=True):
     token: re.Pattern[str]
     keywords: frozenset[str]
     blocks: Mapping[str, tuple[str, str]]  # what opens a block: what closes it, and its class
@@ -27,13 +27,13 @@ class Language(Struct, frozen=True):
 
 def _language(
     comment: str, string: str, keywords: str, blocks: Mapping[str, tuple[str, str]] | None = None
-) -> Language:
+) -> Syntax:
     opener = "|".join(map(re.escape, blocks or {})) or "(?!)"
     token = rf"(?P<w>[^\W\d]\w*+)|(?P<b>{opener})|(?P<c>{comment})|(?P<s>{string})|(?P<n>\d[\w.]*+)"
-    return Language(re.compile(token), frozenset(keywords.split()), blocks or {})
+    return Syntax(re.compile(token), frozenset(keywords.split()), blocks or {})
 
 
-def _braces(keywords: str, string: str = f"{_DOUBLE}|{_CHARACTER}") -> Language:
+def _braces(keywords: str, string: str = f"{_DOUBLE}|{_CHARACTER}") -> Syntax:
     shared = "break case const continue default do else enum false for if return static switch"
     # A line that begins with a lone star continues a comment that opened above the hunk.
     comment = r"//.*|^\s*+\*(?:[ /].*)?$"
@@ -87,7 +87,7 @@ _BY_ENDING = {
 }
 
 
-def language_of(path: str) -> Language | None:
+def language_of(path: str) -> Syntax | None:
     name = path.rpartition("/")[2].lower()
     spellings = name, name.rpartition(".")[2], name.partition(".")[0] * name.startswith("docker")
     return next((_BY_ENDING[each] for each in spellings if each in _BY_ENDING), None)
@@ -96,7 +96,7 @@ def language_of(path: str) -> Language | None:
 class Painter:
     """Colours the lines of one side of a hunk, in order."""
 
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Syntax) -> None:
         self.language = language
         self.block: tuple[str, str] | None = None  # left open by an earlier line
         self._after_colon = False

@@ -18,7 +18,7 @@ from msgspec import Struct
 from indexer.answers import FileRow
 from indexer.parse.hunks import Hunk, Line, changed_blocks, read_hunks
 from indexer.parse.records import Span
-from webapp.diffs.colour import Colour, Language, Painter, language_of
+from webapp.diffs.colour import Colour, Painter, Syntax, language_of
 from webapp.diffs.context import Stretch, steps, write_ranges
 from webapp.diffs.generated import visible_hunks
 from webapp.diffs.words import changed_words
@@ -100,7 +100,7 @@ def _why_no_lines(file: FileRow, visible: bool) -> str:
     return "The diff shows no changed line."
 
 
-def _table(hunks: Sequence[Hunk], language: Language | None, look: Look, split: bool) -> str:
+def _table(hunks: Sequence[Hunk], language: Syntax | None, look: Look, split: bool) -> str:
     rows = ['<table class="diff split"><col>' if split else "<table class=diff>", "<col>" * 3]
     banner = "<tr class=h><td><td colspan=3>" if split else "<tr class=h><td colspan=2><td>"
     for hunk in hunks:
@@ -163,7 +163,7 @@ def _numbers(line: Line, anchor: str) -> tuple[str, str, str]:
     return (f" id={name}", link, new) if line.new is None else (f" id={name}", old, link)
 
 
-def _code(lines: Sequence[Line], language: Language | None, look: Look) -> Iterator[str]:
+def _code(lines: Sequence[Line], language: Syntax | None, look: Look) -> Iterator[str]:
     texts = [line.text[:LONGEST_LINE] for line in lines]
     layers = zip(lines, texts, _colours(lines, texts, language), _marks(lines, texts), strict=True)
     for line, text, colours, marks in layers:
@@ -181,7 +181,7 @@ def _code(lines: Sequence[Line], language: Language | None, look: Look) -> Itera
 
 
 def _colours(
-    lines: Sequence[Line], texts: Sequence[str], language: Language | None
+    lines: Sequence[Line], texts: Sequence[str], language: Syntax | None
 ) -> Iterator[Sequence[Colour]]:
     if language is None:
         yield from (() for _ in lines)

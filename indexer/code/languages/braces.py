@@ -91,7 +91,7 @@ def _follows_parameters(before: bytes) -> bool:
     return _AFTER_PARAMETERS.search(without_comments(before)) is not None
 
 
-class Reader(ABC):
+class BlockReader(ABC):
     """Reads one block: declarations up to a blank line."""
 
     separator: ClassVar[str]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from indexer.code.languages import text
 from indexer.code.languages.blocks import Block, Delete, Include
-from indexer.code.languages.braces import MAX_HEAD, Frame, Head, Reader, Scope
+from indexer.code.languages.braces import MAX_HEAD, BlockReader, Frame, Head, Scope
 from indexer.code.languages.braces_source import (
     ELSE,
     Unclosed,
@@ -56,7 +56,7 @@ def read_block(data: bytes, start: int, scope: Scope) -> Block:
     return _Reader(data, start, scope).read()
 
 
-class _Reader(Reader):
+class _Reader(BlockReader):
     separator = "::"
 
     def parse(self, head: bytes) -> tuple[Head, ...] | None:

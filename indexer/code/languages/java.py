@@ -8,7 +8,15 @@ from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from indexer.code.languages.blocks import Block
-from indexer.code.languages.braces import MAX_HEAD, Frame, FrameKind, Head, Reader, Scope, node_text
+from indexer.code.languages.braces import (
+    MAX_HEAD,
+    BlockReader,
+    Frame,
+    FrameKind,
+    Head,
+    Scope,
+    node_text,
+)
 from indexer.code.languages.braces_source import group_end, one_line
 from indexer.code.outline import Import, SymbolKind
 
@@ -30,7 +38,7 @@ def read_block(data: bytes, start: int, scope: Scope) -> Block:
     return _Reader(data, start, scope).read()
 
 
-class _Reader(Reader):
+class _Reader(BlockReader):
     separator = "."
 
     def parse(self, head: bytes) -> tuple[Head, ...] | None:

@@ -35,7 +35,7 @@ _TAKES_BARE_TUPLE = {"assignment", "return_statement", "for_statement", "for_in_
 _BINDS = re.compile(r"operator$|^(?:attribute|subscript|call|await|conditional_expression)$")
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     end: int
     seen: int
     outer: Scope
@@ -43,10 +43,10 @@ class Piece(NamedTuple):
     opens: tuple[str, int] | None = None
 
 
-def cut(data: bytes, start: int, scope: Scope) -> Piece:
+def cut(data: bytes, start: int, scope: Scope) -> Fragment:
     """Return the extent of the block that starts on the line at `start`."""
     if not scope and (comments := _COMMENT_PARAGRAPH.match(data, start)):
-        return Piece(comments.end(), comments.end(), scope)
+        return Fragment(comments.end(), comments.end(), scope)
     at, indent = _next_code(data, start)
     while scope and indent < scope[-1][1]:
         scope = scope[:-1]
@@ -62,7 +62,7 @@ def cut(data: bytes, start: int, scope: Scope) -> Piece:
         end = _statement_end(data, at, indent)
         decorates = data.startswith(b"@", at)
         if end == len(data):
-            return Piece(end, end, scope, opens)
+            return Fragment(end, end, scope, opens)
         at, following = _next_code(data, end)
         goes_on = following == indent and (
             decorates
@@ -70,7 +70,7 @@ def cut(data: bytes, start: int, scope: Scope) -> Piece:
             or not (definition or data[end] == 10 or _DEFINITION.match(data, at))
         )
         if not goes_on:
-            return Piece(end, data.find(b"\n", at) + 1 or len(data), scope, opens)
+            return Fragment(end, data.find(b"\n", at) + 1 or len(data), scope, opens)
 
 
 def _next_code(data: bytes, start: int) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from msgspec import Struct
 Subject = Literal["python", "cpp", "keyword", "string", "header", "symbol", "path", "pr", "hash"]
 
 
-class Pattern(Struct, frozen=True):
+class PastePattern(Struct, frozen=True):
     cue: str  # text that must be there, which spares compiling the pattern
     regex: str
     subject: Subject
@@ -38,49 +38,59 @@ _FILE = r"([\w-][\w./-]*\.\w+)"
 _REPO = r"https?://[\w.-]+/[\w.-]+/[\w.-]+"
 _LINKED = rf"['‘`]?(?:(?:vtable|typeinfo) for )?{_NAME}(?:[^'‘’`\n]*['’])?"
 _PYTHON_ERRORS = (
-    Pattern("no attr", rf"module {_QUOTED} has no attribute {_QUOTED}", "python", "$1.$2"),
-    Pattern("no attr", rf"{_QUOTED}(?: object)? has no attribute {_QUOTED}", "python", "$1.$2"),
-    Pattern("no attr", rf"has no attribute {_QUOTED}", "python"),
-    Pattern("no function", rf"\b(\w+) has no function {_QUOTED}", "python", "$1.$2 $2"),
-    Pattern("cannot import", rf"cannot import name {_QUOTED} from {_QUOTED}", "python", "$2.$1"),
-    Pattern("No module", rf"No module named {_QUOTED}", "python"),
-    Pattern("not defined", rf"name {_QUOTED} is not defined", "symbol"),
-    Pattern("keyword", rf"unexpected keyword argument {_QUOTED}", "keyword"),
-    Pattern("global function", rf"find global function ['\"`]?{_NAME}['\"`]?", "string"),
+    PastePattern("no attr", rf"module {_QUOTED} has no attribute {_QUOTED}", "python", "$1.$2"),
+    PastePattern(
+        "no attr", rf"{_QUOTED}(?: object)? has no attribute {_QUOTED}", "python", "$1.$2"
+    ),
+    PastePattern("no attr", rf"has no attribute {_QUOTED}", "python"),
+    PastePattern("no function", rf"\b(\w+) has no function {_QUOTED}", "python", "$1.$2 $2"),
+    PastePattern(
+        "cannot import", rf"cannot import name {_QUOTED} from {_QUOTED}", "python", "$2.$1"
+    ),
+    PastePattern("No module", rf"No module named {_QUOTED}", "python"),
+    PastePattern("not defined", rf"name {_QUOTED} is not defined", "symbol"),
+    PastePattern("keyword", rf"unexpected keyword argument {_QUOTED}", "keyword"),
+    PastePattern("global function", rf"find global function ['\"`]?{_NAME}['\"`]?", "string"),
 )
 # In the words of GCC, Clang, MSVC and linkers.
 _CPP_ERRORS = (
-    Pattern(" declared", rf"{_QUOTED} (?:was not|has not been) declared(?: in this scope)?", "cpp"),
-    Pattern(" declared", rf"{_QUOTED} has not been declared in {_SCOPE}", "cpp", "$2::$1"),
-    Pattern("not name", rf"{_QUOTED} does not name a (?:template )?type", "cpp"),
-    Pattern(
+    PastePattern(
+        " declared", rf"{_QUOTED} (?:was not|has not been) declared(?: in this scope)?", "cpp"
+    ),
+    PastePattern(" declared", rf"{_QUOTED} has not been declared in {_SCOPE}", "cpp", "$2::$1"),
+    PastePattern("not name", rf"{_QUOTED} does not name a (?:template )?type", "cpp"),
+    PastePattern(
         "not name", rf"{_QUOTED} in {_SCOPE} does not name a (?:template )?type", "cpp", "$2::$1"
     ),
-    Pattern("not a member", rf"{_QUOTED}:? is not a member of {_SCOPE}", "cpp", "$2::$1"),
-    Pattern("no member", rf"{_SCOPE}\}}? has no member named {_QUOTED}", "cpp", "$1::$2"),
-    Pattern("identifier", rf"{_QUOTED}: (?:undeclared identifier|identifier not found)", "cpp"),
-    Pattern("identifier", rf"undeclared identifier {_QUOTED}", "cpp"),
-    Pattern("unknown type", rf"unknown type name {_QUOTED}", "cpp"),
-    Pattern(" named", rf"no (?:member|type|template) named {_QUOTED}", "cpp"),
-    Pattern(" named", rf"no (?:member|type|template) named {_QUOTED} in {_SCOPE}", "cpp", "$2::$1"),
-    Pattern("undefined", MARKERS["linker"] + _LINKED, "symbol"),
-    Pattern("No such file", rf"error: {_FILE}: No such file(?: or directory)?", "header"),
-    Pattern("file not found", rf"'{_FILE}' file not found", "header"),
-    Pattern("include file", rf"open include file: '{_FILE}'", "header"),
+    PastePattern("not a member", rf"{_QUOTED}:? is not a member of {_SCOPE}", "cpp", "$2::$1"),
+    PastePattern("no member", rf"{_SCOPE}\}}? has no member named {_QUOTED}", "cpp", "$1::$2"),
+    PastePattern(
+        "identifier", rf"{_QUOTED}: (?:undeclared identifier|identifier not found)", "cpp"
+    ),
+    PastePattern("identifier", rf"undeclared identifier {_QUOTED}", "cpp"),
+    PastePattern("unknown type", rf"unknown type name {_QUOTED}", "cpp"),
+    PastePattern(" named", rf"no (?:member|type|template) named {_QUOTED}", "cpp"),
+    PastePattern(
+        " named", rf"no (?:member|type|template) named {_QUOTED} in {_SCOPE}", "cpp", "$2::$1"
+    ),
+    PastePattern("undefined", MARKERS["linker"] + _LINKED, "symbol"),
+    PastePattern("No such file", rf"error: {_FILE}: No such file(?: or directory)?", "header"),
+    PastePattern("file not found", rf"'{_FILE}' file not found", "header"),
+    PastePattern("include file", rf"open include file: '{_FILE}'", "header"),
 )
 ERRORS = _PYTHON_ERRORS + _CPP_ERRORS
 # Text that is worth searching for as it is, and that also names one thing.
 SNIPPETS = (
-    Pattern(" import ", rf"^from {_NAME} import (\w+)(?: as \w+)?$", "symbol", "$1.$2"),
-    Pattern("_Z", r"^(_Z\w+)$", "symbol"),
-    Pattern("#include", rf"^#include [<\"]?{_FILE}[>\"]?$", "header"),
-    Pattern("/pull/", rf"^{_REPO}/pull/([0-9]{{1,9}})\b\S*$", "pr"),
-    Pattern("/commit/", rf"^{_REPO}/commit/([0-9a-f]{{7,40}})\b\S*$", "hash"),
-    Pattern("://", rf"^{_REPO}/(?:blob|tree|blame)/[^/\s]+/(\w[\w./-]*)\S*$", "path"),
-    Pattern("#", r"^[\w.-]+/[\w.-]+#([0-9]{1,9})$", "pr"),
-    Pattern(":", rf"^{_FILE}(?::[0-9]+)+:?$", "path"),
-    Pattern("(", rf"^{_NAME}\([^()]*\)?;?$", "symbol"),
-    Pattern("`", rf"^`{_NAME}(?:\(\))?`$", "symbol"),
+    PastePattern(" import ", rf"^from {_NAME} import (\w+)(?: as \w+)?$", "symbol", "$1.$2"),
+    PastePattern("_Z", r"^(_Z\w+)$", "symbol"),
+    PastePattern("#include", rf"^#include [<\"]?{_FILE}[>\"]?$", "header"),
+    PastePattern("/pull/", rf"^{_REPO}/pull/([0-9]{{1,9}})\b\S*$", "pr"),
+    PastePattern("/commit/", rf"^{_REPO}/commit/([0-9a-f]{{7,40}})\b\S*$", "hash"),
+    PastePattern("://", rf"^{_REPO}/(?:blob|tree|blame)/[^/\s]+/(\w[\w./-]*)\S*$", "path"),
+    PastePattern("#", r"^[\w.-]+/[\w.-]+#([0-9]{1,9})$", "pr"),
+    PastePattern(":", rf"^{_FILE}(?::[0-9]+)+:?$", "path"),
+    PastePattern("(", rf"^{_NAME}\([^()]*\)?;?$", "symbol"),
+    PastePattern("`", rf"^`{_NAME}(?:\(\))?`$", "symbol"),
 )
 
 ENCLOSING = r"In (?:[a-z]+ )*(?:function|constructor|destructor) ['‘][^(\n]*?\b([\w:]+)::~?\w+\("
@@ -167,14 +177,16 @@ def _message(text: str, start: int) -> str:
     return line[: following.start()] if following else line
 
 
-def _match(patterns: tuple[Pattern, ...], text: str) -> tuple[Pattern, re.Match[str]] | None:
+def _match(
+    patterns: tuple[PastePattern, ...], text: str
+) -> tuple[PastePattern, re.Match[str]] | None:
     """The earliest match, and of those the longest."""
     tried = ((each, re.search(each.regex, text, re.ASCII)) for each in patterns if each.cue in text)
     found = [(pattern, match) for pattern, match in tried if match]
     return min(found, key=lambda each: (each[1].start(), -each[1].end()), default=None)
 
 
-def _names(pattern: Pattern, match: re.Match[str]) -> tuple[str, ...]:
+def _names(pattern: PastePattern, match: re.Match[str]) -> tuple[str, ...]:
     return tuple(map(_demangled, match.expand(pattern.names.replace("$", "\\")).split()))
 
 
