@@ -47,6 +47,14 @@ class SourceFile:
             found[definition.name].append(definition)
         return dict(found)
 
+    @cached_property
+    def possible_exports(self) -> set[str] | None:
+        """For a module that computes its `__all__`, the words that it defines or has as strings."""
+        data = self._objects.blob(self.blob) if self.outline.dynamic else None
+        if self.outline.exports is not None or not re.search(rb"(?m)^__all__ = \[", data or b""):
+            return None
+        return {*self.by_name, *map(bytes.decode, re.findall(rb"[\"'](\w+)[\"']", data or b""))}
+
     def text(self, first: int, last: int) -> str:
         """Some of its lines, counted from 1."""
         lines = (self._objects.blob(self.blob) or b"").split(b"\n", last)

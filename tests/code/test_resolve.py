@@ -91,6 +91,8 @@ DYNAMIC = {
     "src/kiln/plain/__init__.py": "try:\n    from ..glaze import absent\nexcept Exception: ...\n",
     "src/__init__.py": "",
     "scripts/json.py": "",
+    "src/kiln/sizes.py": "from .glaze import Glaze\nsmall = 1\n__all__ = [*sizes()]\n",
+    "src/kiln/units.py": "from .sizes import *\n",
     "src/kiln/broken.py": "def whole(): ...\ndef torn(:\n    ???\n",
     "include/kiln/brick.h": """
         struct BrickNode {
@@ -200,6 +202,7 @@ def test_a_java_name_is_inherited_through_imports_and_picked_by_its_parameters(t
         ("kiln.ovens.Kettle", Reason.MISSING),
         ("kiln.Oven.boil", Reason.MISSING),
         ("kiln.lazy.anything", Reason.RUN_TIME),
+        ("kiln.units.Glaze", Reason.RUN_TIME),  # a computed `__all__` seldom has what is imported
         ("kiln.bound.Brick.secret", Reason.RUN_TIME),
         ("kiln.bound.Grid.shape", Reason.OUTSIDE),
         ("kiln.bound.Tray.shape", Reason.MISSING),

@@ -315,3 +315,14 @@ def test_a_name_is_followed_into_a_submodule_only_if_that_is_mirrored(tmp_path):
     found = history(opened(tmp_path, repo), "kiln::Shelf", repo="kiln")
     assert (found.current, found.definition.repo) == ("kiln::Rack", "clay")
     assert (3, "renamed") in steps(found)
+
+
+def test_a_class_that_ended_as_an_alias_is_still_the_likelier_meaning(tmp_path):
+    repo = Project(tmp_path / "demo")
+    shelf = "namespace kiln {{\n{}\n}}\n".format
+    repo.commit(
+        "Begin", {"include/a.h": shelf("struct Args {};"), "include/b.h": "struct Args {};"}
+    )
+    repo.commit("Alias", {"include/a.h": shelf("using Args = Pack;")})
+    repo.commit("Drop", {"include/a.h": None, "include/b.h": None})
+    assert history(opened(tmp_path, repo), "Args").name == "kiln::Args"

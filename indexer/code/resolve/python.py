@@ -279,6 +279,8 @@ def _exported(source: Symbol, name: str, trail: Trail) -> Found:
         return _member(module, name, trail) if is_exported else Absent(Reason.MISSING, module, name)
     if name.startswith("_"):
         return Absent(Reason.MISSING, module, name)
+    if file and file.possible_exports and name not in file.possible_exports:
+        return Absent(Reason.RUN_TIME, module, name)
     found = _global(module, name, trail)
     # Importing from a submodule binds its name in the package too.
     if isinstance(found, Absent) and any(

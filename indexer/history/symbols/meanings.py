@@ -45,6 +45,7 @@ class _Life(NamedTuple):
     time: int  # of that commit
     is_there: bool
     changes: int
+    is_alias: bool  # and was never anything else
 
 
 def meanings(tracer: Tracer, trees: list[Tree], typed: str) -> list[Meaning]:
@@ -218,7 +219,7 @@ def _ranked(
             key.kind not in MEMBER_KINDS or bool(parts[1:]),
             # Diffs do not tell one class's member from another's, but its own changes do.
             life.changes if key.kind in MEMBER_KINDS else tracer.commits.usage(key.leaf, key.path),
-            key.kind is not SymbolKind.ALIAS,
+            not life.is_alias,
             life.is_there,
             life.is_there or last_seen - life.time < LONG_BEFORE,
             life.changes,
@@ -245,12 +246,15 @@ def _lives(tree: Tree, leaf: str, keys: Container[Key]) -> dict[Key, _Life]:
             continue
         time = tree.codebase.commits[number].time
         changes = 1 + (lives[old].changes if old in lives else 0)
+        was_alias = lives[old].is_alias if old in lives else True
         if new and new in keys:
             if old and old.overload == new.overload:
                 lives.pop(old, None)
-            lives[new] = _Life(number, time, True, changes)
+            lives[new] = _Life(
+                number, time, True, changes, was_alias and new.kind is SymbolKind.ALIAS
+            )
         if old and old in lives and old != new:
-            lives[old] = _Life(number, time, False, changes)
+            lives[old] = _Life(number, time, False, changes, was_alias)
     return lives
 
 
