@@ -12,6 +12,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
+from select import select
 from statistics import median
 from threading import Event, Thread
 from typing import NamedTuple
@@ -119,6 +120,9 @@ class Client:
         self._connection = HTTPConnection("127.0.0.1", port, timeout=300)
 
     def get(self, path: str) -> tuple[float, bytes]:
+        idle = self._connection.sock
+        if idle and select([idle], [], [], 0)[0]:  # the server has closed it meanwhile
+            self._connection.close()
         start = time.perf_counter()
         self._connection.request("GET", path)
         reply = self._connection.getresponse()

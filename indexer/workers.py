@@ -20,7 +20,14 @@ T = TypeVar("T")
 class Pool(ProcessPoolExecutor):
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         with _interrupt_held():
-            return super().submit(fn, *args, **kwargs)
+            future = super().submit(fn, *args, **kwargs)
+            if len(self._processes) == self._max_workers:  # type: ignore[attr-defined]
+                self.start_no_more()
+        return future
+
+    def start_no_more(self) -> None:
+        """Give up the workers' end of the pipe, or half a dead worker's result would hang us."""
+        self._result_queue._writer.close()  # type: ignore[attr-defined]
 
 
 @contextmanager
@@ -41,6 +48,7 @@ def worker_pool(size: int) -> Iterator[Pool]:
     except BaseException:
         for worker in set(active_children()) - others:
             worker.kill()
+        pool.start_no_more()
         raise
     finally:
         pool.shutdown(cancel_futures=True)

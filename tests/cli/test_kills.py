@@ -8,13 +8,16 @@ import random
 import shutil
 import time
 from contextlib import suppress
+from multiprocessing.connection import Connection
 
 import psutil
 import pytest
 
+from indexer.errors import PatchtrailError
 from indexer.folder import DataFolder
 from indexer.index import batches, update
 from indexer.store import store
+from indexer.workers import worker_pool
 from patchtrail.cli import main
 from tests.archive import LIST, Mail, StandIn
 from tests.commands import eventually, run, run_json
@@ -122,6 +125,19 @@ def test_workers_give_the_same_index_and_one_that_dies_fails_the_run(steps, tmp_
     process.join(120)
     assert process.exitcode == 1
     assert outcome(parallel) == outcome(broken) == outcome(serial)
+
+
+def die_in_mid_result():
+    def send_half(connection, data):
+        os.write(connection.fileno(), data[: len(data) // 2])
+        os._exit(1)
+
+    Connection._send = send_half
+
+
+def test_a_worker_that_dies_while_it_sends_a_result_fails_the_run():
+    with pytest.raises(PatchtrailError, match="process died"), worker_pool(1) as pool:
+        pool.submit(die_in_mid_result).result(60)
 
 
 def test_workers_end_with_a_killed_parent(steps, folder):
