@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from click import style
 
-from indexer.upgrade.check.views import CheckReport, Finding, Undecided
+from indexer.upgrade.check.views import CheckReport, Finding, Skipped, Undecided
 from patchtrail.terminal import counted, plain
 
 FIRST_USES = 5
@@ -93,7 +93,7 @@ def summary(report: CheckReport, revision: str | None) -> str:
     if report.checked:
         target = f"{report.repo} {revision or report.at[:10]}"
         if not breaking:
-            is_sure = not (report.unknown or report.skipped)
+            is_sure = report.is_complete and not report.unknown
             found.insert(0, "none will break" if is_sure else "none is known to break")
         outcome = ", ".join(found)
         said.append(f"Checked {counted(report.checked, 'use')} against {target}: {outcome}.")
@@ -120,15 +120,17 @@ def annotations(report: CheckReport) -> Iterator[str]:
         place = f"file={_escaped(each.path, ':,')},line={each.line},col={each.column}"
         yield f"::{_level(each)} {place},title={_RULES[each.state]}::{_escaped(message(each))}"
     for skipped in report.skipped:
-        yield f"::error file={_escaped(skipped.path, ':,')}::Skipped: {_escaped(skipped.reason)}"
+        place = f"file={_escaped(skipped.path, ':,')}"
+        yield f"::{_level(skipped)} {place}::Skipped: {_escaped(skipped.reason)}"
 
 
 def _escaped(text: str, more: str = "") -> str:
     return plain("".join(f"%{ord(c):02X}" if c in f"%\r\n{more}" else c for c in text))
 
 
-def _level(finding: Finding) -> str:
-    return "error" if finding.breaks else "warning"
+def _level(item: Finding | Skipped) -> str:
+    fails = item.breaks if isinstance(item, Finding) else not item.harmless
+    return "error" if fails else "warning"
 
 
 def sarif(report: CheckReport) -> dict[str, Any]:
@@ -146,7 +148,11 @@ def sarif(report: CheckReport) -> dict[str, Any]:
         for each in report.findings
     ]
     failures = [
-        {"level": "error", "message": {"text": each.reason}, "locations": [_location(each.path)]}
+        {
+            "level": _level(each),
+            "message": {"text": each.reason},
+            "locations": [_location(each.path)],
+        }
         for each in report.skipped
     ]
     run = {
@@ -155,7 +161,7 @@ def sarif(report: CheckReport) -> dict[str, Any]:
         },
         "columnKind": "unicodeCodePoints",
         "invocations": [
-            {"executionSuccessful": not failures, "toolExecutionNotifications": failures}
+            {"executionSuccessful": report.is_complete, "toolExecutionNotifications": failures}
         ],
         "results": results,
     }

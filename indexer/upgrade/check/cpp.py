@@ -91,7 +91,7 @@ class _File:
         self._scans, self._others = headers.closure(source)
         self._scan = self._scans[0]
         self._ours = set(filter(library.is_header, self._others))
-        self._needed: set[str] = set()  # headers to add
+        self._needed: dict[IncludeDirective, set[str]] = defaultdict(set)  # to add after each
         self._meaning = cache(self._find_meaning)
         self._usings = cache(self._find_usings)
         self.moves: list[tuple[str, Verdict]] = []  # what names show of their namespaces
@@ -113,10 +113,9 @@ class _File:
                 self._name(use, verdict)
         for member in self._scan.members:
             self._member(member)
-        if self._needed:
-            last = min(reversed(includes or self._scan.includes), key=_depth)
-            stop = self._source.line_around(last.start)[1]
-            lines = (f"{self._source.newline}#include <{each}>" for each in sorted(self._needed))
+        for anchor, headers in self._needed.items():
+            stop = self._source.line_around(anchor.start)[1]
+            lines = (f"{self._source.newline}#include <{each}>" for each in sorted(headers))
             self._tally.edit(self._source, [TextEdit(stop, stop, "".join(lines))])
 
     def strings(self) -> Iterator[StringArgument]:
@@ -240,7 +239,7 @@ class _File:
                 self.moves.append(
                     (scope, replace(verdict, name=scope, current="::".join(new[:-1])))
                 )
-        if verdict.is_sure and verdict.current and self._can_reach(verdict.current):
+        if verdict.is_sure and verdict.current and self._can_reach(verdict.current, use):
             rest = len(_covering(self._candidates(use.parts, use.context), verdict.name))
             written = use.parts[: len(use.parts) - rest]
             end = list(re.finditer(r"\w+", use.text))[-1 - rest].end()
@@ -263,26 +262,39 @@ class _File:
         ]
         ways += [new[-length:] for length in range(len(written), len(new))]
         symbol = self._judge.symbol(_named(new))
+        opened = (each for scan in self._scans for each in scan.opened)
+        taken = self._own | {each[-1] for each in opened if each != new[: len(each)]}
         for way in ways if written[0] and not is_using else ():
             names = (_named(each) for each in _qualified(way, scopes, today))
             meant = [self._judge.symbol(name) for name in names if self._library.is_public(name)]
-            if way[0] not in self._own and symbol and meant and all(map(symbol.is_same, meant)):
+            if way[0] not in taken and symbol and meant and all(map(symbol.is_same, meant)):
                 return "::".join(way)
         return "::".join(new if written[0] else ("", *new))
 
-    def _can_reach(self, current: str) -> bool:
+    def _can_reach(self, current: str, use: Use) -> bool:
         """Whether the file will have a name's header, which is noted if it must be added."""
         found = self._judge.resolve(Name(current, Namespace.CPP))
         if not isinstance(found, Symbol) or found.reach < 2:
             return False
         header = included_as(found.path)
-        if not any(
-            header in self._library.reached_from(each) for each in self._ours | self._needed
-        ):
-            if not self._scan.includes:
+        anchors = [each for each in self._scan.includes if self._is_anchor(each, use)]
+        had = self._ours.union(*(self._needed.get(each, ()) for each in anchors))
+        if not any(header in self._library.reached_from(each) for each in had):
+            if not anchors:
                 return False
-            self._needed.add(header)
+            best = max(anchors, key=lambda e: (-_depth(e), e.header in self._ours, e.start))
+            self._needed[best].add(header)
         return True
+
+    def _is_anchor(self, include: IncludeDirective, use: Use) -> bool:
+        """Whether a header that is included on the line after another would be there for a use."""
+        rest = self._source.text[include.start : self._source.line_around(include.start)[1]]
+        return (
+            include.start < use.start
+            and not include.context.namespace
+            and use.context.conditions[: _depth(include)] == include.context.conditions
+            and rest.count("/*") == rest.count("*/")
+        )
 
     def _member(self, member: Member) -> None:
         """A member of a variable that has the same type wherever the file declares it."""

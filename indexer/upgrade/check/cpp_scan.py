@@ -71,6 +71,7 @@ class Scan:
         self.strings: list[tuple[str, Use]] = []  # first arguments, each with its callee
         self.usings: list[Using] = []  # outside blocks, so files that include this see them too
         self.namespaces: list[Use] = []  # that a `using namespace` or an alias names
+        self.opened: set[Parts] = set()  # the namespaces that it opens, by their whole names
         self.declared: set[str] = set()  # at any depth, as far as the tokens around them show
         # The type of each variable and whether it is a pointer, once for each declaration.
         self.types: dict[str, list[tuple[Use, bool] | None]] = {}
@@ -126,6 +127,7 @@ class Scan:
         if texts[at - 2] == "namespace":
             namespace = (*context.namespace, *_WORD.findall(texts[at - 1]))
             self._context = context._replace(namespace=namespace)
+            self.opened.update(namespace[: length + 1] for length in range(len(namespace)))
         if "namespace" in head[-2:] or texts[at - 2] == "extern":
             kind = "namespace"
         self._frames.append((context, kind))
@@ -141,6 +143,8 @@ class Scan:
     def _name(self, at: int) -> None:
         texts = self._texts
         before, text, after = texts[at - 1 : at + 2] if at else ("", *texts[:2])
+        if self._may_be_listed(at):
+            self.types.setdefault(text, []).append(None)
         if before in (".", "->"):
             if self._is_name(at - 2) and texts[at - 3] not in (".", "->"):
                 self.members.append(Member(texts[at - 2], before == "->", self._use(at)))
@@ -161,6 +165,14 @@ class Scan:
             is_alone = before in ("(", ",") and after in (",", ")") and "::" not in text
             if is_alone and self._callees and self._callees[-1].isupper():
                 self.macro_arguments.add(self.uses[-1].start)
+
+    def _may_be_listed(self, at: int) -> bool:
+        """Whether a name may be declared apart from its type: `T a, b;` or `auto [a, b]`."""
+        before, after = self._texts[at - 1], self._texts[at + 1]
+        if before == "[":
+            return self._texts[at - 2] in ("auto", "&", "&&")
+        is_later = before == "," or (before in ("*", "&") and self._texts[at - 2] == ",")
+        return is_later and (after == "]" or (after in _AFTER_DECLARED and not self._callees))
 
     def _is_declared(self, at: int) -> bool:
         before, after = self._texts[at - 1], self._texts[at + 1]

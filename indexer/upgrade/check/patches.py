@@ -4,7 +4,9 @@ import difflib
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -32,10 +34,13 @@ def _quoted(path: bytes) -> bytes:
 
 
 def replace_source(source: UserFile, data: bytes) -> None:
-    """Give a file new bytes in one step, keeping its permissions.
+    """Give a file new bytes in one step, keeping its permissions and, where allowed, its owner.
 
     Raises `OSError` if it is read-only, or has been changed since it was read.
     """
+    status = source.file.stat()
+    if not status.st_mode & 0o222:  # which would not stop the superuser
+        raise OSError("it is read-only")
     with source.file.open("r+b") as file:
         if file.read() != source.data:
             raise OSError("it was changed while it was being checked")
@@ -45,6 +50,10 @@ def replace_source(source: UserFile, data: bytes) -> None:
             draft.write(data)
             draft.flush()
             os.fsync(draft.fileno())
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.chown(draft.name, -1, status.st_gid)
+                os.chown(draft.name, status.st_uid, -1)
         shutil.copymode(source.file, draft.name)
         Path(draft.name).replace(source.file)
     finally:

@@ -13,7 +13,7 @@ from indexer.code.resolve.names import Name
 from indexer.upgrade.check.calls import Call
 from indexer.upgrade.check.judge import Judge, Verdict
 from indexer.upgrade.check.python_imports import Imports, Modules, named, span
-from indexer.upgrade.check.python_scopes import CALLED, Chain, Module, Path, Referent
+from indexer.upgrade.check.python_scopes import CALLED, Chain, Module, Path, Referent, parse
 from indexer.upgrade.check.signatures import Signatures
 from indexer.upgrade.check.sources import TextEdit, UserFile, skip
 from indexer.upgrade.check.strings import StringArgument, is_candidate
@@ -25,12 +25,14 @@ def check_python(judge: Judge, tally: Tally, sources: list[UserFile]) -> list[St
     project = _Project(judge, sources)
     strings: list[StringArgument] = []
     for source in sources:
-        if not (packages := project.packages_for(source)):
-            continue
+        packages = project.packages_for(source)
         try:
+            if not packages:
+                parse(source.text)
+                continue
             module = Module(source.text, partial(project.relays, source))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            tally.report.skipped.append(skip(source.file, error))
+            tally.report.skipped.append(skip(source.file, error, harmless=not packages))
             continue
         _File(project, tally, source, module, packages).check()
         strings += _strings(source, module)
@@ -130,12 +132,13 @@ class _File:
             self._imported(chain, meaning, verdict)
             name = named(meaning.path + written) if verdict else None
         # What the file sets or defines is its own, whatever the project once called so.
-        elif not self._is_guarded(chain, meaning) and self._module.set_attributes.isdisjoint(
-            written
-        ):
+        elif not self._is_guarded(chain, meaning) and (chain.is_super or not self._is_set(written)):
             name = self._indirect(chain, meaning, written)
         if chain.call and name:
             self._arguments(chain.call, name, meaning.path[-1] == CALLED and len(written) == 1)
+
+    def _is_set(self, attributes: Path) -> bool:
+        return not self._module.set_attributes.isdisjoint(attributes)
 
     def _is_guarded(self, chain: Chain, meaning: Referent) -> bool:
         """A guarded import that works guards nothing that is later taken from it."""
@@ -149,8 +152,11 @@ class _File:
         if not meaning.is_direct or self._is_guarded(chain, meaning):
             return None
         verdict = self._judge.verdict(named(meaning.path + chain.attributes))
-        if not verdict.exists and not self._module.patched.isdisjoint(pairwise(chain.words)):
-            return None
+        # The file may put a name into what is there. What it puts into a moved owner must move too.
+        for length, pair in enumerate(pairwise(chain.words) if not verdict.exists else ()):
+            owner = named(meaning.path + chain.attributes[:length])
+            if pair in self._module.patched and not self._judge.verdict(owner).has_gone:
+                return None
         return verdict
 
     def _imported(self, chain: Chain, meaning: Referent, verdict: Verdict | None) -> None:
@@ -195,6 +201,8 @@ class _File:
         if verdict is None:
             return None
         self._tally.report.checked += 1
+        if verdict.has_gone and self._is_set(written):
+            verdict, leaf = replace(verdict, note="Your own definition must follow it."), None
         if verdict.state != "present":
             at = len(written) - 1 - (name.text.count(".") - verdict.name.count("."))
             end = span(self._source, nodes[at])[1]

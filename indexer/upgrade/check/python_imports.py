@@ -117,10 +117,13 @@ class Imports:
         if best:
             length = len(self.target(best))
             if depth := self._modules.unloaded(new, length):
-                if not self._claim(new[0], new[:1]):
+                if not (self._anchors(best) and self._claim(new[0], new[:1])):
                     return None
-                self._add(origin, f"import {'.'.join(new[:depth])}", new[:depth])
+                if not self._is_loaded(new[:depth], origin, scope):
+                    self._add(best, f"import {'.'.join(new[:depth])}")
             return ".".join([self.local(best), *new[length:]])
+        if not self._anchors(origin):
+            return None
         # As many parts as before, but a class is not imported from, nor a module left unloaded.
         length = max(len(new) - written + 1, self._modules.unloaded(new, 1), 1)
         while length > 1 and not self._modules.name(new[: length - 1]):
@@ -164,13 +167,18 @@ class Imports:
         return (
             all(each in self._ours and each.path == imported.path for each in bindings)
             and not any(name in scope.outer for scope in module.scopes)
-            and not re.search(rf"""["']{name}["']\s*[,\])]""", self._exports)
+            and not isinstance(imported.scope.node, ast.ClassDef)
+            and not self._is_quoted(name, self.moved[imported])
             and not (imported.scope is module.top and self._is_exported(name))
         )
 
-    @cached_property
-    def _exports(self) -> str:
-        return self._source.text.partition("__all__")[2]
+    def _is_quoted(self, name: str, new: Path) -> bool:
+        """Whether a string may mean an imported name, as in `__all__` or `cast("nd.Array", x)`."""
+        members = re.findall(rf"""["']{name}(?:\.(\w+)|["'(\[])""", self._source.text)
+        return any(
+            not each or isinstance(self._judge.resolve(named((*new, each))), Symbol)
+            for each in members
+        )
 
     @cached_property
     def _read_names(self) -> set[str]:
@@ -209,13 +217,29 @@ class Imports:
                 last = statement.lineno
         return last
 
-    def _add(self, origin: Imported, line: str, loads: Path | None = None) -> None:
-        """Note an import to be put after `origin`, unless the file already loads that module."""
-        for each in self._ours if loads else ():
-            is_there = self.moved.get(each, each.path)[: len(loads or ())] == loads
-            if is_there and each.scope in (origin.scope, self._module.top):
-                return
-        self._added[origin.statement].append(line)
+    def _is_loaded(self, module: Path, origin: Imported, scope: PythonScope) -> bool:
+        """Whether the file has surely imported a module wherever `origin` is in force."""
+        return any(
+            self.moved.get(each, each.path)[: len(module)] == module
+            and (self._anchors(origin) == [each] or self._is_beside(each, origin, scope))
+            for each in self._ours
+        )
+
+    def _anchors(self, imported: Imported) -> list[Imported]:
+        """The imports that a new one must follow to be in force wherever an imported name is.
+
+        There are several if branches import that name, and none if it is declared `global`.
+        """
+        bindings = imported.scope.bindings.get(imported.local, ())
+        if any(imported.local in scope.outer for scope in self._module.scopes):
+            return []
+        if imported.statement in getattr(imported.scope.node, "body", ()):
+            return [imported]
+        return [each for each in bindings if isinstance(each, Imported)]
+
+    def _add(self, origin: Imported, line: str) -> None:
+        for each in self._anchors(origin):
+            self._added[each.statement].append(line)
 
     def _rewritten(self, statement: Statement, imports: list[Imported]) -> Iterator[TextEdit]:
         """Names that stay in one module are edited in place, and the others get new statements."""

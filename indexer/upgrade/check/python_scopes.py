@@ -94,6 +94,10 @@ class Chain(NamedTuple):
     def attributes(self) -> Path:
         return self.words[1:]
 
+    @property
+    def is_super(self) -> bool:
+        return isinstance(self.nodes[0], ast.Call) and _last_name(self.nodes[0].func) == "super"
+
 
 class Referent(NamedTuple):
     """What the first node of a chain stands for."""
@@ -215,11 +219,9 @@ class Module:
             self._bind(node.id)
 
     def _attribute(self, node: ast.Attribute) -> None:
-        if type(node.ctx) is ast.Load:
-            self._chain(node, None)
-        else:
+        if type(node.ctx) is not ast.Load:
             self._set(node.value, node.attr)
-            self._visit(node.value)
+        self._chain(node, None)
 
     def _set(self, owner: ast.expr, name: str) -> None:
         self.set_attributes.add(name)

@@ -5,6 +5,7 @@ import re
 import tokenize
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
@@ -131,11 +132,11 @@ def read_sources(paths: Iterable[str | Path], skipped: list[Skipped]) -> list[Us
     return sources
 
 
-def skip(file: Path, error: Exception) -> Skipped:
+def skip(file: Path, error: Exception, harmless: bool = False) -> Skipped:
     if isinstance(error, SyntaxError) and error.lineno:
-        return Skipped(_shown(file), f"line {error.lineno}: {error.msg}")
+        return Skipped(_shown(file), f"line {error.lineno}: {error.msg}", harmless)
     reason = error.strerror if isinstance(error, OSError) else None
-    return Skipped(_shown(file), reason or str(error) or "it is nested too deeply")
+    return Skipped(_shown(file), reason or str(error) or "it is nested too deeply", harmless)
 
 
 def _walk(folder: Path, rules: _Rules, skipped: list[Skipped], top: bool = True) -> Iterator[Path]:
@@ -160,7 +161,12 @@ def _rules(folder: Path, file: Path) -> _Rules:
         lines = file.read_text("utf-8-sig", "surrogateescape").splitlines()
     except OSError:
         return []
-    return [(folder, GitIgnoreSpec.from_lines(lines))]
+    patterns = []
+    for line in lines:
+        with suppress(ValueError):  # git passes over a malformed pattern too
+            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+    # The other backends refuse a file name that is not UTF-8.
+    return [(folder, GitIgnoreSpec(patterns, backend="simple"))]
 
 
 def _is_ignored(path: str, rules: _Rules) -> bool:

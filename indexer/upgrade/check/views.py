@@ -43,6 +43,7 @@ class Skipped(Struct, frozen=True):
 
     path: str
     reason: str
+    harmless: bool = False  # it was read, and never mentions the project
 
 
 class CheckReport(Struct, kw_only=True):
@@ -57,6 +58,11 @@ class CheckReport(Struct, kw_only=True):
     skipped: list[Skipped] = []
 
     @property
+    def is_complete(self) -> bool:
+        """Whether no file that may use the project was skipped."""
+        return all(each.harmless for each in self.skipped)
+
+    @property
     def has_failed(self) -> bool:
         """Whether something breaks, or may do so in a file that was skipped."""
-        return bool(self.skipped) or any(finding.breaks for finding in self.findings)
+        return not self.is_complete or any(finding.breaks for finding in self.findings)
