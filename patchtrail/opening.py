@@ -8,7 +8,7 @@ from functools import partial
 import click
 from msgspec.structs import replace
 
-from indexer.errors import Busy, IndexUnusable, PatchtrailError
+from indexer.errors import Busy, IndexUnusable, PatchtrailError, QueryError
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
 from indexer.status import shortfall
@@ -31,6 +31,15 @@ def open_index(folder: DataFolder, *, quiet: bool = False) -> Snapshot:
     if not quiet and (ctx := click.get_current_context(silent=True)):
         ctx.call_on_close(partial(_tell_shortfall, snapshot, snapshot.backlog()))
     return snapshot
+
+
+def open_code(folder: DataFolder) -> Snapshot:
+    """The index, for a command that needs only a mirror. Raises `QueryError` in a new folder."""
+    from indexer.history.revisions import NO_MIRROR
+
+    if not folder.store.exists():
+        raise QueryError(NO_MIRROR)
+    return open_index(folder)
 
 
 def _tell_shortfall(snapshot: Snapshot, unindexed: int) -> None:

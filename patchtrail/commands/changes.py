@@ -27,12 +27,12 @@ def changes(
     """
     from indexer import answers
     from indexer.upgrade.changes.markdown import markdown
-    from patchtrail.opening import open_index
+    from patchtrail.opening import open_code
 
     from_, dots, to = range_.partition("..")
     if not (from_ and dots) or to.startswith(".") or ".." in to:
         raise click.UsageError(f"{range_} is no range. Write it like v0.25.0..v0.26.0 or v0.26.0..")
-    found = answers.changes(open_index(folder), from_, to or None, repo=repo, path=path)
+    found = answers.changes(open_code(folder), from_, to or None, repo=repo, path=path)
     if as_json:
         print_json(found)
     else:

@@ -64,11 +64,11 @@ def check(
     """
     from indexer import answers
     from patchtrail import findings
-    from patchtrail.opening import open_index
+    from patchtrail.opening import open_code
 
     if as_json + bool(form) + diff > 1:
         raise click.UsageError("Give only one of --json, --format and --diff.")
-    done = answers.check(open_index(folder), paths, from_=from_, to=to, repo=repo)
+    done = answers.check(open_code(folder), paths, from_=from_, to=to, repo=repo)
     if diff:
         click.echo(done.patch(), nl=False)
     if fix:

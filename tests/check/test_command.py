@@ -4,13 +4,17 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from indexer.answers import check
+from indexer.folder import DataFolder
+from indexer.mirroring import fill_from_clone
 from patchtrail.sample import DOWNSTREAM
 from tests.commands import run
 from tests.loom import checked_out, python_errors
+from tests.projects import Project
 
 OLD = "import kiln\nkiln.gas.vent()\n"
 
@@ -157,3 +161,62 @@ def test_kept_verdicts_give_the_same_report_and_may_be_damaged(kiln, checked):
     for file in kept:
         file.write_bytes(file.read_bytes()[:-9])
     assert kept and first == again == checked(files).report
+
+
+@pytest.mark.parametrize("command", [["check", "."], ["changes", "v1..v2"]])
+def test_a_new_data_folder_needs_a_mirror_and_no_mail(tmp_path, command):
+    assert "patchtrail fill" in run(DataFolder(tmp_path / "new"), *command, status=2).stderr
+
+
+def test_a_bad_file_that_never_mentions_the_project_is_named_and_fails_nothing(kiln, checked):
+    checked({"fine.py": "import kiln", "template.py": "def ("})
+    done = run(kiln.folder, "check", ".", "--format", "github")
+    assert "Skipped template.py: line 1" in done.stderr and "none will break" in done.stdout
+    assert done.stdout.startswith("::warning file=template.py::")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
+def test_malformed_ignore_rules_and_odd_names_stop_nothing(checked):
+    files = {".gitignore": "\\\n!\nno.py\n", "no.py": OLD, os.fsdecode(b"\xe9.py"): OLD}
+    assert [each.path for each in checked(files).report.findings] == ["\ufffd.py"]
+
+
+def test_a_read_only_file_stays_even_for_the_superuser(checked, project):
+    done = checked({"use.py": OLD})
+    (project / "use.py").chmod(0o444)
+    done.fix()
+    assert (project / "use.py").read_text() == OLD
+    assert [each.reason for each in done.report.skipped] == ["it is read-only"]
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="needs the superuser")
+def test_a_fixed_file_keeps_its_owner(checked, project):
+    done = checked({"use.py": OLD})
+    os.chown(project / "use.py", 1234, 4321)
+    done.fix()
+    status = (project / "use.py").stat()
+    assert (done.report.fixed, status.st_uid, status.st_gid) == (1, 1234, 4321)
+
+
+def test_what_was_known_before_a_fetch_is_not_used_after_it(project, tmp_path):
+    repo, folder = Project(tmp_path / "pot", "pot"), DataFolder(tmp_path / "data")
+    (project / "use.py").write_text("import pot\npot.lid()")
+    for text, status in ("def lid(): pass", 0), ("def rim(size): return size", 1):
+        repo.commit("Change", {"python/pot/__init__.py": text})
+        fill_from_clone(folder, repo.path, "pot")
+        run(folder, "check", ".", status=status)
+
+
+@pytest.mark.parametrize("was_there", [False, True])
+def test_a_rival_that_callers_turned_to_is_told_of_but_not_written(project, tmp_path, was_there):
+    repo, folder = Project(tmp_path / "pot", "pot"), DataFolder(tmp_path / "data")
+    old = "def floored(a, b):\n    return a // b\n"
+    new = "def rounded(a, b):\n    half = [b / 2]\n    return int((a + sum(half)) / b)\n"
+    for name, code in ("floored", old + new * was_there), ("rounded", new):
+        calls = "".join(f"assert pot.{name}({n * 2}, 2) == {n}\n" for n in range(4))
+        files = {"python/pot/__init__.py": code, "tests/test_pot.py": f"import pot\n{calls}"}
+        repo.commit("Divide", files)
+    fill_from_clone(folder, repo.path, "pot")
+    (project / "use.py").write_text("import pot\npot.floored(3, 2)")
+    [finding] = json.loads(run(folder, "check", ".", "--json", status=1).stdout)["findings"]
+    assert (finding["current"], finding["fixable"]) == ("pot.rounded", not was_there)

@@ -127,3 +127,29 @@ def test_any_text_is_read_and_each_use_is_where_it_is_said_to_be(text):
     scan = Scan(text)
     for use in [*scan.uses, *scan.namespaces, *(each.use for each in scan.members)]:
         assert text.startswith(use.text, use.start)
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    "code",
+    [
+        "int n = kiln::Probe(1);\n#include <kiln/rack.h>",
+        "#include <kiln/rack.h> /* two\nlines */\nint n = kiln::Probe(1);",
+        "namespace app { namespace tools {} using namespace kiln; int n = Probe(1); }",
+    ],
+)
+def test_a_fix_holds_wherever_the_old_name_did(checked, project, installed, code):
+    checked({"use.cc": BASE + code}).fix()
+    assert compiler_errors(installed, project / "use.cc") == ""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"#ifdef A\n{BASE}#else\n{BASE}#endif\nint n = kiln::Probe(1);",
+        "void f(kiln::fire::Shelf s);\nvoid g() { Mine a, s; s.Load(1); }",
+        "void f(kiln::fire::Shelf s);\nvoid g() { for (auto& [s, n] : all) s.Load(1); }",
+    ],
+)
+def test_what_cannot_be_rewritten_safely_stays(checked, code):
+    assert checked({"use.cc": code}).patch() == b""

@@ -248,3 +248,37 @@ def test_all_of_pythons_syntax_is_read(checked):
     """)
     report = checked({path: text.encode() for path, text in files.items()}).report
     assert [each.path for each in report.findings] == ["match.py"] and report.skipped == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if not 1:\n import kiln\nelse:\n import kiln\nkiln.gas.cone(1)",
+        "if not 1:\n from kiln import gas\nelse:\n from kiln import gas\ngas.cone(1)",
+        "import kiln\nif not 1:\n import kiln.tools\nkiln.gas.cone(1)",
+        "import kiln\ndef f():\n kiln.mix\n from kiln import gas\n gas.cone(1)\nf()",
+        "class A:\n from kiln import gas\nA.gas.vent()",
+        "from kiln import gas\nimport typing\ndef f(a: typing.Any): pass\n"
+        "f.__annotations__['a'] = list['gas.Oven']\ntyping.get_type_hints(f)",
+        "import kiln\nkiln.gas.cone = lambda n: 7\nassert kiln.gas.cone(1) == 7",
+    ],
+)
+def test_a_fix_holds_wherever_the_old_name_did(checked, project, run_it, code):
+    done = checked({"use.py": code})
+    done.fix()
+    assert found(done) == [] and done.patch() == b""
+    run_it((project / "use.py").read_text())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import kiln\nclass A(kiln.gas.Oven):\n def heat(self): super().heat(1)",
+        "import kiln\nkiln.gas.Oven.heat = print\nkiln.gas.Oven().heat(1)",
+        "def f():\n global gas\n from kiln import gas\ngas.cone(1)",
+    ],
+)
+def test_what_cannot_be_rewritten_safely_is_left_for_a_person(checked, code):
+    done = checked({"use.py": code})
+    done.fix()
+    assert [each.fixable for each in done.report.findings] == [False] and done.patch() == b""

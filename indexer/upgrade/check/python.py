@@ -19,6 +19,8 @@ from indexer.upgrade.check.sources import TextEdit, UserFile, skip
 from indexer.upgrade.check.strings import StringArgument, is_candidate
 from indexer.upgrade.check.tally import Tally
 
+_REDEFINED = "This file defines it too, so both must change together."
+
 
 def check_python(judge: Judge, tally: Tally, sources: list[UserFile]) -> list[StringArgument]:
     """Judge the uses of the project's packages. Returns the strings that are still to judge."""
@@ -155,8 +157,12 @@ class _File:
         # The file may put a name into what is there. What it puts into a moved owner must move too.
         for length, pair in enumerate(pairwise(chain.words) if not verdict.exists else ()):
             owner = named(meaning.path + chain.attributes[:length])
-            if pair in self._module.patched and not self._judge.verdict(owner).has_gone:
+            if pair not in self._module.patched:
+                continue
+            if not self._judge.verdict(owner).has_gone:
                 return None
+            if pair[1] not in (verdict.current or "").split(".") and verdict.name != owner.text:
+                return replace(verdict, is_sure=False, note=_REDEFINED)
         return verdict
 
     def _imported(self, chain: Chain, meaning: Referent, verdict: Verdict | None) -> None:
@@ -202,7 +208,7 @@ class _File:
             return None
         self._tally.report.checked += 1
         if verdict.has_gone and self._is_set(written):
-            verdict, leaf = replace(verdict, note="Your own definition must follow it."), None
+            verdict, leaf = replace(verdict, note=_REDEFINED), None
         if verdict.state != "present":
             at = len(written) - 1 - (name.text.count(".") - verdict.name.count("."))
             end = span(self._source, nodes[at])[1]
