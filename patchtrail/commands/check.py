@@ -56,7 +56,7 @@ def check(
 ) -> None:
     """Find what in your Python and C++ breaks at a revision, and what to write.
 
-    The code is read, never run. The exit status is 1 if something breaks or a file was skipped.
+    The code is read, never run. The exit status is 1 if something breaks or could not be read.
 
     \b
     patchtrail check . --to v0.26.0

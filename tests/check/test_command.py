@@ -220,3 +220,13 @@ def test_a_rival_that_callers_turned_to_is_told_of_but_not_written(project, tmp_
     (project / "use.py").write_text("import pot\npot.floored(3, 2)")
     [finding] = json.loads(run(folder, "check", ".", "--json", status=1).stdout)["findings"]
     assert (finding["current"], finding["fixable"]) == ("pot.rounded", not was_there)
+
+
+def test_a_patch_for_files_in_and_outside_the_working_directory(
+    kiln, checked, project, monkeypatch
+):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    checked({"top.py": OLD, "sub/use.py": OLD})
+    monkeypatch.chdir(project / "sub")
+    subprocess.run(["git", "apply"], input=check(kiln, [".."]).patch(), cwd=project, check=True)
+    assert check(kiln, [".."]).report.findings == []

@@ -14,13 +14,8 @@ from tempfile import NamedTemporaryFile
 from indexer.upgrade.check.sources import UserFile
 
 
-def patch_lines(source: UserFile, data: bytes) -> Iterator[bytes]:
-    """A unified diff from a source to new bytes.
-
-    `git apply` takes it in the working directory or, for a file outside that, at the top of the
-    file's project.
-    """
-    top = Path.cwd() if source.file.is_relative_to(Path.cwd()) else source.root
+def patch_lines(source: UserFile, data: bytes, top: Path) -> Iterator[bytes]:
+    """A unified diff from a source to new bytes, which `git apply` takes in the folder `top`."""
     path = os.fsencode(source.file.relative_to(top).as_posix())
     old, new = BytesIO(source.data).readlines(), BytesIO(data).readlines()
     names = _quoted(b"a/" + path), _quoted(b"b/" + path)

@@ -24,8 +24,9 @@ _decode = msgspec.msgpack.Decoder(dict[str, msgspec.Raw]).decode
 @cache
 def program_stamp() -> str:
     """Return a hash that tells this version of the indexer's code from any other."""
-    times = sorted(file.stat().st_mtime_ns for file in Path(indexer.__path__[0]).rglob("*.py"))
-    return hashlib.sha256(msgspec.msgpack.encode(times)).hexdigest()
+    # Not the files' times, which some installers set to one fixed date.
+    files = sorted(Path(indexer.__path__[0]).rglob("*.py"))
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 
 class VerdictCache:

@@ -1,5 +1,6 @@
 """Check a user's files against a revision."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -60,8 +61,15 @@ class Check:
         self._edits = sorted(tally.edits.items(), key=lambda each: each[0].path)
 
     def patch(self) -> bytes:
-        """What `fix` would do, as a patch that `git apply` takes."""
-        files = (patch_lines(each, each.edited(edits)) for each, edits in self._edits)
+        """What `fix` would do, as a patch that `git apply` takes.
+
+        Its paths start at the working directory or, if a file is outside that, at the nearest
+        folder that holds the projects of all its files.
+        """
+        top, sources = Path.cwd(), [each for each, _ in self._edits]
+        if not all(each.file.is_relative_to(top) for each in sources):
+            top = Path(os.path.commonpath([each.root for each in sources]))
+        files = (patch_lines(each, each.edited(edits), top) for each, edits in self._edits)
         return b"".join(line for lines in files for line in lines)
 
     def fix(self) -> None:

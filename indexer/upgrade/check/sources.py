@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from indexer.code.languages import MAX_BYTES, language_of
 from indexer.code.outline import Language
@@ -161,10 +162,10 @@ def _rules(folder: Path, file: Path) -> _Rules:
         lines = file.read_text("utf-8-sig", "surrogateescape").splitlines()
     except OSError:
         return []
-    patterns = []
+    patterns: list[GitIgnoreSpecPattern] = []
     for line in lines:
         with suppress(ValueError):  # git passes over a malformed pattern too
-            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+            patterns.append(GitIgnoreSpecPattern(line))
     # The other backends refuse a file name that is not UTF-8.
     return [(folder, GitIgnoreSpec(patterns, backend="simple"))]
 
