@@ -3,7 +3,7 @@
 import click
 
 from indexer.folder import DataFolder
-from patchtrail.terminal import plain, print_json
+from patchtrail.terminal import plain, print_json, tell
 
 
 @click.command()
@@ -33,6 +33,8 @@ def changes(
     if not (from_ and dots) or to.startswith(".") or ".." in to:
         raise click.UsageError(f"{range_} is no range. Write it like v0.25.0..v0.26.0 or v0.26.0..")
     found = answers.changes(open_code(folder), from_, to or None, repo=repo, path=path)
+    if path and not (found.changes or found.unknown):
+        tell(f"Nothing under {path} has changed, or there is no such path or module.")
     if as_json:
         print_json(found)
     else:

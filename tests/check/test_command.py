@@ -230,3 +230,8 @@ def test_a_patch_for_files_in_and_outside_the_working_directory(
     monkeypatch.chdir(project / "sub")
     subprocess.run(["git", "apply"], input=check(kiln, [".."]).patch(), cwd=project, check=True)
     assert check(kiln, [".."]).report.findings == []
+
+
+def test_changes_does_not_vouch_for_a_misspelt_path(kiln):
+    assert "no such path" in run(kiln.folder, "changes", "1.0..2.0", "--path", "kilm").stderr
+    assert "no such path" not in run(kiln.folder, "changes", "1.0..2.0", "--path", "kiln").stderr
