@@ -51,7 +51,7 @@ JOB_ANSWERS = 300
 
 _OURS = re.compile(
     rf"index\.html|{re.escape(MARKER)}|assets/({'|'.join(re.escape(a.name) for a in ASSETS)})"
-    r"|data/([a-z]+|[a-z-]+/(index|[0-9]+))\.js|(.*/)?(\.DS_Store|Thumbs\.db|desktop\.ini)"
+    r"|data/(site|times|authored|[a-z-]+/(index|[0-9]+))\.js|(.*/)?(\.DS_Store|Thumbs\.db|desktop\.ini)"
 )
 
 

@@ -1,11 +1,11 @@
 """The site's data files. They are scripts, because a page on `file://` may load nothing else."""
 
 import zlib
-from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 # The number of a shard's first piece, and the size of its file.
 Extent = tuple[int, int]
@@ -20,10 +20,21 @@ class Shards:
 
     def write(self, name: str, value: object) -> int:
         """Store a value as `NAME.js`, and return the size of that file."""
-        packed = b64encode(zlib.compress(msgspec.json.encode(value), 4))
+        packed = _base85(zlib.compress(msgspec.json.encode(value)))
         path = self._root / f"{name}.js"
         path.parent.mkdir(parents=True, exist_ok=True)
-        return path.write_bytes(f'arrived("{self._stamp}","{name}","{packed.decode()}")'.encode())
+        return path.write_bytes(f'arrived("{self._stamp}","{name}","{packed}")'.encode())
+
+
+def _base85(data: bytes) -> str:
+    """How many bytes pad the data, then five digits from `(` for every four, with `~` for `\\`.
+
+    That is 6% shorter than base 64. The standard library's encoder is too slow for a whole site.
+    """
+    padding = -len(data) % 4
+    words = np.frombuffer(data + bytes(padding), ">u4")
+    digits = words[:, None] // 85 ** np.arange(4, -1, -1, dtype=np.uint32) % 85 + ord("(")
+    return str(padding) + digits.astype(np.uint8).tobytes().decode().replace("\\", "~")
 
 
 class Series:

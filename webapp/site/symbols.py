@@ -117,14 +117,16 @@ class Survey:
         return isinstance(resolve(self.codebase.head, name), Symbol)
 
     def _is_importable(self, key: Key, name: Name) -> bool:
-        if name.parts[0] not in self.codebase.packages or any(p[0] == "_" for p in name.parts):
+        is_private = key.name and any(part.startswith("_") for part in name.parts)
+        if is_private or name.parts[0] not in self.codebase.packages:
             return False
         went_with_file = key.name and self._went_with(_place(key), (key.path,))
         # A package that exported it may have outlived the file.
         return not went_with_file or self._exists(name.of(*name.parts[:-1]))
 
     def _is_asked(self, key: Key) -> bool:
-        if key.leaf.startswith(("_", "~")) or key.leaf.endswith(("_", "*")):
+        # Programs import modules such as `_ffi` too, so only definitions count as private.
+        if key.name and (key.leaf.startswith(("_", "~")) or key.leaf.endswith(("_", "*"))):
             return False
         is_cpp = scoped.namespace_of(key) in (Namespace.CPP, Namespace.INCLUDE)
         place = _place(key)

@@ -59,8 +59,12 @@ async function lookUp(name, kind) {
   if (isPath) name = cleanPath(name).replace(/^\//, "");
   const kinds = { symbol: ["symbol", "string"], "": ["symbol", "string", "path"] }[kind] ?? [kind];
   const meant = kind || isPath || name.includes(".") ? kinds : kinds.slice(0, -1);
-  for (const whole of isPath ? [name] : wholeNames(name)) {
-    const [own] = await heldNames(meant, whole, [""]);
+  // `tir.Var` is the class `tvm.tir.Var` before it is the function registered under that string.
+  const readings = meant.flatMap((each) =>
+    (each === "symbol" ? wholeNames(name) : [name]).map((whole) => [each, whole]),
+  );
+  for (const [each, whole] of readings) {
+    const [own] = await heldNames([each], whole, [""]);
     const answer = own && (await piece("answers", own.number));
     if (!answer) continue;
     const isOwn = answer.asked === whole;

@@ -47,11 +47,22 @@ async function unpack(name, arrival) {
   }
   const inflater = new DecompressionStream("deflate");
   try {
-    const bytes = Uint8Array.from(atob(arrival.packed), (character) => character.charCodeAt(0));
+    const bytes = fromBase85(arrival.packed.replaceAll("~", "\\"));
     return await new Response(new Blob([bytes]).stream().pipeThrough(inflater)).json();
   } catch {
     throw new Damage(broken);
   }
+}
+
+/** Undo `_base85` of shards.py. */
+function fromBase85(text) {
+  const words = new DataView(new ArrayBuffer(((text.length - 1) / 5) * 4));
+  for (let word = 0, at = 1; at < text.length; word += 4) {
+    let value = 0;
+    for (const end = at + 5; at < end; at++) value = value * 85 + text.charCodeAt(at) - 40;
+    words.setUint32(word, value);
+  }
+  return new Uint8Array(words.buffer, 0, words.byteLength - Number(text[0]));
 }
 
 /** The last place in a sorted list whose item is not after the value, or -1. */
