@@ -34,7 +34,8 @@ def _base85(data: bytes) -> str:
     padding = -len(data) % 4
     words = np.frombuffer(data + bytes(padding), ">u4")
     digits = words[:, None] // 85 ** np.arange(4, -1, -1, dtype=np.uint32) % 85 + ord("(")
-    return str(padding) + digits.astype(np.uint8).tobytes().decode().replace("\\", "~")
+    text: str = digits.astype(np.uint8).tobytes().decode()
+    return str(padding) + text.replace("\\", "~")
 
 
 class Series:
