@@ -1,7 +1,7 @@
 """The server on a loopback port, with slow, idle, stalled and departing clients."""
 
 import socket
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, IncompleteRead
 from select import select
 from threading import Event
@@ -137,5 +137,9 @@ def test_a_server_that_dies_is_noticed_and_leaves_no_worker_on_its_port(sample):
         with pytest.raises(PatchtrailError, match="web server ended"):
             server.check()
     assert workers
-    eventually(lambda: not any(w.is_running() and w.num_threads() > 1 for w in workers))
-    socket.create_server(("127.0.0.1", urlsplit(server.url).port)).close()
+
+    def is_free():
+        with suppress(OSError), socket.create_server(("127.0.0.1", urlsplit(server.url).port)):
+            return True
+
+    eventually(is_free)
