@@ -24,7 +24,7 @@ from indexer.parse.records import Placement
 from indexer.progress import Progress, no_progress
 from indexer.sources.clone import Clone, open_clone
 from indexer.sources.git import read_commits
-from indexer.sources.releases import store_places, tips
+from indexer.sources.placements import store_places, tips
 from indexer.store.copies import Copy, Form
 from indexer.store.fetches import FetchState, fetch_states, keep_fetch_states, set_fetch_state
 from indexer.store.store import Store, store_all

@@ -7,9 +7,9 @@ from msgspec import Struct
 from indexer.history.holders import Holders
 from indexer.history.pairing import is_alike
 from indexer.history.spelling import Spelling
-from indexer.history.successors import alias_target, announced, proposals
 from indexer.history.trail import TextStep, Trail
 from indexer.history.views import Evidence
+from indexer.history.votes import alias_target, announced, proposals
 from indexer.index.rows import FileRow
 
 # Lines that outlive a name are strays if they are at most this share of those that went.

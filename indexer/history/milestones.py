@@ -2,9 +2,9 @@
 
 from indexer.history.endings import Ending
 from indexer.history.related import reverts
-from indexer.history.successors import alias_target, shown
 from indexer.history.trail import TextStep, Trail
 from indexer.history.views import Event, EventKind, Evidence, event_of
+from indexer.history.votes import alias_target, shown
 from indexer.parse.hunks import read_hunks
 from indexer.terms.paths import is_test
 

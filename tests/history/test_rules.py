@@ -14,7 +14,7 @@ from indexer.code.codebase import codebases
 from indexer.folder import DataFolder
 from indexer.history.names import name_history
 from indexer.history.pairing import pairs
-from indexer.history.successors import announced
+from indexer.history.votes import announced
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import fill_from_clone
 from indexer.parse.partners import partners

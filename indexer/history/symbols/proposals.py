@@ -16,11 +16,11 @@ from indexer.code.resolve import followed, names_of, python, resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, split
 from indexer.code.tree import Tree
-from indexer.history.successors import announced
 from indexer.history.symbols import callers
 from indexer.history.symbols.callers import Rewrite
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure, reachable
+from indexer.history.votes import announced
 from indexer.index.rows import Result
 from indexer.terms.names import parts, word_key
 

@@ -1,4 +1,4 @@
-"""Propose what took a name's place in a commit. Whoever asks checks that it exists."""
+"""What a commit's lines and message say took the place of some text. Nothing is verified here."""
 
 import keyword
 import re
