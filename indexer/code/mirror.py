@@ -40,6 +40,11 @@ class Mirror(Repository):
         self.repo = repo
         self.object_format = _make_ours(path)
 
+    @property
+    def has_symbols(self) -> bool:
+        """False for SHA-256, which libgit2 cannot read. Such a mirror's names are only text."""
+        return self.object_format == "sha1"
+
     @cached_property
     def default_branch(self) -> str:
         """The branch that the source's `HEAD` named, such as `main`."""

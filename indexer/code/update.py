@@ -48,8 +48,7 @@ def update_symbols(
     Readers keep the previous state until this ends, and a killed run is taken up where it
     stopped. `afresh` drops what was read before. Waits while another process does the same.
     """
-    # libgit2 cannot read SHA-256 repositories. Their names are answered as text.
-    readable = [mirror for mirror in mirrors(folder).values() if mirror.object_format == "sha1"]
+    readable = [mirror for mirror in mirrors(folder).values() if mirror.has_symbols]
     if not readable:
         return
     # A sound table is not given up for a mirror that cannot replace it.

@@ -31,7 +31,8 @@ def repo_named(snapshot: Snapshot, typed: str | None) -> str | None:
 def unread_mirrors(snapshot: Snapshot, repo: str | None) -> list[str]:
     """The mirrors, or the one named, whose symbols have not been read to the end."""
     read = codebases(snapshot.folder)
-    return [name for name in mirrors(snapshot.folder) if name not in read and repo in (None, name)]
+    readable = (name for name, each in mirrors(snapshot.folder).items() if each.has_symbols)
+    return [name for name in readable if name not in read and repo in (None, name)]
 
 
 def trees_at(snapshot: Snapshot, revision: str | None, repo: str | None) -> list[Tree]:

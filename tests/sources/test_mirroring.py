@@ -11,6 +11,7 @@ from indexer.code.mirror import mirror_path, mirrors
 from indexer.errors import BadInput
 from indexer.export import bundle
 from indexer.folder import DataFolder
+from indexer.history.revisions import unread_mirrors
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import fill_from_clone, update_mirrors
 from indexer.settings import Settings, load_settings, save_settings
@@ -129,6 +130,7 @@ def test_a_plain_web_server_and_sha256_do_too(folder, tmp_path):
     repo.commit("One", {"a": "1\n"})
     with GitServer(tmp_path) as server:
         assert update(folder, server).news == ["demo: read 1 commit and 0 releases."]
+    assert unread_mirrors(Snapshot.open(folder), None) == []  # its symbols will never come
     repo = Repo(tmp_path / "plain/demo.git")
     with GitServer(repo.path.parent, plain=True) as server:
         for title in ("One", "Two"):
