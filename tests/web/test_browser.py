@@ -86,6 +86,8 @@ def test_every_page_fits_and_has_no_serious_axe_violation(visit, sample, client)
         for look in DESKTOP, DARK_PHONE:
             set_look(page, look)
             assert_accessible(page)
+        page.set_viewport_size({"width": 180, "height": 370})  # the phone at 200%
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
 
 
 def test_a_wide_commit_loads_on_demand_and_its_lines_can_be_shared(visit, awkward):
