@@ -1,6 +1,7 @@
 """The results page: its chart, its links, its answer and its notices."""
 
 import time
+from urllib.parse import urlencode
 
 import pytest
 from parsel import Selector
@@ -126,8 +127,32 @@ def test_facets_offer_each_choice_once_and_only_where_one_narrows(folder):
     assert "Quill" in texts(read(client, "/search?q=step"), ".facet li span:first-child")
 
 
-def test_an_answer_stands_above_no_results(client):
-    page = read(client, "/search?answer=1&q=https://example.org/demo/loom/pull/14")
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("https://example.org/demo/loom/pull/14", 14),
+        ("demo/loom#14 repo:loom", 14),
+        ("https://example.org/demo/loom/blob/main/include/loom/runtime/buffer.h#L2", 25),
+        ("src/vm/machine.cc:42:7", 14),
+        ("loom.nd.array(data, device)", 12),
+        ("`ICHECK`", 14),
+        ("import loom.contrib.timer", 21),
+        ("loom.runtime.Module.save", 20),
+        ("AttributeError: 'loom.runtime.Module' object has no attribute 'save'", 20),
+    ],
+)
+def test_a_paste_that_no_commit_has_lists_the_commits_of_its_subject(client, text, number):
+    page = read(client, f"/search?{urlencode({'q': text})}")
+
+    assert texts(page, ".pasted code") == [text]
+    assert f"(#{number})" in " ".join(texts(page, ".answer ~ .results h3"))
+
+
+@pytest.mark.parametrize(
+    "text", ['"loom.runtime.Module.save"', "demo/loom#14 author:nobody", "symbol:ICHECK date:1999"]
+)
+def test_quotes_and_qualifiers_hold_though_there_is_an_answer(client, text):
+    page = read(client, f"/search?{urlencode({'q': text})}")
 
     assert texts(page, ".answer ~ .heading h1") == ["No results"]
 

@@ -127,3 +127,18 @@ def test_large_text_on_a_phone_does_not_scroll_sideways(site, page, address):  #
     page.set_viewport_size({"width": 180, "height": 400})  # 360 pixels at 200%
     visit(page, site, address)
     assert page.evaluate("document.documentElement.scrollWidth") == 180
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("https://example.org/demo/loom/pull/14", "(#14)"),
+        ("loom.nd.array(data, device)", "(#12)"),
+        ("loom.runtime.Module.save", "(#20)"),
+    ],
+)
+def test_a_paste_that_no_commit_has_lists_its_subjects_commits(site, page, text, subject):  # noqa: F811
+    assert visit(page, site, q=text) != "No results"
+    assert page.inner_text(".pasted code") == text
+    assert subject in page.inner_text("#results")
+    assert visit(page, site, q=f"{text} author:nobody") == "No results"

@@ -1,18 +1,30 @@
 """The results page, and the answer card above it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 
 from flask import Blueprint, Response, request
 from msgspec import Struct
+from msgspec.structs import replace
 
 from indexer.answers import Snapshot, answer, search, subject_of
 from indexer.errors import QueryError
 from indexer.history.views import History
 from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
 from indexer.progress import interruptible
-from indexer.search.query.parser import parse_query, shortened, term_text
+from indexer.search.query.parser import (
+    And,
+    Node,
+    Or,
+    Query,
+    Term,
+    parse_query,
+    pasted_in,
+    shortened,
+    term_text,
+)
 from indexer.search.views import Count, Facets
 from indexer.status import FolderStatus, coverage_notes
 from indexer.terms.names import name_key
@@ -58,20 +70,34 @@ def _results(form: SearchForm) -> Response:
     snapshot = shared.latest.get()
     query = form.query
     exact = flag_argument("exact")
-    found = search(
+    find = partial(
+        search,
         snapshot,
-        query,
         limit=PAGE_SIZE,
         page=number_argument("page", 1, least=1),
         facets=True,
         collapse=not flag_argument("all"),
         effort=MAX_CHECKED_TEXT if exact else EFFORT,
     )
+    found = find(query)
+    is_empty = not (found.total or found.stopped)
+    told, is_late = None, False
+    if found.page == 1 or is_empty:
+        told, is_late = _prompt_answer(snapshot, query, wait=is_empty)
+    understood = found.query.pasted
+    if is_empty:
+        for subject in _subject_queries(parse_query(query), told):
+            if (instead := find(str(subject))).total:
+                understood = understood or form.values["q"]
+                instead.query.pasted = found.query.pasted
+                if not pasted_in(parse_query(query).terms()):  # typed words may hold a slip
+                    instead.suggestions = [s for s in found.suggestions if s.query != str(subject)]
+                found = instead
+                break
     assert isinstance(found.facets, Facets)
     # Results of one month are told by day.
     counts = {each.value: each.count for each in found.facets.days or found.facets.months}
     status = shared.recent_status(snapshot)
-    told, is_late = _prompt_answer(snapshot, query) if found.page == 1 else (None, False)
     return render(
         "results.html",
         form=form,
@@ -83,20 +109,46 @@ def _results(form: SearchForm) -> Response:
         since=snapshot.position,
         outdated=False,
         has_answer=is_late,
-        answer=told,
+        answer=told if found.page == 1 else None,
+        understood=understood,
         chart=histogram(counts, form.period_urls(shared.links)) if len(counts) > 1 else None,
         facets=_choices(form, found.facets, shared.links),
         narrowed=narrowed,
     )
 
 
-def _prompt_answer(snapshot: Snapshot, query: str) -> tuple[History | None, bool]:
+def _subject_queries(query: Query, told: History | None) -> Iterator[Query]:
+    """For text that no commit has: searches for what it is about, with the query's other terms.
+
+    Quoted text is sought only as it is, and so is a qualifier's value.
+    """
+    parts = query.root.parts if isinstance(query.root, And) else (query.root,)
+    text = [part for part in parts if isinstance(part, Term) and part.qualifier is None]
+    if query.pasted:
+        text = query.terms()[:1]
+    if all(term.quoted for term in text):
+        return
+    subjects: list[Node] = []
+    if pasted := pasted_in(text):
+        subjects.append(Term(pasted.qualifier, pasted.names[0]))
+    if told and told.kind == "symbol":
+        subjects.append(Term("symbol", told.name))
+    if told and told.events:
+        # No diff need spell a name in full, as in `package.Class.method`.
+        commits = dict.fromkeys(Term("hash", event.commit[:10]) for event in told.events)
+        subjects.append(Or(tuple(commits)))
+    others = [part for part in parts if part not in text]
+    for subject in dict.fromkeys(subjects):
+        yield replace(query, root=And((subject, *others)))
+
+
+def _prompt_answer(snapshot: Snapshot, query: str, *, wait: bool) -> tuple[History | None, bool]:
     """Return the query's answer, and whether it is left for the page's script to fetch instead.
 
-    That is so if it proves slow, or with `answer=0`. With `answer=1` the page waits for it.
+    That is so if it proves slow, or with `answer=0`. With `answer=1` or `wait` the page waits.
     """
     parsed = parse_query(query)
-    if subject_of(parsed.terms()) is None or flag_argument("answer"):
+    if subject_of(parsed.terms()) is None or wait or flag_argument("answer"):
         return answer(snapshot, parsed), False
     deadline = monotonic() + ANSWER_SECONDS
 

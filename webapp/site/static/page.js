@@ -78,21 +78,49 @@ function answerElements({ name, answer, note, choices }) {
   return [element("section", { className: "answer" }, `${name} may mean`, list)];
 }
 
-function pastedElement({ line }) {
-  const label = element("span", { className: "soft" }, "About this error");
-  const instead = link("Search for its text instead", hashOf("search", { q: quote(line) }));
+function pastedElement({ line }, isMissing = false) {
+  const about = isMissing ? "About what this names, since nothing has its text" : "About this error";
+  const label = element("span", { className: "soft" }, about);
+  const instead = isMissing ? "" : link("Search for its text instead", hashOf("search", { q: quote(line) }));
   return element("p", { className: "pasted" }, label, element("code", {}, line), instead);
+}
+
+/** For text that no commit has: a search for what it is about, as the app's results page makes. */
+async function subjectSearch({ root, options, pasted }, found) {
+  const flat = (node) => (node.all ? node.all.flatMap(flat) : [node]);
+  const parts = flat(root);
+  const text = pasted ? parts.slice(0, 1) : parts.filter((part) => part.value && !part.qualifier);
+  if (!pasted && text.every((term) => term.quoted)) return null;
+  const snippet = firstMatch(site.snippets, text.map((term) => term.value).join(" "));
+  const { kind, name, card = "", more = "" } = found?.answer ?? {};
+  const ids = new Set([...(card + more).matchAll(/#commit\/(?:[^"@]*@)?(\w{10})/g)].map(([, id]) => id));
+  const subjects = [
+    snippet && termOf(snippet.qualifier, snippet.names[0]),
+    kind === "symbol" && termOf("symbol", name),
+    ids.size && { any: [...ids].map((id) => termOf("hash", id)) },
+  ];
+  for (const subject of subjects.filter(Boolean)) {
+    const all = [subject, ...parts.filter((part) => !text.includes(part))];
+    const search = await Search.of({ root: { all }, options });
+    await search.confirm(1);
+    if (search.total) return search;
+  }
+  return null;
 }
 
 // A view gives its title and status line, its elements, and the rows worth opening unasked.
 
 async function searchView(view) {
-  const { search, text } = Object.assign(view, await searchOf(view.state));
+  let { search, text } = Object.assign(view, await searchOf(view.state));
   const { pasted } = search.query;
   const found = await answerTo(search.query);
   const above = [...(pasted ? [pastedElement(pasted)] : []), ...(found ? answerElements(found) : [])];
   // Checking text can take a while, and the answer need not wait for it.
   if (view === latestView) answerBox.replaceChildren(...above);
+  const isEmpty = (await search.confirm(1)) && !search.total;
+  const instead = isEmpty && (await subjectSearch(search.query, found));
+  if (instead) search = view.search = instead;
+  if (instead && !pasted) above.unshift(pastedElement({ line: view.state.q }, true));
   const asked = Math.max(1, parseInt(view.state.page, 10) || 1);
   const isDone = await search.confirm(asked * PAGE_SIZE + 1);
   const page = Math.max(1, Math.min(asked, Math.ceil(search.results.length / PAGE_SIZE)));
