@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from posixpath import basename, commonprefix
+from posixpath import basename
 
 from pyroaring import BitMap
 
@@ -97,7 +97,9 @@ def _members(codebase: Codebase, keys: set[Key]) -> Iterator[Key]:
     """What has been written inside those of some symbols that are classes."""
     classes = {(key.path, *split(key.name)) for key in keys if key.kind is SymbolKind.CLASS}
     if classes:
-        shared = commonprefix([each[-1].lower() for each in classes])
+        names = [each[-1].lower() for each in classes]
+        starts = (min(names)[:length] for length in range(len(min(names)), -1, -1))
+        shared = next(filter(max(names).startswith, starts))
         for key in codebase.table.containing(shared):
             parts = key.path, *split(key.name)
             if any(parts[:length] in classes for length in range(2, len(parts))):
