@@ -79,6 +79,8 @@ def made(path):
             "include/clay/wedge.h": "#define WEDGE(x) x\n",
             "include/kiln/rack.h": RACK + "using Rack = Row<int>;\n}\n",
             "src/vent.cc": REGISTER.format("vent.open"),
+            "src/registry.h": "struct Function { static Function GetGlobal(const char* name); };",
+            "python/kiln/registry.py": "def get_global_func(name, allow_missing=False): ...\n",
             "tests/test_glaze.py": 'glaze = kiln.mix(["feldspar", "silica", "whiting"])\n',
             "tests/gauge.cc": "int bars = std::max(lowest, kiln::Gauge{reading}.bars);\n",
         },

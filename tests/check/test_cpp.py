@@ -87,6 +87,11 @@ def test_a_registered_string_is_found(checked):
     assert found(checked({"use.cc": code})) == [("vent.open", "flue.open")]
 
 
+def test_a_string_given_to_the_users_own_function_is_not(checked):
+    code = BASE + 'int GetGlobal(const char* key);\nint n = GetGlobal("vent.open");'
+    assert found(checked({"use.cc": code})) == []
+
+
 @needs_compiler
 @pytest.mark.parametrize(
     ("before", "after"),

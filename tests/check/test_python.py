@@ -85,6 +85,8 @@ def test_what_breaks_is_found(checked, code, expected):
         "import kiln\nkiln.mix(*both)\nkiln.mix([], water=1)",
         "import kiln\no = kiln.fire.Oven()\no = other()\no.heat(1)",
         "import kiln\nget_global_func('vent.open', allow_missing=True)",
+        "import kiln\nsettings.get_global('vent.open')",
+        "import kiln\ndef get_global_func(key): ...\nget_global_func('vent.open')",
         "import kiln\nregister_func('vent.open', f)\nget_global_func('vent.open')",
     ],
 )

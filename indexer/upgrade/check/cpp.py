@@ -121,7 +121,7 @@ class _File:
     def strings(self) -> Iterator[StringArgument]:
         for callee, use in self._scan.strings:
             if is_candidate(callee, use.text) and not self._is_guarded(use.context):
-                yield StringArgument(self._source, use.start, use.text, callee)
+                yield StringArgument(self._source, use.start, use.text, callee, callee in self._own)
 
     def check_namespaces(self, moves: dict[str, Counter[Verdict]]) -> None:
         """A namespace has no definition, so it follows most of the names that were used from it."""

@@ -237,6 +237,8 @@ class _File:
 
 
 def _strings(source: UserFile, module: Module) -> Iterator[StringArgument]:
+    nodes = (scope.node for scope in module.scopes)
+    own = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
     for call in module.calls_with_string:
         string, callee = call.args[0], getattr(call.func, "attr", getattr(call.func, "id", ""))
         assert isinstance(string, ast.Constant) and isinstance(string.value, str)
@@ -244,7 +246,7 @@ def _strings(source: UserFile, module: Module) -> Iterator[StringArgument]:
             continue
         start, end = span(source, string)
         if source.text[start + 1 : end - 1] == string.value:
-            yield StringArgument(source, start + 1, string.value, callee)
+            yield StringArgument(source, start + 1, string.value, callee, callee in own)
 
 
 def _allows_missing(call: ast.Call) -> bool:

@@ -20,6 +20,7 @@ class StringArgument(NamedTuple):
     start: int  # after the quote
     text: str
     callee: str
+    is_own_callee: bool  # the user's code defines a function of that name
 
 
 def is_candidate(callee: str, text: str) -> bool:
@@ -29,11 +30,11 @@ def is_candidate(callee: str, text: str) -> bool:
 
 
 def check_strings(judge: Judge, tally: Tally, strings: Iterable[StringArgument]) -> None:
-    """Judge the strings that are looked up, except those that the user's code registers."""
+    """Judge the strings given to the project's functions, except those that the user registers."""
     strings = list(strings)
     own = {each.text for each in strings if registers(_leaf(each.callee))}
-    for source, start, text, _ in strings:
-        if text in own:
+    for source, start, text, callee, is_own_callee in strings:
+        if text in own or is_own_callee or not any(judge.keys(_leaf(callee))):
             continue
         verdict = judge.verdict(Name(text, Namespace.REGISTERED))
         tally.report.checked += 1
