@@ -255,7 +255,12 @@ class PathLife:
             kept = [file for file in own if self._holds(file.path) and file.status != "deleted"]
             if not all(map(_may_be_deleted, kept)):
                 break
-            unplaced = {fold(basename(file.path)) for _, file in files if _is_unplaced(file)}
+            # A shortened path that later mail completes still hides where the file came from.
+            unplaced = {
+                fold(basename(file.path))
+                for _, file in files
+                if _is_unplaced(file) or not (file.status or self._holds(file.path))
+            }
             if (own and commit.partial) or 2 * len(unplaced & names) > len(names):
                 return [commit]
         return self._miscounted()

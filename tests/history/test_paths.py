@@ -165,3 +165,18 @@ def test_a_module_is_named_from_its_packages_root(repo, index):
 
     assert history(snapshot, "pkg.old").current == "pkg.new"
     assert history(snapshot, "pkg.gen").events == []
+
+
+def test_a_move_that_a_diffstat_shortened_is_doubted_though_later_mail_completes_it(repo, index):
+    old, new = "src/target/metal", "src/" + "a_long_directory_name/" * 3 + "metal/codegen"
+    repo.commit("Add", package(old))
+    mails = list(map(repo.mail, repo.dates))
+    moved = {path: f"{text}x = 1\n" for path, text in package(new).items()}
+    cut = repo.commit(
+        "Move (#7)", {"aaa.py": module("a") * 5} | moved | dict.fromkeys(package(old))
+    )
+    later = repo.commit("Edit", {path: f"{text}y = 2\n" for path, text in moved.items()})
+
+    found = history(index([*mails, repo.mail(cut, max_lines=40), repo.mail(later)]), old)
+
+    assert (found.state, found.summary[:3]) == ("unknown", "#7 ")
