@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import islice
 from posixpath import basename, commonpath, dirname
 
 from pyroaring import BitMap
@@ -51,10 +50,9 @@ class PathLife:
         self.path = path
         self.rows = rows_at(trunk, path)
         self.ordinals = trunk.ordinals_of(self.rows)
+        self._last = min(self.ordinals, default=0)
         self.events: dict[int, Event] = {}  # by ordinal, oldest first
-        self.sources: dict[
-            int, str
-        ] = {}  # where its files came from, by the ordinal of their arrival
+        self.sources: dict[int, str] = {}  # where files came from, by the ordinal of their arrival
         self.end: int | None = None  # the ordinal of the move or removal that still stands
         self.is_directory = False
         # A diffstat writes a copy as it does a rename, and a deletion as it does an edit.
@@ -69,6 +67,8 @@ class PathLife:
                 self.events[change.ordinal] = event
         if trunk.tree:
             self._settle(trunk.tree.exists(path))
+        elif self.end is not None and self._last < self.end and self._is_kept_by(self._last):
+            self._settle(exists=True)
 
     def _settle(self, exists: bool) -> None:
         if exists and self.end is not None:
@@ -78,6 +78,13 @@ class PathLife:
         elif not exists and self.end is None and self._last_loss:
             self.end = self._last_loss.ordinal
             self.events[self.end] = self._departure(*self._last_loss)
+
+    def _is_kept_by(self, ordinal: int) -> bool:
+        """Tell whether a commit shows that there is still a file here after it."""
+        return any(self._is_kept(file) for _, file in self.trunk.files_in(ordinal, self.rows))
+
+    def _is_kept(self, file: FileRow) -> bool:
+        return self._holds(file.path) and file.status != "deleted" and not _may_be_deleted(file)
 
     def _holds(self, path: str | None) -> bool:
         return is_under(path, self.path)
@@ -128,7 +135,7 @@ class PathLife:
         doubtful = sum(self._files.values())
         if len(self._files) - doubtful > STRAY_SHARE * len(leaving) or doubtful > len(leaving):
             return False
-        if self.trunk.is_whole and not self._files:
+        if self.trunk.is_whole and self.events and not self._files:
             return True
         is_package = any(_vacated(file) == f"{self.path}/__init__.py" for _, file in leaving)
         return is_sure or is_package or not self.is_directory or len(leaving) >= LEAST_PART
@@ -240,55 +247,47 @@ class PathLife:
     def gaps(self) -> list[Result]:
         """Return the commit whose cut diff may have deleted or moved the path, if there is one.
 
-        A diffstat shows a deletion as an edit that adds nothing, and may shorten a move to the
-        end of the new path.
+        A diffstat shows a deletion as an edit that adds nothing, and may shorten a path to its
+        end. So the files that a directory seems to keep may all have gone, in several commits.
         """
         if self.trunk.tree or self.end is not None:
             return []
-        snapshot = self.trunk.snapshot
-        names = {fold(basename(path)) for path in self._files}
-        named = BitMap().union(*(snapshot.postings.rows("path", name) for name in names))
-        for _, commit, files in self.trunk.changes(
-            self.rows | (named & snapshot.flagged("shortened"))
-        ):
-            own = [f for _, f in files if self._holds(f.path) or self._holds(_vacated(f))]
-            kept = [file for file in own if self._holds(file.path) and file.status != "deleted"]
-            if not all(map(_may_be_deleted, kept)):
-                break
-            # A shortened path that later mail completes still hides where the file came from.
-            unplaced = {
-                fold(basename(file.path))
-                for _, file in files
-                if _is_unplaced(file) or not (file.status or self._holds(file.path))
-            }
-            if (own and commit.partial) or 2 * len(unplaced & names) > len(names):
+        undecided = set(map(basename, self._files if self.is_directory else [self.path]))
+        rows = self.rows | self.trunk.snapshot.paths.shortened(undecided)
+        only_loses = not self._is_kept_by(self._last)
+        alive = 0
+        doubts: list[tuple[Result, int]] = []
+        # The newest commit that may be about a file decides whether it is alive.
+        for ordinal, commit, files in self.trunk.changes(rows):
+            seen = {basename(file.path) for _, file in files if self._is_kept(file)}
+            if seen and not (doubts or only_loses):
+                return []
+            doubted = _fitting(undecided - seen, [f for _, f in files if self._may_be_lost(f)])
+            if only_loses and commit.partial and self.trunk.rows_of(ordinal).intersect(self.rows):
                 return [commit]
-        return self._miscounted()
+            doubts += [(commit, len(doubted))] if doubted else []
+            alive += len(seen & undecided)
+            undecided -= seen | doubted
+        # A row that only has a file's name, such as `__init__.py`, may be about any directory.
+        return [commit for commit, count in doubts[:1] if count > alive + len(undecided)]
 
-    def _miscounted(self) -> list[Result]:
-        """Return the latest cut commit, if the very last one took what may be all that was left.
+    def _may_be_lost(self, file: FileRow) -> bool:
+        """Tell whether a row may be the deletion or the move of its namesake here."""
+        if self._holds(file.path):
+            return _may_be_deleted(file)
+        # A shortened path that later mail completes still hides where the file came from.
+        return file.status is None
 
-        The files that a directory seems to keep may have gone in cut diffs before that.
-        """
-        loss = self._last_loss
-        if not (loss and self._met_diffstat and loss.ordinal == min(self.ordinals)):
-            return []
-        touched = self.trunk.files_in(loss.ordinal, self.rows)
-        is_doubtful = 2 * sum(self._files.values()) > len(self._files)
-        if len(touched) > len(loss.files) or not (is_doubtful or len(touched) > len(self._files)):
-            return []
-        cut = self.trunk.changes(self.rows & self.trunk.snapshot.flagged("partial"))
-        return [change.commit for change in islice(cut, 1)]
+
+def _fitting(names: set[str], files: list[FileRow]) -> set[str]:
+    """Return the file names that some rows have, or that they may have been shortened from."""
+    written = {basename(file.path) for file in files}
+    endings = tuple(each.removeprefix(SHORTENED) for each in written if each.startswith(SHORTENED))
+    return {name for name in names if name in written or name.endswith(endings)}
 
 
 def _may_be_deleted(file: FileRow) -> bool:
     return not (file.status or file.old_path) and (file.added == 0 or file.binary)
-
-
-def _is_unplaced(file: FileRow) -> bool:
-    """Tell whether a diffstat's row could be any file of its name, or changes no line of it."""
-    is_pure = file.old_path is None and (file.added, file.removed) == (0, 0)
-    return file.status is None and (file.path.startswith(SHORTENED) or is_pure)
 
 
 def _telling(lines: Iterable[str]) -> set[str]:

@@ -68,6 +68,24 @@ class KnownPaths:
         fitting = [each for each in longer if each.startswith(ending)]
         return fitting[0][::-1] if len(fitting) == 1 else None
 
+    def shortened(self, names: Iterable[str]) -> BitMap:
+        """Return the rows whose shortened path may be that of a file with one of these names."""
+        forms = (
+            form
+            for name in names
+            for form in [name, *(SHORTENED + name[cut:] for cut in range(len(name)))]
+        )
+        return self.rows(np.array([n for form in forms for n in self._shortened.get(form, ())]))
+
+    @cached_property
+    def _shortened(self) -> dict[str, list[int]]:
+        """The numbers of the shortened paths, by their last segments."""
+        by_name = defaultdict(list)
+        for number, (_, path) in self.entries.items():
+            if path.startswith(SHORTENED):
+                by_name[path.rpartition("/")[2]].append(number)
+        return by_name
+
     @cached_property
     def written(self) -> PathList:
         """Every path as the mail or git gave it."""

@@ -180,3 +180,41 @@ def test_a_move_that_a_diffstat_shortened_is_doubted_though_later_mail_completes
     found = history(index([*mails, repo.mail(cut, max_lines=40), repo.mail(later)]), old)
 
     assert (found.state, found.summary[:3]) == ("unknown", "#7 ")
+
+
+def test_a_directory_that_lost_its_files_in_several_commits_is_doubted(repo, index):
+    root = "tests/" + "a_long_directory_name/" * 3 + "gone"
+    early = {f"{root}/{name}.py": module(name) for name in ("one", "two")}
+    late = {f"{root}/three.py": module("three")}
+    twins = {path.replace("tests/", "other/"): text for path, text in early.items()}
+    repo.commit("Add", early | late | twins)
+    mails = list(map(repo.mail, repo.dates))
+    cut = repo.commit("Phase out (#7)", {"aaa.py": module("a") * 5} | dict.fromkeys(early))
+    mails.append(repo.mail(cut, max_lines=30))
+    mails.append(repo.mail(repo.commit("Edit", dict.fromkeys(late, module("three") + "x = 1\n"))))
+    mails.append(repo.mail(repo.commit("Drop the rest", dict.fromkeys(late))))
+
+    found = history(index(mails), root)
+
+    assert (found.state, found.summary[:3]) == ("unknown", "#7 ")
+
+
+def test_a_file_whose_very_name_a_diffstat_shortened_is_doubted(repo, index):
+    name = "test_" + "a_long_file_name_" * 5 + ".py"
+    repo.commit("Add", {f"tests/{name}": module("one"), f"other/{name}": module("two")})
+    mails = list(map(repo.mail, repo.dates))
+    cut = repo.commit("Phase out (#7)", {"aaa.py": module("a") * 5, f"tests/{name}": None})
+
+    found = history(index([*mails, repo.mail(cut, max_lines=30)]), f"tests/{name}")
+
+    assert (found.state, found.summary[:3]) == ("unknown", "#7 ")
+
+
+def test_a_directory_is_not_gone_while_mail_edits_its_last_file(repo, index):
+    samples = {f"data/sample_{n}.py": module(f"sample_{n}") for n in range(12)}
+    repo.commit("Add", samples)
+    kept, text = samples.popitem()
+    repo.commit("Keep one", dict.fromkeys(samples))
+    repo.commit("Edit it", {kept: text + "x = 1\n"})
+
+    assert history(index(list(map(repo.mail, repo.dates))), "data/").state == "present"
