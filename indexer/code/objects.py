@@ -75,6 +75,12 @@ class Objects:
             raise self.damaged(error) from error
 
 
+def map_sparingly() -> None:
+    """Map less of the packs from now on, in a process that reads most blobs only once."""
+    pygit2.settings.mwindow_size = 2 * MEGABYTE
+    pygit2.settings.mwindow_mapped_limit = 16 * MEGABYTE
+
+
 def _entry(found: pygit2.Object) -> TreeEntry:
     return TreeEntry(
         (found.raw_name or b"").decode(errors="replace"), found.filemode or 0, str(found.id)

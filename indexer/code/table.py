@@ -54,6 +54,7 @@ FROM changes LEFT JOIN symbols o ON o.id = old LEFT JOIN symbols n ON n.id = new
 _ID = (
     "SELECT id FROM symbols WHERE leaf = ? AND name = ? AND path = ? AND overload = ? AND kind = ?"
 )
+_KEPT_IDS = 40_000
 _LIKE = r"LIKE ? ESCAPE '\'"
 _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.Decoder(Outline).decode
@@ -102,7 +103,7 @@ class SymbolTable:
             self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
         if create:
             self._connection.executescript(
-                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536"
+                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768"
             )
 
     def close(self) -> None:
@@ -241,6 +242,8 @@ class SymbolTable:
     def add(self, compared: Compared) -> None:
         changes = compared.changes
         write = self._connection.executemany
+        if len(self._ids) > _KEPT_IDS:
+            self._ids.clear()
         with transaction(self._connection):
             rows = [
                 (

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, closing
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import msgspec
 from indexer.code.compare import SymbolChange, Version, compare
 from indexer.code.damage import find_damage
 from indexer.code.mirror import Mirror, mirrors
-from indexer.code.objects import UNREADABLE, Objects, outline_name, outline_of
+from indexer.code.objects import UNREADABLE, Objects, map_sparingly, outline_name, outline_of
 from indexer.code.outline import Outline
 from indexer.code.symbols import is_outlined
 from indexer.code.table import Compared, NumberedCommit, SymbolTable, Tips, pack, table_path
@@ -23,7 +23,6 @@ from indexer.progress import Progress, no_progress
 from indexer.workers import Pool, worker_pool
 
 STEP = "Reading symbols"
-MAX_WORKERS = 4
 # Counted in changed files.
 BATCH = 400
 WORTH_WORKERS = 2_000
@@ -119,25 +118,18 @@ def changed_files(mirror: Mirror, commits: Sequence[str]) -> dict[str, list[Chan
 
 def _compared(mirror: Path, work: Batch) -> Iterator[Compared]:
     batches = list(_batches(work))
-    size = min(MAX_WORKERS, os.cpu_count() or 1)
-    if size == 1 or sum(map(len, work.values())) < WORTH_WORKERS:
+    if (os.cpu_count() or 1) == 1 or sum(map(len, work.values())) < WORTH_WORKERS:
         yield from map(Comparer(Objects(mirror)).compare, batches)
         return
-    # A file is mostly like its last version, so each worker keeps to neighbouring commits: two
-    # share a stretch of history and meet somewhere in its middle.
-    stretches = (size + 1) // 2
-    length = -(-len(batches) // stretches)
-    queues = [batches[at * length : (at + 1) * length] for at in range(stretches)]
-    with ExitStack() as stack:
-        idle = [
-            (stack.enter_context(worker_pool(1)), queues[n // 2], -(n % 2)) for n in range(size)
-        ]
-        idle *= 2  # one batch at work and one waiting
-        busy: dict[Future[bytes], tuple[Pool, list[Batch], int]] = {}
+    # A file is mostly like its last version, so each worker keeps to neighbouring commits: they
+    # start at the two ends of history and meet. A third would take the memory past 1 GB.
+    with worker_pool(1) as forwards, worker_pool(1) as backwards:
+        idle = [(forwards, 0), (backwards, -1)] * 2  # one batch at work and one waiting
+        busy: dict[Future[bytes], tuple[Pool, int]] = {}
         while idle or busy:
-            for pool, queue, end in idle:
-                if queue:
-                    busy[pool.submit(_work, mirror, queue.pop(end))] = pool, queue, end
+            for pool, end in idle:
+                if batches:
+                    busy[pool.submit(_work, mirror, batches.pop(end))] = pool, end
             finished = wait(busy, return_when=FIRST_COMPLETED).done
             idle = [busy.pop(each) for each in finished]
             for each in finished:
@@ -162,7 +154,7 @@ class Comparer:
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._version = lru_cache(maxsize=1_500)(self._read)
+        self._version = lru_cache(maxsize=1_000)(self._read)
 
     def changes(self, files: list[ChangedFile]) -> list[SymbolChange]:
         before = [self._version(file.path, file.old) for file in files if file.old]
@@ -192,6 +184,7 @@ def _aliases(outline: Outline) -> list[tuple[str, str]]:
 
 @lru_cache(maxsize=1)
 def _comparer(mirror: Path) -> Comparer:
+    map_sparingly()
     return Comparer(Objects(mirror))
 
 

@@ -24,7 +24,7 @@ MAX_DEPTH = 50
 MAX_FAULTS = 100
 """After this many parts that do not parse, the rest of a file is given up."""
 
-CACHE_BYTES = 80_000_000
+CACHE_BYTES = 60_000_000
 """Roughly the memory for each of the cache's two generations."""
 
 

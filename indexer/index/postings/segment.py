@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -87,7 +88,8 @@ class SegmentFile:
         with storage.open_file(self.name).file as file:
             if os.fstat(file.fileno()).st_size != segment.size:
                 raise IndexUnusable(f"the index file {self.name} has the wrong size")
-            self._data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._data = memoryview(self._map)
         self._lexicons: dict[str, Lexicon | None] = {}
 
     def _section(self, name: str) -> memoryview:
@@ -96,7 +98,10 @@ class SegmentFile:
 
     def is_intact(self) -> bool:
         """Whether the file matches its checksum. This reads all of it."""
-        return zlib.crc32(self._data) == self.segment.checksum
+        checksum = zlib.crc32(self._data)
+        if sys.platform != "win32":  # or checking an index would keep the whole of it resident
+            self._map.madvise(mmap.MADV_DONTNEED)
+        return checksum == self.segment.checksum
 
     def column(self, name: str) -> np.ndarray:
         """One table of `COLUMNS`, dead rows included."""
