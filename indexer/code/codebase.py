@@ -37,6 +37,7 @@ class Codebase:
         self.mainline = lru_cache(maxsize=16)(self._mainline)
         self.places = lru_cache(maxsize=8)(self._places)
         self.symbols = lru_cache(maxsize=2_048)(table.symbols)
+        self.endings = lru_cache(maxsize=512)(table.endings)
 
     @property
     def head(self) -> Tree:
@@ -100,7 +101,7 @@ class Codebase:
     def changes_to(self, key: Key, commit: str) -> list[SymbolChange]:
         """What one commit did to one symbol."""
         if (number := self.numbers.get(commit)) is not None:
-            return [change for made, change in self.table.changes_of(key) if made == number]
+            return self.table.changes_to(key, number)
         return [change for change in self.changes_in(commit) if key in (change.old, change.new)]
 
     def releases_until(self, tree: Tree) -> Iterator[tuple[str, Tree]]:

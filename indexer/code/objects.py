@@ -1,9 +1,11 @@
 """Read a mirror's commits, trees and blobs in this process, and outline the blobs."""
 
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 import pygit2
+from cachetools import LRUCache
 
 from indexer.code.languages import language_of, outline
 from indexer.code.outline import Outline
@@ -17,6 +19,9 @@ pygit2.settings.mwindow_mapped_limit = 64 * MEGABYTE
 pygit2.settings.cache_object_limit(pygit2.enums.ObjectType.TREE, MEGABYTE // 16)
 # Hashing each object again would double the time to read it. Fetching and `verify` check them.
 pygit2.settings.enable_strict_hash_verification(False)
+
+# Room for all the code of a tree like TVM's, which `Tree.uses` may search again and again.
+KEPT_BLOBS = 48 * MEGABYTE
 
 # Stands for a file whose blob is not in the mirror.
 UNREADABLE = Outline(dynamic=True, broken=((1, 1),))
@@ -38,6 +43,8 @@ class Objects:
         self._mirror = mirror
         self._git = pygit2.Repository()
         self._git.set_odb(pygit2.Odb(str(mirror / "objects")))
+        self._blobs = LRUCache[str, bytes](KEPT_BLOBS, len)
+        self._lock = Lock()
 
     def commit(self, id: str) -> pygit2.Commit | None:
         found = self._get(id)
@@ -47,17 +54,29 @@ class Objects:
         found = self._get(id)
         return found.data if isinstance(found, pygit2.Blob) else None
 
+    def kept_blob(self, id: str) -> bytes | None:
+        """`blob`, for one that is likely to be read again."""
+        with self._lock:
+            data = self._blobs.get(id)
+        if data is None and (data := self.blob(id)) is not None and len(data) <= KEPT_BLOBS:
+            with self._lock:
+                self._blobs[id] = data
+        return data
+
     def entries(self, tree: str) -> list[TreeEntry]:
         found = self._get(tree)
         return list(map(_entry, found)) if isinstance(found, pygit2.Tree) else []
 
-    def entry(self, tree: str, path: str) -> TreeEntry | None:
-        """What a tree has at a path, at any depth."""
-        found = self._get(tree)
+    def tree(self, id: str) -> pygit2.Tree:
+        found = self._get(id)
         if not isinstance(found, pygit2.Tree):
-            raise self.damaged(f"it lacks the tree {tree}")
+            raise self.damaged(f"it lacks the tree {id}")
+        return found
+
+    def entry(self, tree: pygit2.Tree, path: str) -> TreeEntry | None:
+        """What a tree has at a path, at any depth."""
         try:
-            return _entry(found[path])
+            return _entry(tree[path])
         except (KeyError, ValueError):
             return None
         except (pygit2.GitError, OSError) as error:

@@ -54,7 +54,7 @@ class Key(Struct, frozen=True, array_like=True, gc=False):
 
 def split(name: str) -> list[str]:
     """The parts of a name that is joined by `.` or `::`."""
-    return SEPARATOR.split(name)
+    return name.replace("::", ".").split(".")
 
 
 def is_outlined(path: str) -> bool:

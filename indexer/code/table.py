@@ -198,6 +198,12 @@ class SymbolTable:
         where = f"WHERE new = ({_ID}) OR (old = ({_ID}) AND old IS NOT new) ORDER BY number DESC"
         return self._changes(where, *_columns(key) * 2)
 
+    def changes_to(self, key: Key, number: int) -> list[SymbolChange]:
+        """What one commit did to one symbol."""
+        # The plus keeps SQLite from reading all the commit's changes.
+        where = f"WHERE (new = ({_ID}) OR (old = ({_ID}) AND old IS NOT new)) AND +number = ?"
+        return [change for _, change in self._changes(where, *_columns(key) * 2, number)]
+
     def moves_named(self, leaf: str) -> list[tuple[int, Key | None, Key | None]]:
         """The commit, old key and new key of each change to a symbol with this last part.
 

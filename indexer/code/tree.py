@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from posixpath import basename
@@ -10,11 +11,11 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pygit2
 
-from indexer.code.git import GitFailed
 from indexer.code.objects import UNREADABLE, Objects, TreeEntry, outline_name, outline_of
-from indexer.code.outline import Definition, Outline
+from indexer.code.outline import Definition, Import, Outline
 from indexer.code.symbols import definitions
 from indexer.code.table import SymbolTable
+from indexer.progress import checkpoint
 
 if TYPE_CHECKING:
     from indexer.code.codebase import Codebase
@@ -26,8 +27,9 @@ MAX_REMEMBERED = 2_000
 
 _DIRECTORY = pygit2.enums.FileMode.TREE
 _SUBMODULE = pygit2.enums.FileMode.COMMIT
-_PROSE = [f":(exclude)*.{suffix}" for suffix in ("md", "rst", "html", "ipynb", "svg", "log")]
-_QUOTED_NAME = '"[A-Za-z0-9_.]+"'
+_LINK = pygit2.enums.FileMode.LINK
+_PROSE = (".md", ".rst", ".html", ".ipynb", ".svg", ".log")
+_QUOTED_NAME = re.compile(rb'"[A-Za-z0-9_.]+"')
 _COMMENT_STARTS = ("//", "/*", "* ", "# ")
 
 
@@ -48,6 +50,17 @@ class SourceFile:
         return dict(found)
 
     @cached_property
+    def _imports(self) -> dict[str, list[Import]]:
+        found = defaultdict(list)
+        for each in self.outline.imports:
+            found[each.name].append(each)
+        return dict(found)
+
+    def imports_of(self, name: str) -> list[Import]:
+        """The imports that may bind a name: its own, and then those of `*`."""
+        return self._imports.get(name, []) + self._imports.get("*", [])
+
+    @cached_property
     def possible_exports(self) -> set[str] | None:
         """For a module that computes its `__all__`, the words that it defines or has as strings."""
         data = self._objects.blob(self.blob) if self.outline.dynamic else None
@@ -57,7 +70,7 @@ class SourceFile:
 
     def text(self, first: int, last: int) -> str:
         """Some of its lines, counted from 1."""
-        lines = (self._objects.blob(self.blob) or b"").split(b"\n", last)
+        lines = (self._objects.kept_blob(self.blob) or b"").split(b"\n", last)
         return b"\n".join(lines[first - 1 : last]).decode(errors="replace")
 
     def may_hide(self, word: str) -> bool:
@@ -90,7 +103,8 @@ class Tree:
         self.commit = commit
         self.time = found.commit_time
         self._root = str(found.tree_id)
-        self._entry = lru_cache(maxsize=512)(partial(codebase.objects.entry, self._root))
+        root = codebase.objects.tree(self._root)
+        self._entry = lru_cache(maxsize=512)(partial(codebase.objects.entry, root))
         self._remembered: dict[Hashable, Any] = {}
 
     def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
@@ -117,7 +131,7 @@ class Tree:
 
     def read(self, path: str) -> bytes | None:
         blob = self.blob(path)
-        return self.codebase.objects.blob(blob) if blob else None
+        return self.codebase.objects.kept_blob(blob) if blob else None
 
     def source(self, path: str) -> SourceFile | None:
         blob = self.blob(path)
@@ -130,18 +144,19 @@ class Tree:
     def files(self, under: str = "") -> Iterator[str]:
         """The path of every file in a directory and below it."""
         under = under.strip("/")
-        return self._walk(self._entries(under), under and f"{under}/")
+        return (path for path, _ in self._walk(self._entries(under), under and f"{under}/"))
 
     def _entries(self, directory: str) -> list[TreeEntry]:
         entry = self._entry(directory) if directory else TreeEntry("", _DIRECTORY, self._root)
         return self.codebase.objects.entries(entry.id) if entry and entry.mode == _DIRECTORY else []
 
-    def _walk(self, entries: list[TreeEntry], prefix: str) -> Iterator[str]:
-        for name, mode, id in entries:
-            if mode == _DIRECTORY:
-                yield from self._walk(self.codebase.objects.entries(id), f"{prefix}{name}/")
-            elif mode != _SUBMODULE:
-                yield prefix + name
+    def _walk(self, entries: list[TreeEntry], prefix: str) -> Iterator[tuple[str, TreeEntry]]:
+        for entry in entries:
+            path = prefix + entry.name
+            if entry.mode == _DIRECTORY:
+                yield from self._walk(self.codebase.objects.entries(entry.id), f"{path}/")
+            elif entry.mode != _SUBMODULE:
+                yield path, entry
 
     def contains(self, commit: str) -> bool:
         """Whether a commit of the default branch or a release is this one or an ancestor."""
@@ -183,35 +198,45 @@ class Tree:
     def with_submodules(self) -> list["Tree"]:
         return [self, *self.submodules.values()]
 
-    def uses(self, text: str, *paths: str) -> list[tuple[str, int, str]]:
+    def uses(self, text: str, paths: str = "*") -> list[tuple[str, int, str]]:
         """The path, number and text of each line of code that has `text` as a whole word.
 
         Comments and documentation do not count, and at most `MAX_USES` lines are given. `paths`
-        are git's patterns. This runs `git grep`, which takes some tenths of a second.
+        is a pattern whose `*` matches `/` too. The first search reads all those files.
         """
-        if re.fullmatch(_QUOTED_NAME, text) and text not in self._quoted_names:
+        word = text.encode()
+        if _QUOTED_NAME.fullmatch(word) and word not in self._quoted_names:
             return []
         key = "uses", text, paths
-        return self.remember(key, lambda: list(islice(self._grep(text, paths), MAX_USES)))
+        return self.remember(key, lambda: list(islice(self._lines_with(word, paths), MAX_USES)))
 
     @cached_property
-    def _quoted_names(self) -> set[str]:
+    def _quoted_names(self) -> set[bytes]:
         """One search for all, since a release may drop thousands of registered strings."""
-        return {code for _, _, code in self._grep(_QUOTED_NAME, (), ("-o", "-E"))}
+        return {name for _, data in self._code("*") for name in _QUOTED_NAME.findall(data)}
 
-    def _grep(
-        self, text: str, paths: tuple[str, ...], how: tuple[str, ...] = ("-w", "-F")
-    ) -> Iterator[tuple[str, int, str]]:
-        options = ["-z", "-n", "-I", *how]
-        command = ["grep", *options, "-e", text, self.commit, "--", *(paths or ["."]), *_PROSE]
-        rest = b""
-        try:
-            for chunk in self.codebase.mirror.stream(command):
-                *lines, rest = (rest + chunk).split(b"\n")
-                for line in lines:
-                    place, number, code = line.decode(errors="replace").split("\0", 2)
+    def _lines_with(self, word: bytes, paths: str) -> Iterator[tuple[str, int, str]]:
+        pattern = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(word))
+        for path, data in self._code(paths):
+            for number, line in enumerate(data.split(b"\n") if word in data else (), 1):
+                if word in line and pattern.search(line):
+                    code = line.decode(errors="replace")
                     if not code.lstrip().startswith(_COMMENT_STARTS):
-                        yield place.removeprefix(f"{self.commit}:"), int(number), code[:400]
-        except GitFailed as error:
-            if error.status != 1:  # which only says that no line has it
-                raise
+                        yield path, number, code[:400]
+
+    def _code(self, paths: str) -> Iterator[tuple[str, bytes]]:
+        """The path and bytes of each file that fits a pattern, and is neither prose nor binary."""
+        objects = self.codebase.objects
+        for path, blob in self.remember(("code", paths), lambda: self._code_files(paths)):
+            checkpoint()
+            if (data := objects.kept_blob(blob)) is None:
+                raise objects.damaged(f"it lacks {blob}")
+            if data.find(b"\0", 0, 8000) < 0:  # as git tells
+                yield path, data
+
+    def _code_files(self, paths: str) -> list[tuple[str, str]]:
+        return [
+            (path, entry.id)
+            for path, entry in self._walk(self._entries(""), "")
+            if entry.mode != _LINK and not path.endswith(_PROSE) and fnmatchcase(path, paths)
+        ]

@@ -32,7 +32,7 @@ class Pair(Struct, frozen=True):
 def pairs(text: str, diff: str) -> Iterator[Pair]:
     """Yield each removed line of a diff that has a name, with the added line that it became."""
     name = Spelling(text)
-    for olds, news in _blocks(diff):
+    for olds, news in _blocks(diff, text):
         places = [place for place, line in enumerate(olds) if name.pattern.search(line.text)]
         if not places:
             continue
@@ -43,8 +43,8 @@ def pairs(text: str, diff: str) -> Iterator[Pair]:
                 yield pair
 
 
-def _blocks(diff: str) -> Iterator[list[list[Line]]]:
-    for hunk in read_hunks(diff):
+def _blocks(diff: str, having: str) -> Iterator[list[list[Line]]]:
+    for hunk in read_hunks(diff, having):
         for sides in changed_blocks(hunk.lines):
             yield [[hunk.lines[at] for at in side] for side in sides]
 

@@ -88,6 +88,8 @@ def _proposal(old: Spelling, new: Spelling, votes: list[_Vote], total: int) -> P
 
 def announced(name: str, message: str) -> list[str]:
     """Return what a commit message says that `name` became, as it is written there."""
+    if name not in message:  # which spares compiling the pattern
+        return []
     old = rf"{re.escape(name)}(?:\(\))?{_QUOTE}"
     phrases = (
         rf"\b(?i:renam|replac|migrat)\w+\s+{_QUOTE}(?:\w+(?:\.|::))*{old}\s+(?:to|with|by|as)\s"

@@ -50,14 +50,15 @@ def headings_of(hunks: str) -> list[str]:
     return [groups[-1] for groups in HUNK_HEADER.findall(hunks)]
 
 
-def read_hunks(diff: str) -> list[Hunk]:
-    """Return the hunks of one file's diff, with numbered lines."""
+def read_hunks(diff: str, having: str = "") -> list[Hunk]:
+    """Return the hunks of one file's diff, with numbered lines: all, or those with some text."""
     text = plain_hunks(diff).removesuffix("\n")
     headers = list(HUNK_HEADER.finditer(text))
     ends = [header.start() for header in headers[1:]] + [len(text)]
     return [
         Hunk(header[1], header[6], _lines(text[header.end() : end], int(header[2]), int(header[4])))
         for header, end in zip(headers, ends, strict=False)
+        if text.find(having, header.end(), end) >= 0
     ]
 
 

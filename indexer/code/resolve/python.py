@@ -155,7 +155,10 @@ def _descend(scope: Symbol, parts: Sequence[str], trail: Trail) -> Found:
     module = _submodule(scope, first) if rest else None
     if module and isinstance(inside := _descend(module, rest, trail), Symbol):
         return inside
-    found = _member(scope, first, trail)
+    if rest and not trail:  # all the names in a class or an alias come this way
+        found = scope.tree.remember((scope, first), lambda: _member(scope, first, trail))
+    else:
+        found = _member(scope, first, trail)
     if module and module.is_same(found):
         return inside
     other = _descend(found, rest, trail) if isinstance(found, Symbol) else found
@@ -206,8 +209,10 @@ def _global(module: Symbol, name: str, trail: Trail) -> Found:
         return Absent(Reason.MISSING, module, name)
     reason = Reason.RUN_TIME if file.outline.dynamic else Reason.MISSING
     bindings: list[Definition | Import] = [*_own(file.by_name.get(name, []))]
-    bindings += [each for each in file.outline.imports if each.name in (name, "*")]
-    for binding in sorted(bindings, key=partial(_precedence, file), reverse=True):
+    bindings += file.imports_of(name)
+    if len(bindings) > 1:
+        bindings.sort(key=partial(_precedence, file), reverse=True)
+    for binding in bindings:
         if isinstance(binding, Definition):
             return Symbol(module.tree, module.path, binding)
         found = _imported(module, binding, name, trail | {step})

@@ -64,8 +64,8 @@ def _may_be_set_by_string(tree: Tree, left: Departure, part: str) -> bool:
     return not was_module and _is_used(tree, f'"{part}"', "*.py")
 
 
-def _is_used(tree: Tree, text: str, *paths: str) -> bool:
-    return any(each.uses(text, *paths) for each in tree.with_submodules)
+def _is_used(tree: Tree, text: str, paths: str = "*") -> bool:
+    return any(each.uses(text, paths) for each in tree.with_submodules)
 
 
 def is_imported(tree: Tree, name: Name, part: str) -> bool:

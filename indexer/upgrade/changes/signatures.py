@@ -89,6 +89,8 @@ def _forms(symbol: Symbol) -> list[Definition]:
 
 
 def _overloads(old: list[Definition], new: list[Definition]) -> Resigned | None:
+    if [each.signature for each in old] == [each.signature for each in new]:
+        return None
     lost = [one for one in old if not any(_is_same(one, other) for other in new)]
     gained = [other for other in new if not any(_is_same(one, other) for one in old)]
     if not (lost or gained):

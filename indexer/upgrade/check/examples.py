@@ -24,7 +24,7 @@ def rewritten_lines(
     for place, file, diff in commits.diffs(commits.result(tree, commit), words, SAMPLED_FILES):
         if defined_in in file.paths or language_of(file.path) is not language_of(defined_in):
             continue
-        for hunk in read_hunks(diff):
+        for hunk in read_hunks(diff, spelling):
             for sides in changed_blocks(hunk.lines):
                 olds, news = ([hunk.lines[at] for at in side] for side in sides)
                 before, after = [line.text for line in olds], [line.text for line in news]

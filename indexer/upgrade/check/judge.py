@@ -105,9 +105,9 @@ class Judge:
         for tree in self.tree.with_submodules:
             yield from tree.codebase.symbols(leaf, name)
 
-    def is_used(self, text: str, *paths: str) -> bool:
+    def is_used(self, text: str, paths: str) -> bool:
         """Whether the project's own code has some text at the target."""
-        return any(tree.uses(text, *paths) for tree in self.tree.with_submodules)
+        return any(tree.uses(text, paths) for tree in self.tree.with_submodules)
 
     def _verdict(self, name: Name) -> Verdict:
         """The verdict on a whole name, or on the start of it if no more was ever defined."""
