@@ -1,6 +1,8 @@
 """Time searches over HTTP beside public-inbox and `git log -G`, and weigh the server."""
 
+import html
 import json
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +24,9 @@ ABSENT_PATTERN = "[0-9]{3}[g-k]{5}[0-9]{3}[;~]{2}"
 
 API = Pair("/api/search?excerpts=0&q=", "/list/?l=20&q=")
 PAGE = Pair("/search?q=", "/list/?q=")
-PAGE_WITHOUT_ANSWER = Pair("/search?answer=0&q=", PAGE.theirs)
+
+# Where a results page tells its script to fetch the answer.
+_ANSWER = re.compile(rb'data-answer="([^"]+)"')
 
 Kinds = dict[str, Callable[[], Pair]]
 
@@ -45,13 +49,25 @@ def search(bench: Bench) -> Iterator[Row]:
         _require_exact_totals(ours, _drawn(exact))
         yield from _api_rows(servers, exact, "API, 20 rows", "0.5, no kind above 1")
         yield from _api_rows(servers, checked, "Quoted text, dotted names and `case:yes`", "1")
-        for title, page, targets in [
-            ("Results page without its answer", PAGE_WITHOUT_ANSWER, ("", "")),
-            ("Results page", PAGE, ("1", "2")),
-        ]:
-            _, times = _timed(servers, page, _drawn(exact | checked, QUERIES_PER_KIND // 2))
-            yield _row(f"{title}, median", median, times, targets[0])
-            yield _row(f"{title}, 95th percentile", _slow_end, times, targets[1])
+        pages = _drawn(exact | checked, QUERIES_PER_KIND // 2)
+        _, times = _timed(servers, PAGE, pages)
+        yield from _page_rows("Results page", times, "1", "2")
+        answered = [
+            Times(each.ours + _answer_seconds(ours, pair.ours), each.theirs)
+            for each, pair in zip(times, pages, strict=True)
+        ]
+        yield from _page_rows("Results page and then its answer", answered)
+
+
+def _page_rows(title: str, times: list[Times], usual: str = "", slow: str = "") -> Iterator[Row]:
+    yield _row(f"{title}, median", median, times, usual)
+    yield _row(f"{title}, 95th percentile", _slow_end, times, slow)
+
+
+def _answer_seconds(ours: Client, query: str) -> float:
+    """Return the time of the request that a results page makes for its answer, if it makes one."""
+    asked = _ANSWER.search(ours.get(PAGE.ours + quote(query))[1])
+    return ours.seconds(html.unescape(asked[1].decode()), REPEATS) if asked else 0
 
 
 def _drawn(kinds: Kinds, count: int = QUERIES_PER_KIND) -> list[Pair]:
@@ -108,7 +124,7 @@ def throughput(bench: Bench) -> Iterator[Row]:
         public_inbox_server(bench.public_inbox, workers=2) as theirs,
     ):
         for title, paths, kinds, count, target in [
-            ("Results pages a second", PAGE, every, 30, ""),
+            ("Results pages a second, without their answers", PAGE, every, 30, ""),
             ("API requests a second, with quoted text and the like", API, every, 100, ""),
             (f"API requests a second from {CLIENTS} clients", API, exact, 500, "2x"),
         ]:

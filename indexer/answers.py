@@ -9,7 +9,7 @@ import msgspec
 from indexer.errors import BadInput, IndexUnusable, StoreError
 from indexer.folder import DataFolder
 from indexer.history.commits import NewFiles, changed_symbols
-from indexer.history.history import Historian, history, subject_of
+from indexer.history.history import Historian, history, question_of, subject_of
 from indexer.history.history import answer as brief_history
 from indexer.history.related import related
 from indexer.history.report import Report, histories
@@ -39,9 +39,11 @@ __all__ += ["CopyRef", "FileRow", "MailRow", "Result", "files_of", "show"]
 __all__ += ["NewFiles", "changed_symbols"]
 __all__ += ["find_commit", "find_result", "find_thread", "with_id"]
 __all__ += ["archive_url", "mail_body", "result_view", "whole_view"]
-__all__ += ["Historian", "History", "answer", "history", "related", "subject_of"]
+__all__ += ["Historian", "History", "answer", "history", "may_answer", "related"]
 __all__ += ["changes", "check", "examples", "kept_changes", "releases"]
 __all__ += ["Report", "histories"]
+
+_UNREADABLE = BadInput, IndexUnusable, StoreError
 
 
 class AnsweredResponse(SearchResponse, kw_only=True):
@@ -80,13 +82,21 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     """
     try:
         return brief_history(snapshot, query)
-    except (BadInput, IndexUnusable, StoreError) as error:
+    except _UNREADABLE as error:
         name, kind = subject_of(query.terms()) or (str(query), None)
         cause = str(error).replace(str(snapshot.folder.root), "DATA").rstrip(".")
         caution = f"The history of {name} cannot be told: {cause}."
         return History(
             name=name, kind=kind or "symbol", summary=caution, caution=caution, events=[]
         )
+
+
+def may_answer(snapshot: Snapshot, query: Query) -> bool:
+    """Return quickly whether `answer` could give anything but None."""
+    try:
+        return question_of(snapshot, query) is not None
+    except _UNREADABLE:
+        return True
 
 
 def show(

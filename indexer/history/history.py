@@ -177,6 +177,17 @@ def history(
 
 def answer(snapshot: Snapshot, query: Query) -> History | None:
     """The few events that settle a query about one symbol, pull request or path."""
+    question = question_of(snapshot, query)
+    if question is None:
+        return None
+    name, kind, is_word = question
+    historian = Historian(snapshot, repo=_repo_of(snapshot, query))
+    found = historian.about(query.pasted, 1) if query.pasted else historian.named(name, kind, 1)
+    return None if is_word and not settles_word(snapshot, name, found) else brief(found)
+
+
+def question_of(snapshot: Snapshot, query: Query) -> tuple[str, HistoryKind | None, bool] | None:
+    """Return the name to answer for, its kind and whether it is a plain word, or else None."""
     subject = subject_of(query.terms())
     if subject is None:
         return None
@@ -186,12 +197,10 @@ def answer(snapshot: Snapshot, query: Query) -> History | None:
     is_word = is_bare and not _is_code(name)
     is_acronym = is_bare and name.isalpha() and name.isupper() and len(query.terms()) > 1
     if is_word and (package := lost_package(snapshot, name)):
-        subject, is_word = (package, "symbol"), False
+        return package, "symbol", False
     if (is_acronym or (is_word and name.islower())) and is_prose(snapshot, name):
         return None
-    historian = Historian(snapshot, repo=_repo_of(snapshot, query))
-    found = historian.about(query.pasted, 1) if query.pasted else historian.named(*subject, limit=1)
-    return None if is_word and not settles_word(snapshot, name, found) else brief(found)
+    return name, kind, is_word
 
 
 def settles_word(snapshot: Snapshot, word: str, found: History) -> bool:

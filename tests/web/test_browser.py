@@ -47,8 +47,9 @@ def test_search_by_path_symbol_and_date_down_to_a_line(visit, real_server, scrip
     submit(page, Path="src/vm", Symbol="ICHECK", From="2025-06", To="2026")
     expect(page.locator(".understood")).to_contain_text("from 2025-06-01 through 2026-12-31")
     expect(page.locator(".result h3")).to_have_text(["[Support] Prefix macros (#14)"])
-    page.goto(page.url + "&answer=0")
     if not scripts:
+        expect(page.locator(".answer .summary")).to_be_visible()
+        page.goto(page.url.replace("&answer=1", ""))
         page.get_by_text("Show the answer").click()
     expect(page.locator(".answer .summary")).to_contain_text("ICHECK was renamed to")
     follow_line(page, "ICHECK(pages > 0)")
@@ -208,15 +209,24 @@ def test_from_a_slip_through_the_chart_by_keys(visit, sample):
 def test_a_late_answer_moves_no_result_and_the_facets_are_at_hand(visit, shared_page, sample, look):
     held = []
     shared_page.route("**/answer?*", lambda route: held.append(route))
-    page = visit(sample.folder, "search?q=symbol:ICHECK&answer=0", look)
+    page = visit(sample.folder, "search?q=symbol:ICHECK", look)
     top = page.locator(".results").bounding_box()["y"]
     assert page.locator(".facet").first.bounding_box()["y"] < top
     eventually(lambda: page.title() and held)
+    page.locator(".result a").first.hover()
+    top = page.locator(".results").bounding_box()["y"]
     held[0].continue_()
     expect(page.locator(".answer .summary")).to_be_visible()
     assert page.locator(".results").bounding_box()["y"] == top
     assert_accessible(page)
     page.get_by_role("button", name="Show the whole answer").click()
+    expect(page.locator(".answer .standing")).to_be_visible()
+
+
+def test_a_prompt_answer_opens_whole(visit, sample):
+    page = visit(sample.folder, "help", clock=True)
+    page.clock.pause_at(time.time() + 60)
+    page.goto(page.url.replace("help", "search?q=symbol:ICHECK"))
     expect(page.locator(".answer .standing")).to_be_visible()
 
 

@@ -86,15 +86,15 @@ def test_the_order_that_was_chosen_last_holds(dated):
     assert days_found(dated, link(typed, "Newest")) == DAYS
 
 
-def test_an_answer_comes_with_the_results_unless_it_is_slow(client, monkeypatch):
-    def parts(**arguments):
-        page = read(client, "/search", q="symbol:ICHECK", **arguments)
+def test_results_wait_for_their_answer_only_if_asked_to(client):
+    def parts(query, **arguments):
+        page = read(client, "/search", q=query, **arguments)
         return bool(page.css(".answer .summary")), bool(page.css("[data-answer]"))
 
-    monkeypatch.setattr("webapp.pages.results.ANSWER_SECONDS", 3600)
-    assert (parts(), parts(answer=0)) == ((True, False), (False, True))
-    monkeypatch.setattr("webapp.pages.results.ANSWER_SECONDS", -1)
-    assert (parts(), parts(answer=1)) == ((False, True), (True, False))
+    assert parts("symbol:ICHECK") == (False, True)
+    assert parts("symbol:ICHECK", answer=1) == (True, False)
+    # No room is left for the answer to a word of prose.
+    assert parts("the") == (False, False)
 
 
 def test_a_path_with_dates_is_a_listing_with_no_answer(sample):
@@ -142,7 +142,7 @@ def test_facets_offer_each_choice_once_and_only_where_one_narrows(folder):
     ],
 )
 def test_a_paste_that_no_commit_has_lists_the_commits_of_its_subject(client, text, number):
-    page = read(client, f"/search?{urlencode({'q': text})}")
+    page = read(client, f"/search?{urlencode({'q': text, 'answer': 1})}")
 
     assert texts(page, ".pasted code") == [text]
     assert f"(#{number})" in " ".join(texts(page, ".answer ~ .results h3"))

@@ -12,7 +12,7 @@ from indexer.search.query.parser import And, parse_query, term_text
 from webapp.links import Links
 from webapp.pages.chart import Narrow, narrowing
 
-FIELDS = ("q", "path", "symbol", "from", "to", "sort", "all", "exact")
+FIELDS = ("q", "path", "symbol", "from", "to", "sort", "all", "exact", "answer")
 
 
 class SearchForm(Struct, frozen=True):

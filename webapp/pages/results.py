@@ -1,19 +1,16 @@
 """The results page, and the answer card above it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
-from time import monotonic
 
 from flask import Blueprint, Response, request
 from msgspec import Struct
 from msgspec.structs import replace
 
-from indexer.answers import Snapshot, answer, search, subject_of
+from indexer.answers import answer, may_answer, search
 from indexer.errors import QueryError
 from indexer.history.views import History
 from indexer.limits import MAX_CHECKED_TEXT, MEGABYTE
-from indexer.progress import interruptible
 from indexer.search.query.parser import (
     And,
     Node,
@@ -37,14 +34,8 @@ PAGE_SIZE = 20
 FACET_SIZE = 8
 # Text that a page reads beyond its own results to make counts exact, unless asked for more.
 EFFORT = 2 * MEGABYTE
-# How long the results wait for the answer above them.
-ANSWER_SECONDS = 0.1
 
 pages = Blueprint("results", __name__)
-
-
-class _TooSlow(Exception):
-    """The results will not wait any longer for the answer."""
 
 
 class Choice(Struct, frozen=True):
@@ -82,8 +73,11 @@ def _results(form: SearchForm) -> Response:
     found = find(query)
     is_empty = not (found.total or found.stopped)
     told, is_late = None, False
-    if found.page == 1 or is_empty:
-        told, is_late = _prompt_answer(snapshot, query, wait=is_empty)
+    if is_empty or (found.page == 1 and flag_argument("answer")):
+        told = answer(snapshot, parse_query(query))
+    elif found.page == 1:
+        # An answer takes several times as long as the results, so the page's script fetches it.
+        is_late = may_answer(snapshot, parse_query(query))
     understood = found.query.pasted
     if is_empty:
         for subject in _subject_queries(parse_query(query), told):
@@ -108,7 +102,7 @@ def _results(form: SearchForm) -> Response:
         gaps=find_gaps(status),
         since=snapshot.position,
         outdated=False,
-        has_answer=is_late,
+        answer_url=shared.links.to("answer", q=query) if is_late else None,
         answer=told if found.page == 1 else None,
         understood=understood,
         chart=histogram(counts, form.period_urls(shared.links)) if len(counts) > 1 else None,
@@ -140,26 +134,6 @@ def _subject_queries(query: Query, told: History | None) -> Iterator[Query]:
     others = [part for part in parts if part not in text]
     for subject in dict.fromkeys(subjects):
         yield replace(query, root=And((subject, *others)))
-
-
-def _prompt_answer(snapshot: Snapshot, query: str, *, wait: bool) -> tuple[History | None, bool]:
-    """Return the query's answer, and whether it is left for the page's script to fetch instead.
-
-    That is so if it proves slow, or with `answer=0`. With `answer=1` or `wait` the page waits.
-    """
-    parsed = parse_query(query)
-    if subject_of(parsed.terms()) is None or wait or flag_argument("answer"):
-        return answer(snapshot, parsed), False
-    deadline = monotonic() + ANSWER_SECONDS
-
-    def check() -> None:
-        if monotonic() > deadline:
-            raise _TooSlow
-
-    if "answer" not in request.args:
-        with suppress(_TooSlow), interruptible(check):
-            return answer(snapshot, parsed), False
-    return None, True
 
 
 def _choices(form: SearchForm, facets: Facets, links: Links) -> dict[str, list[Choice]]:

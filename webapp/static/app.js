@@ -3,18 +3,28 @@ import { complete } from "./complete.js";
 import { fetchHtml } from "./fetch.js";
 import { follow } from "./live.js";
 
-// A late answer keeps to the height that was left for it, until the reader asks for the rest.
+// For so long after the page appears, nobody has begun to read it or to aim at a link.
+const SETTLING_MS = 150;
+
+function mayMoveResults(since) {
+  const isInUse = scrollY || document.querySelector(".listing :is(a:hover, :focus)");
+  return performance.now() - since < SETTLING_MS && !isInUse;
+}
+
+// A later answer keeps to the height that was left for it, until the reader asks for the rest.
 async function loadAnswer(card) {
-  const [link, unfold] = [card.innerHTML, card.nextElementSibling];
+  const [link, room, unfold] = [card.innerHTML, card.parentElement, card.nextElementSibling];
+  const asked = performance.now();
   card.textContent = "Working out the answer…";
   const answer = await fetchHtml(card.dataset.answer);
   if (!answer) card.innerHTML = link;
+  else if (mayMoveResults(asked)) room.replaceWith(answer);
   else if (!answer.firstElementChild) card.textContent = "No history of it is known.";
   else {
     card.replaceWith(answer);
     unfold.hidden = false;
     unfold.onclick = () => {
-      unfold.parentElement.classList.remove("late");
+      room.classList.remove("late");
       unfold.previousElementSibling.querySelector("a")?.focus({ preventScroll: true });
       unfold.remove();
     };
