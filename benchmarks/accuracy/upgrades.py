@@ -52,15 +52,20 @@ def grade(case: dict[str, Any], answer: Answer) -> str:
     events = answer["events"]
     if truth == name:  # only its signature changed
         # A repository that was split off has the commit under another id, but with its subject.
-        is_listed = any(case["subject"].startswith(event["subject"]) for event in events)
-        return "right" if is_listed else "incomplete"
+        resigned = {_title(e["subject"]) for e in events if "signature" in (e.get("note") or "")}
+        return "right" if _title(case["subject"]) in resigned else "incomplete"
     if "meaning-changed" in case["kind"]:  # it exists, so only a caution can tell of the other
-        return "right" if truth.split(".")[-1] in (answer.get("caution") or "") else "incomplete"
+        advised = re.search(r"\bwrite (\S+)\.", answer.get("caution") or "")
+        return _grade_successor(name, truth, advised[1]) if advised else "incomplete"
     if answer.get("state") == "present":
         return "wrong"
     # An earlier Patchtrail gives no `state`.
     state = answer.get("state") or (events[-1]["event"] if events else "unknown")
     return "right" if truth is None and state == "removed" else "incomplete"
+
+
+def _title(subject: str) -> str:
+    return re.sub(r" \(#\d+\)$", "", subject)
 
 
 def _grade_successor(*names: str) -> str:

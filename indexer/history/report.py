@@ -28,6 +28,7 @@ class Report:
         """The name to write if it has changed, and how to reach and call what is there."""
         history, place = self.history, self.history.definition
         facts = [Fact("Now at" if history.kind == "path" else "Write", history.current or "")]
+        facts += map(Fact, ("Either", "Or"), history.choices)
         if place:
             is_include = (place.import_ or "").startswith("#")
             facts.append(Fact("Include" if is_include else "Import", place.import_ or ""))

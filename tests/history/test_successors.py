@@ -4,6 +4,7 @@ import pytest
 
 from indexer.answers import history, open_snapshot
 from indexer.folder import DataFolder
+from indexer.history.report import Report
 from indexer.mirroring import fill_from_clone
 from tests.projects import Project
 
@@ -53,6 +54,8 @@ def registered(name):
 LAZY = "def __getattr__(name): ...\n"
 URN = "from .vase import Vase\nclass Urn(Vase): ...\n"
 FLUE = "namespace {} {{ struct Flue {{ int width = {}; }}; }}\n"
+SLOTS = """template <typename T> class Slot {{ public: bool Has(); }};
+template <typename T> class Slot<T*> {{ public: bool Has(); {} }};"""
 TRAY = "class {}:\n" + "".join(f"    def {step}(self): return self.{step}_of\n" for step in STEPS)
 
 # By its message, the files that each commit changes, before and after.
@@ -79,7 +82,35 @@ COMMITS = {
     "Split evenly": dropped("even", "left", "right")
     | calls("kiln.even.even(1)", *["kiln.even.left(1)", "kiln.even.right(1)"] * 2),
     "Split unevenly": dropped("odd", "most", "some")
-    | calls("kiln.odd.odd(1)", *["kiln.odd.most(1)"] * 7, *["kiln.odd.some(1)"] * 2),
+    | calls("kiln.odd.odd(1)", *["kiln.odd.most(1)"] * 7, *["kiln.odd.some(1, 2)"] * 2),
+    "Split in two": dropped("fork", "most", "some")
+    | calls("kiln.fork.fork(1)", *["kiln.fork.most(1)"] * 7, *["kiln.fork.some(1)"] * 2),
+    "Split with a variable": dropped("half", "left")
+    | calls("kiln.half.half(1)", *["kiln.half.left(1)", "mine(1)"] * 2),
+    "Split a class": py(
+        ladle=("class Ladle:\n    def dip(self): ...\n    def hang(self): ...\n", ""),
+        spoon=("class Spoon:\n    def dip(s, a): return a\n    def hang(s, b): return b\n",) * 2,
+        scoop=("class Scoop:\n    def dip(s, c): return c\n",) * 2,
+    )
+    | calls("kiln.ladle.Ladle(1)", *["kiln.spoon.Spoon(1)"] * 3, *["kiln.scoop.Scoop(1)"] * 2),
+    "Drop a line among its like": dropped("row", "near")
+    | calls("f(kiln.row.near(2),\n  kiln.row.row(1))", *["f(\n  kiln.row.near(1))"] * 2),
+    "Merge a special form": dropped("big_jug", "jug")
+    | calls(
+        "f(kiln.big_jug.jug(2),\n  kiln.big_jug.big_jug(1))", *["f(\n  kiln.big_jug.jug(1))"] * 2
+    ),
+    "Make it a method": header(
+        "turn",
+        "struct Ash { void Spin(); };\nstruct Clay { void Spin(); };\nint Turn(Clay lump);",
+        "struct Ash { void Spin(); };\nstruct Clay { void Spin(); };",
+    )
+    | cpp_calls("Put(first, Turn(lump), last);", *["Put(first, lump.Spin(), last);"] * 2),
+    "Rename a module and a field": {
+        "kiln/heat_info.py": (function("probe", "n") + function("gauge", "o"), None),
+        "kiln/warmth.py": (None, function("probe", "n") + function("gauge", "o")),
+    }
+    | py(oven=("class Oven:\n    heat_info: int\n", "class Oven:\n    heat: int\n"))
+    | calls("print(oven.heat_info)", *["print(oven.heat)"] * 12),
     "Split hardly": dropped("bare", "most", "few")
     | calls("kiln.bare.bare(1)", *["kiln.bare.most(1)"] * 10, *["kiln.bare.few(1)"] * 2),
     "Rewrite one caller": dropped("lone", "next") | calls("kiln.lone.lone(1)", "kiln.lone.next(1)"),
@@ -197,8 +228,17 @@ COMMITS = {
         base=("def crack(): ...\n", "")
     ),
     "Drop a shim": py(shim=("def real(): ...\nback = real\n", "def real(): ...\n")),
+    "Drop another shim": py(other=("def real(): ...\nagain = real\n", "def real(): ...\n")),
+    "Drop a check": header("slot", SLOTS.format("bool Full();"), SLOTS.format(""))
+    | cpp_calls("slot.Full();", *["slot.Has();"] * 2),
+    "Change a signature": py(sign=("def mark(): ...\n", "def mark(at): ...\n")),
+    "Change its body": {"kiln/sign.py": (None, "def mark(at): return at\n")},
     "Release without it": {},
-    "Bring it back": {"kiln/shim.py": (None, "def real(): ...\nback = real\n")},
+    "Bring it back": {
+        "kiln/shim.py": (None, "def real(): ...\nback = real\n"),
+        "kiln/other.py": (None, "def real(): ...\ndef fresh(): ...\nagain = fresh\n"),
+    }
+    | header("slot", None, SLOTS.format("bool Full();")),
 }
 FORMS = """
 template <typename T> class Maybe { public: bool Has(); bool Defined(); };
@@ -266,6 +306,9 @@ CALLERS, ALIKE = "its callers turned to this", "its code is much the same"
         ("kiln::Whole", "int64_t", "renamed", CALLERS),
         ("kiln::Kind", "DLKind", "renamed", CALLERS),
         ("kiln::Sync", "kiln::Api::Wait", "removed", CALLERS),
+        ("kiln::Turn", "kiln::Clay::Spin", "removed", CALLERS),
+        ("kiln.big_jug.big_jug", "kiln.big_jug.jug", "removed", CALLERS),
+        ("kiln.ladle.Ladle.hang", "kiln.spoon.Spoon.hang", "removed", CALLERS),
         ("KILN_HEAT", "kiln::gas::Burner::Light", "removed", CALLERS),
     ],
 )
@@ -285,7 +328,8 @@ def test_a_successor_is_found_and_its_basis_given(ask, name, current, event, not
         "kiln.x1.tri",  # two copies are as like it
         "kiln.none.damp",  # only somewhat alike, under an unrelated name
         "kiln.hide.shown",
-        "kiln.even.even",
+        "kiln.half.half",  # half its callers are no majority
+        "kiln.row.row",  # its lines were paired with a name that the files had already
         "kiln.loose.loose",  # one caller, on whose line more changed
         "kiln.note.note",
         "kiln.alien.alien",
@@ -309,6 +353,44 @@ def test_weak_signs_give_no_successor(ask, name):
     found = ask(name)
     assert (found.state, found.current) == ("removed", None), found.summary
     assert "internal" not in found.summary
+    assert found.choices == []
+
+
+@pytest.mark.parametrize(
+    ("name", "choices"),
+    [
+        ("kiln.even.even", ["kiln.even.left", "kiln.even.right"]),
+        ("kiln.fork.fork", ["kiln.fork.most", "kiln.fork.some"]),
+        ("kiln.ladle.Ladle.dip", ["kiln.spoon.Spoon.dip", "kiln.scoop.Scoop.dip"]),
+    ],
+)
+def test_two_successors_are_both_named_and_neither_is_current(ask, name, choices):
+    found = ask(name)
+    assert (found.state, found.current, found.choices) == ("removed", None, choices)
+    assert f"Callers turned to {choices[0]} or {choices[1]}." in found.summary
+    assert Report(found).advice == [("Either", choices[0]), ("Or", choices[1])]
+
+
+@pytest.mark.parametrize(
+    ("name", "current"),
+    [
+        ("kiln.shim.back", "kiln.shim.real"),
+        ("kiln::Slot::Full", "kiln::Slot::Has"),
+        ("kiln.other.again", None),  # it is back as something else
+        ("kiln::Maybe::Defined", None),  # it never went
+    ],
+)
+def test_a_name_that_is_back_only_in_part_keeps_its_successor(ask, name, current):
+    found = ask(name)
+    assert (found.state, found.current) == ("present", current)
+    assert found.summary.startswith(f"Write {current}. ") == bool(current)
+    assert not current or current.rpartition(".")[2].split("::")[-1] in found.definition.signature
+
+
+def test_a_bare_name_is_the_field_that_most_lines_meant(ask):
+    found = ask("heat_info")
+    assert found.current == "heat"
+    assert "kiln.heat_info" in [other.name for other in found.others]
 
 
 @pytest.mark.parametrize(
@@ -344,6 +426,7 @@ def test_an_unknown_answer_says_why(ask, name, reason):
         ("kiln::Maybe::Has", None),
         ("kiln::Pile::Sink", None),
         ("kiln.anew.fill", "What had this name before became load"),
+        ("kiln.anew.fill", "In code that is older, write kiln.anew.load."),
         ("kiln.shim.back", "so v2.0.0 lacks it. There, write kiln.shim.real."),
         ("kiln.same.engobe", None),
     ],
@@ -362,6 +445,7 @@ def test_what_may_surprise_is_a_caution(ask, name, caution):
         ("kiln.aged.ash", "It is deprecated: “Too dusty.”"),
         ("kiln.aged", "is a module in kiln: kiln/aged.py. Every release since v1.0.0 has it. It"),
         ("kiln.shim.back", "is an alias of real in kiln: kiln/shim.py, line 2."),
+        ("kiln.sign.mark", "Its signature last changed by"),
         ("flue.ccc", "is a registered function"),
         ("kiln", "kiln is a module"),
         ("kiln::gas", "is a namespace in kiln"),

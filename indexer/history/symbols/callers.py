@@ -41,8 +41,9 @@ class Rewrite(Struct, frozen=True):
 
 
 class Election(NamedTuple):
-    votes: list[Rewrite]  # those that agree on a new name, if they outnumber all the others
+    votes: list[Rewrite]  # those that agree on the commonest new name
     dissent: list[Rewrite]  # those that agree on a second, if they are many
+    is_decided: bool  # the first are a majority alone. If not, they are one with the second
 
 
 def elect(commits: Commits, left: Departure, commit: Result) -> Election:
@@ -50,18 +51,24 @@ def elect(commits: Commits, left: Departure, commit: Result) -> Election:
     # Where most users of a module went with it, the few that stay do not speak for it.
     is_module = left.symbol.kind is SymbolKind.MODULE
     if is_module and commits.surviving_share(commit, left.name.leaf) < 1 / 2:
-        return Election([], [])
+        return Election([], [], False)
     ballots: dict[str, list[Rewrite]] = defaultdict(list)
     for rewrite in _rewrites(commits, left, commit):
         is_path = left.name.namespace is Namespace.INCLUDE
         ballots[rewrite.written if is_path else split(rewrite.written)[-1]].append(rewrite)
     ranked = iter(sorted(ballots.values(), key=len, reverse=True))
     votes, second = next(ranked, []), next(ranked, [])
-    is_majority = 2 * len(votes) > sum(map(len, ballots.values()))
-    if not is_majority or not (len(votes) > 1 or votes[0].is_exact):
-        return Election([], [])
     dissent = second if len(second) >= max(2, DISSENT_SHARE * len(votes)) else []
-    return Election(sorted(votes, key=lambda vote: not vote.is_exact), dissent)
+    half = sum(map(len, ballots.values())) / 2
+    if len(votes) + len(dissent) <= half or not (len(votes) > 1 or votes[0].is_exact):
+        return Election([], [], False)
+    return Election(sorted(votes, key=lambda vote: not vote.is_exact), dissent, len(votes) > half)
+
+
+def is_split(votes: list[Rewrite], dissent: list[Rewrite]) -> bool:
+    """Whether a second choice fits as well: not if its lines alone needed other changes too."""
+    first, second = (sum(vote.is_exact for vote in each) for each in (votes, dissent))
+    return bool(dissent) and second >= min(first, 2)
 
 
 def example(commits: Commits, left: Departure, new: Name) -> Rewrite | None:
@@ -105,6 +112,10 @@ def _uses(
             if pair.old.old in seen or is_comment(pair.old.text) or not new:
                 continue
             seen.add(pair.old.old)
+            # Where a line went from among its like, a diff may pair it with its neighbour. But
+            # a special form, as `SizeVar` is of `Var`, can merge into what stood beside it.
+            if not (split(new)[-1] in name.leaf or _gains(diff, pair.replacement)):
+                continue
             # `Sync(device)` became `Api::Get(device)->Sync()`: the last call does the work.
             if (last := _chained_call(pair.new.text, new)) and not _chained_call(
                 pair.old.text, old
@@ -112,6 +123,13 @@ def _uses(
                 new = new.removesuffix(split(new)[-1]) + last
             if _refers(left, commit, file, old) if is_checked else _fits(left, old):
                 yield pair.old, pair.new, new, pair.is_exact
+
+
+def _gains(diff: str, text: str) -> bool:
+    """Whether a diff adds a name more often than it removes it."""
+    name = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
+    signs = [line[0] for line in diff.split("\n") if text in line for _ in name.findall(line)]
+    return signs.count("+") > signs.count("-")
 
 
 def _chain(line: str, ending: str) -> str:

@@ -5,10 +5,10 @@ from itertools import dropwhile, islice
 
 from indexer.code.compare import Effect
 from indexer.code.resolve import resolve, scoped
-from indexer.code.resolve.names import Namespace, Symbol
+from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import Key
+from indexer.code.tree import Tree
 from indexer.history.symbols.fate import Fate, Tracer
-from indexer.history.symbols.proposals import second_choice
 from indexer.history.views import (
     Event,
     History,
@@ -22,12 +22,13 @@ EARLIER_RELEASES = 4
 def cautions(tracer: Tracer, fate: Fate, history: History) -> Iterator[str | None]:
     """Each warning as a sentence, or None for one that does not apply."""
     for step in fate.steps if fate.current else ():
-        other = second_choice(fate.tree, step.left, step.successor) if step.successor else None
-        if other and other != fate.current:
-            yield f"Some callers of {step.left.name} turned to {other} instead."
+        rival = step.successor.rival if step.successor else None
+        other = tracer.today(fate.tree, rival) if rival else None
+        if other and other.name != fate.current:
+            yield f"Some callers of {step.left.name} turned to {other.name} instead."
     if isinstance(fate.found, Symbol):
         name = fate.current or fate.name
-        yield _earlier_meaning(fate.found, history.events)
+        yield _earlier_meaning(fate.tree, name, fate.found, history.events)
         if name.namespace is Namespace.CPP and scoped.is_only_in_some_forms(fate.tree, name):
             yield f"Not every specialisation of {name.parts[-2]} has {name.leaf}."
         if not fate.steps and history.since:
@@ -51,7 +52,7 @@ def _absence(tracer: Tracer, fate: Fate, since: str) -> str | None:
     return f"It was removed {cause} and came back later, so {tag} lacks it.{instead}"
 
 
-def _earlier_meaning(symbol: Symbol, events: list[Event]) -> str | None:
+def _earlier_meaning(tree: Tree, name: Name, symbol: Symbol, events: list[Event]) -> str | None:
     """A warning that old code meant something else by a name that has since been given anew."""
     if not events or events[0].event != "added" or events[0].repo != symbol.tree.repo:
         return None
@@ -59,5 +60,8 @@ def _earlier_meaning(symbol: Symbol, events: list[Event]) -> str | None:
     path = first.evidence.path if first.evidence else symbol.path
     for change in codebase.changes_to(Key(path, first.name, "", symbol.kind), first.commit):
         if change.new and Effect.RENAMED in change.effect and change.new.name != first.name:
-            return f"What had this name before became {change.new.name} {by(first)}."
+            beside = name.of(*name.parts[:-1], change.new.leaf)
+            said = f"What had this name before became {change.new.name} {by(first)}."
+            is_there = isinstance(resolve(tree, beside), Symbol)
+            return f"{said} In code that is older, write {beside}." if is_there else said
     return None

@@ -1,6 +1,7 @@
 """Follow a name to a revision: whether it is there, and if not, the chain of its successors."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from indexer.code.resolve import resolve
 from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
@@ -18,6 +19,7 @@ MAX_STEPS = 12
 class Step(Struct, frozen=True):
     left: Departure
     successor: Successor | None
+    choices: tuple[Successor, ...] = ()  # two successors in place of one, as they are called now
 
 
 class Fate(Struct, frozen=True):
@@ -34,6 +36,11 @@ class Fate(Struct, frozen=True):
     def current(self) -> Name | None:
         successor = self.steps[-1].successor if self.state == "renamed" else None
         return successor.name if successor else None
+
+    @property
+    def choices(self) -> list[Name]:
+        """The two names that callers turned to, if neither can be advised alone."""
+        return [each.name for step in self.steps for each in step.choices]
 
 
 class Tracer:
@@ -69,6 +76,12 @@ class Tracer:
             successor = None if unsure else self._proposer.successor(tree, left)
             if successor is None and (unsure := unsure or doubt_of_removal(tree, left, found)):
                 return Fate(name, tree, "removed" if steps else "unknown", steps, found, unsure)
+            if successor and successor.rival and successor.is_split:
+                both = filter(None, (self.today(tree, s) for s in (successor, successor.rival)))
+                choices = {each.name: each for each in both}
+                if len(choices) == 2:
+                    steps.append(Step(left, None, tuple(choices.values())))
+                    break
             steps.append(Step(left, successor))
             if successor is None:
                 break
@@ -78,6 +91,13 @@ class Tracer:
             if isinstance(found, Absent):
                 left = departure(tree, successor.name, left.symbol.reach, [left.after.commit])
         return Fate(name, tree, "renamed" if isinstance(found, Symbol) else "removed", steps, found)
+
+    def today(self, tree: Tree, successor: Successor) -> Successor | None:
+        """A successor under the name that it has in `tree`. None if it has gone for good."""
+        if successor.is_outside:
+            return successor
+        found = self._follow(tree, successor.name)
+        return replace(successor, name=found[0]) if found else None
 
     def _follow(self, tree: Tree, name: Name) -> tuple[Name, Symbol] | None:
         fate = self.fate(tree, name)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
 from indexer.code.outline import SymbolKind
@@ -22,7 +23,7 @@ from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure, reachable
 from indexer.history.votes import announced
 from indexer.index.rows import Result
-from indexer.terms.names import parts, word_key
+from indexer.terms.names import NAME, parts, word_key
 
 # Callers often move on before a name is removed. So many earlier commits are asked.
 EARLIER_COMMITS = 3
@@ -54,7 +55,8 @@ class Successor(Struct, frozen=True):
     basis: Basis
     rewrites: list[Rewrite] = []
     is_outside: bool = False  # it is in use, but defined in code that is not mirrored
-    dissent: list[Rewrite] = []  # callers that turned to one other name
+    rival: "Successor | None" = None  # what many other callers turned to
+    is_split: bool = False  # the rival fits as well, so neither can be advised alone
 
 
 # Gives the name and symbol that a name has become in a tree, if any.
@@ -72,12 +74,22 @@ class Proposer:
     def successor(self, tree: Tree, left: Departure) -> Successor | None:
         """The first proposal that resolves just after the departure, or else in `tree`."""
         for proposal in self._proposals(tree, left):
-            ends = (reachable(end, proposal.name, left.symbol.reach) for end in (left.after, tree))
-            if _may_replace(proposal.name, left.name) and (
-                proposal.is_outside or any(isinstance(end, Symbol) for end in ends)
-            ):
-                return proposal
+            if _is_valid(tree, left, proposal):
+                return self._with_split_of_class(left, proposal)
         return None
+
+    def _with_split_of_class(self, left: Departure, successor: Successor) -> Successor:
+        """The member of a class with two successors has two as well, unless one lacks it."""
+        owner = self._scope_after(left) if left.symbol.kind in MEMBER_KINDS else None
+        if not (owner and owner.rival and owner.is_split) or successor.is_split:
+            return successor
+        for one, other in [(owner, owner.rival), (owner.rival, owner)]:
+            # What another library's class has is not known, so the class is named for it.
+            name = other.name.of(other.name.text, "" if other.is_outside else left.name.leaf)
+            rival = replace(other, name=name, rival=None)
+            if successor.name.parts[:-1] == one.name.parts and _is_valid(left.after, left, rival):
+                return replace(successor, rival=rival, is_split=True)
+        return successor
 
     def _proposals(self, tree: Tree, left: Departure) -> Iterator[Successor]:
         commit = self._commits.result(left.after)
@@ -168,33 +180,35 @@ class Proposer:
     def _by_callers(
         self, tree: Tree, left: Departure, commit: Result, scope: Name | None, least: int = 1
     ) -> Iterator[Successor]:
-        votes, dissent = callers.elect(self._commits, left, commit)
+        votes, dissent, is_decided = callers.elect(self._commits, left, commit)
         if len(votes) < least:
             return
-        for name, is_outside in _names_voted_for(tree, left, votes, scope):
-            yield Successor(name, Basis.CALLERS, votes, is_outside, dissent)
+        rivals = _voted_for(tree, left, dissent, scope)
+        rival = next((each for each in rivals if _is_valid(tree, left, each)), None)
+        is_split = rival is not None and callers.is_split(votes, dissent)
+        for proposal in _voted_for(tree, left, votes, scope) if is_decided or is_split else ():
+            yield replace(proposal, rival=rival, is_split=is_split)
 
 
-def second_choice(tree: Tree, left: Departure, successor: Successor) -> Name | None:
-    """What many callers turned to instead of the successor, if `tree` has it."""
-    scope = left.name.of(*left.name.parts[:-1])
-    for name, is_outside in _names_voted_for(tree, left, successor.dissent, scope):
-        if is_outside or isinstance(reachable(tree, name, left.symbol.reach), Symbol):
-            return name
-    return None
+def _is_valid(tree: Tree, left: Departure, proposal: Successor) -> bool:
+    ends = (reachable(end, proposal.name, left.symbol.reach) for end in (left.after, tree))
+    return _may_replace(proposal.name, left.name) and (
+        proposal.is_outside or any(isinstance(end, Symbol) for end in ends)
+    )
 
 
-def _names_voted_for(
+def _voted_for(
     tree: Tree, left: Departure, votes: list[Rewrite], scope: Name | None
-) -> Iterator[tuple[Name, bool]]:
-    """The whole names that some callers may mean, and whether each is another library's."""
+) -> Iterator[Successor]:
+    """A proposal for each whole name that some callers may mean."""
     for vote in {vote.written: vote for vote in votes}.values():
         caller = left.after.codebase.tree(vote.commit.id), vote.evidence.path
-        yield from ((name, False) for name in _whole_names(left, vote.written, scope, caller))
+        for name in _whole_names(left, vote.written, scope, caller):
+            yield Successor(name, Basis.CALLERS, votes)
     if len(votes) >= VOTES_FOR_OUTSIDE_NAME:
         name = left.name.of(votes[0].written)
         if _is_outside_name(tree, name):
-            yield name, True
+            yield Successor(name, Basis.CALLERS, votes, is_outside=True)
 
 
 def _is_instance(alias: Symbol) -> bool:
@@ -292,10 +306,22 @@ def _whole_names(
             yield from beside
     elif is_member and "::" not in written and (caller or written == leaf):
         yield from beside  # reached through an object, whose class is the same as before
+    elif name.namespace is Namespace.CPP and "." in written:
+        yield from _methods_of_argument(left, leaf)
     else:
         for around in filter(None, [scope, name.of(*name.parts[:-1])]):
             yield from scoped.outward(around, written)
         yield from _only_name_ending_in(left.after, name.of(written))
+
+
+def _methods_of_argument(left: Departure, leaf: str) -> Iterator[Name]:
+    """`Cast(x)` became `x.As()`: a method of a class that the function's declaration names."""
+    declared = left.symbol.text.partition("{")[0]
+    for tree in left.after.with_submodules:
+        for key in tree.codebase.symbols(leaf):
+            is_method = key.kind is SymbolKind.METHOD
+            if is_method and split(key.scope)[-1] in NAME.findall(declared):
+                yield left.name.of(key.name)
 
 
 def _only_name_ending_in(tree: Tree, ending: Name) -> list[Name]:

@@ -10,10 +10,11 @@ from indexer.code.symbols import FILE_KINDS, is_installed, split
 from indexer.code.tree import Tree
 from indexer.history.symbols import callers
 from indexer.history.symbols.cautions import cautions
+from indexer.history.symbols.comebacks import replacement
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import reachable
 from indexer.history.symbols.fate import Fate, Tracer
-from indexer.history.symbols.meanings import meanings
+from indexer.history.symbols.meanings import Meaning, meanings
 from indexer.history.symbols.timeline import add_timeline, step_event, step_sentence
 from indexer.history.symbols.undefined import undefined_history
 from indexer.history.views import (
@@ -51,9 +52,8 @@ def symbol_history(
         if text.state == "renamed" and is_installed(typed) and not is_installed(text.current or ""):
             return symbol_history(tracer, trees, f"<{included_as(typed)}>", limit, lambda: text)
         return undefined_history(tracer, trees, typed, text)
-    # A field's bare name is mostly met as a keyword argument or a variable.
-    if meant.kind is SymbolKind.PROPERTY and typed.isidentifier() and (text := as_text()).events:
-        history, meant = text, None
+    if typed.isidentifier() and (field := _as_field(found, meant, fate, as_text)):
+        history, meant = field, None
     else:
         history = told(tracer, fate, limit)
     history.others += [
@@ -62,6 +62,22 @@ def symbol_history(
         if each is not meant and _askable(each.name) != typed
     ]
     return history
+
+
+def _as_field(
+    found: list[Meaning], meant: Meaning, fate: Fate, as_text: Callable[[], History]
+) -> History | None:
+    """The history of a field's bare name, which is mostly met as an attribute, keyword or variable.
+
+    A renamed namesake gives way to it too, if most lines that spelled the name took another.
+    """
+    if meant.kind is SymbolKind.PROPERTY:
+        return text if (text := as_text()).events else None
+    new = fate.current.leaf if fate.current else fate.name.leaf
+    if new == fate.name.leaf or all(each.kind is not SymbolKind.PROPERTY for each in found):
+        return None
+    text = as_text()
+    return text if text.current and split(text.current)[-1] != new else None
 
 
 def told(tracer: Tracer, fate: Fate, limit: int) -> History:
@@ -74,6 +90,7 @@ def told(tracer: Tracer, fate: Fate, limit: int) -> History:
         summary="",
         events=[],
         current=str(fate.current) if fate.current else None,
+        choices=list(map(str, fate.choices)),
         repo=fate.tree.repo,
         at=fate.tree.commit,
         state=fate.state,
@@ -93,7 +110,22 @@ def told(tracer: Tracer, fate: Fate, limit: int) -> History:
         left = fate.steps[-1].left
         history.quote = _quote(commits.result(left.after), left.name)
     history.summary = _summary(history, fate, steps)
+    if better := replacement(tracer, fate):
+        _advise(history, commits, better)
+    if history.current:
+        history.summary = f"Write {history.current}. {history.summary}"
     return history
+
+
+def _advise(history: History, commits: Commits, better: Fate) -> None:
+    """Offer the name that replaced one which has come back."""
+    assert better.current and isinstance(better.found, Symbol)
+    history.current = str(better.current)
+    history.definition = place_of(better.current, better.found)
+    history.since = _since(better.tree, better.current, better.found)
+    history.caller = caller_of(commits, better)
+    cause = by(commits.result(better.steps[0].left.after))
+    history.summary += f" {better.current} took its place {cause}."
 
 
 def place_of(name: Name, symbol: Symbol) -> Place:
@@ -115,7 +147,7 @@ def _askable(name: Name) -> str:
 def caller_of(commits: Commits, fate: Fate) -> Event | None:
     """A real use of the name, before and after the first step that a caller followed."""
     for step in fate.steps:
-        if successor := step.successor:
+        if successor := step.successor or next(iter(step.choices), None):
             votes = successor.rewrites
             if (
                 rewrite := votes[0]
@@ -178,13 +210,13 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
     if fate.doubt:
         subject = steps[-1].to if steps else fate.name
         said.append(f"It is not known whether {subject} exists in {history.repo}: {fate.doubt}.")
-    elif fate.state == "renamed":
-        said.insert(0, f"Write {history.current}.")
+    elif history.choices:
+        said.append(f"It has two successors. Callers turned to {' or '.join(history.choices)}.")
     elif fate.state == "removed":
         if path := _internal_path(fate):
             said.append(f"It is now internal, in {path}.")
         said.append(f"No successor was found. The commit says: “{history.quote}”")
-    elif place and isinstance(found, Symbol):
+    elif fate.state == "present" and place and isinstance(found, Symbol):
         where = place.path if found.kind in FILE_KINDS else f"{place.path}, line {place.line}"
         said.append(f"{fate.name} is {_described(fate.name, found)} in {place.repo}: {where}.")
         if history.since:
@@ -193,6 +225,10 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
             said.append("No release has it yet.")
         if history.events:
             said.append(f"It was last changed {by(history.events[-1])}.")
+        # A caller cares more for this change than for any later one.
+        resigned = [event for event in history.events if "signature" in (event.note or "")]
+        if resigned and resigned[-1] is not history.events[-1]:
+            said.append(f"Its signature last changed {by(resigned[-1])}.")
     if history.deprecated is not None:
         note = history.deprecated.strip("\"'")
         said.append(f"It is deprecated: “{note}”" if note else "It is deprecated.")

@@ -217,6 +217,8 @@ class Judge:
             note = f"It is now internal, in {internal}."
         elif current and doubted and step.successor:
             note = f"It may not be the same thing: {step.successor.basis.value}."
+        elif fate.choices:
+            note = f"Callers turned to {' or '.join(map(str, fate.choices))}."
         elif not current and step.left.name != fate.name:
             note = f"It had become {step.left.name}."
         verdict = Verdict(
