@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
+from sys import intern
 from threading import Lock
 from typing import Any
 
@@ -56,6 +57,7 @@ _ID = (
 )
 _KEPT_IDS = 40_000
 _LIKE = r"LIKE ? ESCAPE '\'"
+_COMMITS_A_READ = 1000
 _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.Decoder(Outline).decode
 _lines = msgspec.msgpack.Decoder(tuple[SourceLine | None, SourceLine | None]).decode
@@ -218,6 +220,20 @@ class SymbolTable:
         return [
             (number, keys.get(old), keys.get(new)) for number, old, new in self._read(sql, leaf)
         ]
+
+    def moves(self) -> Iterator[tuple[int, Key | None, Key | None]]:
+        """Yield the commit, old key and new key of every change. This reads the whole table."""
+        rows = self._read("SELECT id, path, name, overload, kind FROM symbols")
+        keys = {id: _key(intern(path), *rest) for id, path, *rest in rows}
+        del rows
+        sql = "SELECT number, old, new FROM changes WHERE number BETWEEN ? AND ? ORDER BY number"
+        for first in range(0, self._read("SELECT count(*) FROM commits")[0][0], _COMMITS_A_READ):
+            for number, old, new in self._read(sql, first, first + _COMMITS_A_READ - 1):
+                yield number, keys.get(old), keys.get(new)
+
+    def abbreviations(self) -> list[tuple[str, str]]:
+        """Each alias of one or two letters with what it stands for, as `np` does for `numpy`."""
+        return self._read("SELECT alias, target FROM aliases WHERE length(alias) < 3 AND uses > 9")
 
     def files(self) -> list[str]:
         """The path of every module and header that there has been."""

@@ -66,7 +66,9 @@ def _in_module(tree: Tree, module: str, path: str) -> Iterator[tuple[Name, Symbo
     """A module and its globals, with those of each module that it renames."""
     found = python.resolve(tree, module)
     parts = split(module)
-    if not (isinstance(found, Symbol) and all(map(_is_public, parts)) and _ships(tree, parts[0])):
+    if not (
+        isinstance(found, Symbol) and all(map(_is_public, parts)) and is_shipped(tree, parts[0])
+    ):
         return
     yield Name(module, Namespace.PYTHON), found
     for name, symbol in _globals(tree, module, path):
@@ -78,7 +80,7 @@ def _in_module(tree: Tree, module: str, path: str) -> Iterator[tuple[Name, Symbo
                 yield from _globals(tree, name.text, symbol.path)
 
 
-def _ships(tree: Tree, name: str) -> bool:
+def is_shipped(tree: Tree, name: str) -> bool:
     """Whether a top-level package or module lies where projects keep those that they install."""
     top = python.top_level(tree, name)
     if top is None or top.tree is not tree:
@@ -91,13 +93,13 @@ def _ships(tree: Tree, name: str) -> bool:
 
 
 def _globals(tree: Tree, module: str, path: str) -> Iterator[tuple[Name, Symbol]]:
-    for word in filter(_is_public, _bound(tree, path, _is_package(path), set())):
+    for word in filter(_is_public, bound_words(tree, path, _is_package(path), set())):
         found = python.resolve(tree, f"{module}.{word}")
-        if isinstance(found, Symbol) and not _is_incidental(found, module):
+        if isinstance(found, Symbol) and not is_incidental(found, module):
             yield Name(f"{module}.{word}", Namespace.PYTHON), found
 
 
-def _bound(tree: Tree, path: str, with_imports: bool, seen: set[str]) -> set[str]:
+def bound_words(tree: Tree, path: str, with_imports: bool, seen: set[str]) -> set[str]:
     """The words that a module may bind. A plain module's imports count only if it exports them."""
     file = None if path in seen else tree.source(path)
     if file is None:
@@ -109,7 +111,7 @@ def _bound(tree: Tree, path: str, with_imports: bool, seen: set[str]) -> set[str
         if each.name != "*":
             words |= {each.name} if with_imports else set()
         elif isinstance(source := python.source_of(module, each), Symbol):
-            words |= _bound(source.tree, source.path, with_imports, seen)
+            words |= bound_words(source.tree, source.path, with_imports, seen)
     return words
 
 
@@ -117,7 +119,7 @@ def _is_package(path: str) -> bool:
     return basename(path).startswith("__init__.")
 
 
-def _is_incidental(symbol: Symbol, module: str) -> bool:
+def is_incidental(symbol: Symbol, module: str) -> bool:
     """Whether a module has a name only for its own use: another library's, or its top package."""
     if symbol.kind is SymbolKind.MODULE:
         return "." not in python.module_name(symbol.tree, symbol.path)
