@@ -8,7 +8,7 @@ from functools import cache
 LONGEST_LINE = 400
 
 _PIECE = re.compile(r"\w+|\S")
-_LEAST_LIKENESS = 0.5
+LEAST_LIKENESS = 0.5
 
 
 def partners(
@@ -23,19 +23,19 @@ def partners(
     for place in places:
         mine, expected = _pieces(removed[place]), place * len(added) // len(removed)
         # Runs of one length were most likely edited line by line.
-        if len(removed) == len(added) and _likeness(mine, pieces(place)) >= _LEAST_LIKENESS:
+        if len(removed) == len(added) and _likeness(mine, pieces(place)) >= LEAST_LIKENESS:
             yield place, place
             continue
         nearby = range(max(0, expected - reach), min(len(added), expected + reach + 1))
         scores = ((_likeness(mine, pieces(at)), -abs(at - expected), at) for at in nearby)
         likeness, _, best = max(scores, default=(0, 0, 0))
-        if likeness >= _LEAST_LIKENESS:
+        if likeness >= LEAST_LIKENESS:
             yield place, best
 
 
 def are_partners(removed: str, added: str) -> bool:
     """Tell whether two lines are like enough for one to have become the other."""
-    return _likeness(_pieces(removed), _pieces(added)) >= _LEAST_LIKENESS
+    return _likeness(_pieces(removed), _pieces(added)) >= LEAST_LIKENESS
 
 
 def _pieces(line: str) -> set[str]:

@@ -8,10 +8,13 @@ import msgspec
 from indexer import answers
 from indexer.errors import QueryError
 from indexer.formatting import iso_time
+from indexer.parse.hunks import plain_hunks
 from indexer.search.plan.row_text import SIDES, RowText
 from indexer.search.query.parser import parse_query, quote, term_text
 from indexer.terms.names import NAME, parts
+from webapp.diffs.render import render_diff
 from webapp.site.page import templates
+from webapp.site.pieces import diff_to_show
 
 DOTTED = re.compile(r"\b[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*){1,7}")
 
@@ -38,6 +41,12 @@ ALL_RESULTS = """async (text) => {
 CARD = """async (text) => {
   await openSite();
   return (await answerTo(parseQuery(text)))?.answer?.card ?? "";
+}"""
+TABLES = """async (json) => {
+  await openSite();
+  const drawn = (diff) => element("div", {}, ...partElements(diff));
+  const parsed = (innerHTML) => element("div", { innerHTML });
+  return JSON.parse(json).map(([diff, html]) => [drawn(diff).innerHTML, parsed(html).innerHTML]);
 }"""
 
 
@@ -99,6 +108,12 @@ def server_rows(snapshot, query):
 
 def site_rows(page, query):
     return page.evaluate(ALL_RESULTS, query)
+
+
+def diff_tables(page, diffs):
+    """For each diff and its file, the HTML that the site draws and the HTML that the app serves."""
+    both = [(diff_to_show(t, plain_hunks(t), file), str(render_diff(t, file))) for t, file in diffs]
+    return page.evaluate(TABLES, msgspec.json.encode(both).decode())
 
 
 def server_card(snapshot, query):

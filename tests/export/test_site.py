@@ -6,15 +6,18 @@ from urllib.parse import urlencode
 import pytest
 
 from indexer.errors import BadInput
+from indexer.search.plan.patterns import Phrase
 from indexer.search.query.parser import And, Not, Or, Term, parse_query, quote, shortened
 from tests.browser import browser  # noqa: F401
 from tests.commands import run
-from tests.export.checks import random_query, server_rows, site_rows
+from tests.export.checks import diff_tables, random_query, server_rows, site_rows
 from tests.export.conftest import HOSTILE
 from tests.indexes import add_mails
 from tests.repos import Repo, letter
 from tests.search.test_pasted import WORDINGS
+from tests.web.test_diffs import PIECES, file
 from webapp.site.build import export_site
+from webapp.site.terms import dotted_names
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +25,10 @@ def site(sample, tmp_path_factory):
     """With tiny shards, so that look-ups cross their edges."""
     out = tmp_path_factory.mktemp("site") / "a folder #1"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("webapp.site.terms.SHARD_BYTES", 60)
-        patch.setattr("webapp.site.terms._PAIRS_IN_MEMORY", 3)
+        patch.setattr("webapp.site.terms.SHARD_ITEMS", 15)
+        patch.setattr("webapp.site.terms._PAIRS_IN_MEMORY", 30)
         patch.setattr("webapp.site.pieces.LABEL_SHARD", 1000)
-        patch.setattr("webapp.site.pieces.BODY_SHARD", 1000)
+        patch.setattr("webapp.site.pieces.BODY_SHARD", 500)
         export_site(sample.snapshot, out)
     return out
 
@@ -179,6 +182,37 @@ def test_lines_have_their_numbers(sample, site, page):
     expected = [["1", ""], ["", "1"], ["2", "2"], ["3", "3"]]
     assert page.locator("tr:not(.h)").evaluate_all(numbers) == expected
     assert "runtime.tensor" in page.inner_text("tr.linked")
+
+
+def test_any_diff_is_drawn_as_the_app_draws_it(site, page):
+    random = Random(3)
+    pieces = [*PIECES, *"   xyé=:(.*", "def ", "if", "y1", "12", "<p>", "</b>", HOSTILE]
+
+    def lines():
+        yield f"@@ -{random.randrange(3)},2 +{random.randrange(99)} @@ {random.choice(pieces)}"
+        words = random.choices(pieces, k=random.choice([1, 4, 12, 70]))
+        for sign in random.choices([*"--++ ", "", "\\ "], k=random.randint(1, 14)):
+            at = random.randint(0, len(words))
+            words[at : at + random.randrange(3)] = random.choices(pieces, k=random.randrange(3))
+            yield sign + "".join(words)
+
+    files = [*map(file, ["a.py", "a.cc", "a.ts", "a.rs", "a.sh", "a.html", "a.json", "a.txt"])]
+    files.append(file("a.html", generated=True))
+    diffs = [("\n".join([*lines(), *lines(), ""]), each) for each in files * 25]
+    odd = ["", "x\nold mode 100644\nnew mode 100755\n", f"@@ -1 +1 @@\n-{'𠀀 ' * 2600}\n+b\n"]
+    visit(page, site)
+    for drawn, served in diff_tables(page, diffs + [(text, file()) for text in odd]):
+        assert drawn == served
+
+
+def test_a_dotted_name_is_a_term_just_where_the_app_finds_it():
+    random = Random(4)
+    names = ["a.b", "b::a", "a.a.b", "a::b.a", "e.a"]
+    for _ in range(3000):
+        text = "".join(random.choices([*"aabbBé1... :\n(", "::"], k=12))
+        found = dotted_names(text)
+        assert all(Phrase(name).occurs(text) for name in found), text
+        assert all(name in found for name in names if Phrase(name).occurs(text)), text
 
 
 def test_a_long_diff_shows_its_match_and_then_the_rest(site, page):

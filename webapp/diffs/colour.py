@@ -16,7 +16,7 @@ Colour = tuple[int, int, str]
 _DOUBLE = r'"(?:[^"\\]|\\.?)*+"?'
 _SINGLE = r"(?<![^\W_rbf])'(?:[^'\\]|\\.?)*+'?"
 _CHARACTER = r"'(?:\\\w{1,9}|\\?.)'"
-_DEFINERS = frozenset({"def", "class", "struct", "enum", "fn", "func", "function", "namespace"})
+DEFINERS = frozenset({"def", "class", "struct", "enum", "fn", "func", "function", "namespace"})
 
 
 class Syntax(Struct, frozen=True):
@@ -71,6 +71,7 @@ _SHELL = _language(
 _JSON = _language("(?!)", _DOUBLE, "true false null")
 _MARKUP = _language("(?!)", f"(?<==){_DOUBLE}", "", {"<!--": ("-->", "c")})
 
+LANGUAGES = (_PYTHON, _C, _JAVA, _SCRIPT, _RUST, _SHELL, _JSON, _MARKUP)
 _BY_ENDING = {
     ending: language
     for language, endings in [
@@ -112,7 +113,7 @@ class Painter:
             if kind == "w":
                 if token[0] in keywords:
                     found.append((start, at, "k"))
-                    name_at = at + 1 if token[0] in _DEFINERS else -1
+                    name_at = at + 1 if token[0] in DEFINERS else -1
                 elif start == name_at:
                     found.append((start, at, "f"))
             elif kind != "b":

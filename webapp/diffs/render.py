@@ -1,7 +1,7 @@
 """A diff as a table with line numbers, syntax colour, changed words and a search's matches.
 
-The HTML is terse, because an export holds one table for every file: it leaves out the quotes
-and end tags that HTML does not need. Lines are a(dded), r(emoved), h(unk header) or plain.
+The HTML leaves out the quotes and end tags that it does not need. Lines are a(dded), r(emoved),
+h(unk header) or plain. The offline site's diff.js draws the same table: change both together.
 """
 
 import re
@@ -41,12 +41,10 @@ class Look(Struct, frozen=True):
     split: bool = False  # side by side
     find: Callable[[str, Literal["added", "removed", "heading"]], Sequence[Span]] | None = None
     opened: Sequence[range] = ()  # unchanged lines to show, by their new numbers
-    numbered: bool = True  # else only the hunks' headers say where the lines are
     url: str = ""  # of this diff, to which the links that expand it add their arguments
 
 
 PLAIN = Look()
-UNNUMBERED = Look(numbered=False)
 
 
 def render_diff(diff: str, file: FileRow, look: Look = PLAIN) -> Markup:
@@ -59,9 +57,7 @@ def render_file(
     diff: str, file: FileRow, hunks: Sequence[Hunk], look: Look, *, visible: bool
 ) -> Markup:
     """Return some hunks of a diff, below what else there is to say about the file."""
-    note = _mode_change(diff)
-    if not hunks and (not note or file.cut or file.added or file.removed):
-        note = f"{note} {_why_no_lines(file, visible)}".lstrip()
+    note = file_note(diff, file, has_lines=bool(hunks), visible=visible)
     html = f"<p class=no-lines>{escape(note)}</p>" if note else ""
     if hunks:
         # A file that has only one side would leave half of the table empty.
@@ -70,12 +66,20 @@ def render_file(
     return Markup(html)
 
 
+def file_note(diff: str, file: FileRow, *, has_lines: bool, visible: bool) -> str:
+    """Return what to say above a file's lines, or in their place. Usually that is nothing."""
+    note = _mode_change(diff)
+    if not has_lines and (not note or file.cut or file.added or file.removed):
+        return f"{note} {_why_no_lines(file, visible)}".lstrip()
+    return note
+
+
 def line_id(anchor: str, line: Line) -> str:
     return f"{anchor}L{line.old}" if line.new is None else f"{anchor}R{line.new}"
 
 
 def _mode_change(diff: str) -> str:
-    old = _OLD_MODE.search(diff)
+    old = " mode " in diff and _OLD_MODE.search(diff)
     if not old or not (new := _NEW_MODE.search(diff)):
         return ""
     before, after = (_MODES.get(mode[1], "a plain file") for mode in (old, new))
@@ -129,7 +133,7 @@ def _rows(cells: Sequence[tuple[Line, str]], look: Look) -> Iterator[str]:
         if line.sign == "\\":
             yield f"<tr class=h><td colspan=2><td>{code}"
             continue
-        named, old, new = _numbers(line, look.anchor) if look.numbered else ("", "", "")
+        named, old, new = _numbers(line, look.anchor)
         yield f"<tr{_CLASS[line.sign]}{named}><td>{old}<td>{new}<td>{code}"
 
 

@@ -1,9 +1,5 @@
 """Write answers as the app's templates show them, and the terms that find them."""
 
-import sys
-from collections.abc import Iterator
-
-import numpy as np
 from msgspec import Struct
 
 from indexer.code.symbols import split
@@ -15,7 +11,7 @@ from indexer.limits import MAX_HISTORY_CHANGES
 from webapp.site.page import macros, templates
 from webapp.site.questions import Question
 from webapp.site.shards import Extent, Series, Shards
-from webapp.site.terms import TermRows, write_field
+from webapp.site.terms import write_lists
 
 ANSWER_SHARD = 600_000
 
@@ -85,9 +81,5 @@ def write_names(shards: Shards, asked: list[Question], by: dict[Question, Questi
     A term has the name backwards, so that the names with one ending are a range.
     """
     numbers = {question: number for number, question in enumerate(asked)}
-
-    def entries() -> Iterator[TermRows]:
-        for (kind, name), usual in by.items():
-            yield f"{kind} {name[::-1]}", numbers[usual].to_bytes(4, sys.byteorder)
-
-    write_field(shards, "names", sorted(entries()), np.arange(len(asked)))
+    lists = {f"{kind} {name[::-1]}": [numbers[usual]] for (kind, name), usual in by.items()}
+    write_lists(shards, "names", lists)

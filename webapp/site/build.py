@@ -3,13 +3,12 @@
 import gc
 import os
 import re
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cache, partial
-from heapq import merge
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,12 +29,12 @@ from indexer.search.releases import release_tags
 from indexer.status import shortfall
 from indexer.workers import worker_pool
 from webapp.site.answers import write_answers, write_names
-from webapp.site.page import ASSETS, MARKER, language, write_page
+from webapp.site.page import ASSETS, MARKER, diff_rules, language, write_page
 from webapp.site.pieces import write_pieces
 from webapp.site.questions import Question, Questions
 from webapp.site.releases import write_releases
 from webapp.site.shards import Extent, Shards, write_index
-from webapp.site.terms import ResolvedTerms, write_field
+from webapp.site.terms import ResolvedTerms, resolve_paths, write_field
 
 T = TypeVar("T")
 
@@ -121,12 +120,13 @@ class _Export:
         self._ordinals = ordinals
         self._progress = progress
         self._shards = Shards(root / "data", stamp)
-        self._scratch = root / "terms.sqlite"
+        self._scratch = root / "terms"
         self._covers = snapshot.layout.cover[ordinals]
         self._counts = snapshot.layout.count[ordinals].astype(np.int64)
         self._own = np.cumsum(self._counts + 1) - self._counts - 1  # each result's own slot
 
     def write(self, has_releases: bool) -> None:
+        self._scratch.mkdir()
         with ExitStack() as stack:
             resolved = stack.enter_context(closing(ResolvedTerms(self._scratch)))
             is_large = self._own.max(initial=0) >= JOB_SLOTS
@@ -142,7 +142,7 @@ class _Export:
             if has_releases:
                 write_releases(self._snapshot, self._shards)
             write_index(self._shards, "answers", (each for some in answered for each in some))
-        self._scratch.unlink()
+        shutil.rmtree(self._scratch)
 
     def _start(self, step: str, work: Callable[..., T], jobs: Sequence[Any]) -> Iterator[T]:
         """Set `work(snapshot, *job)` going for each job, and give the outcomes in order."""
@@ -169,7 +169,6 @@ class _Export:
         for written in outcomes:
             labels += written.labels
             bodies += written.bodies
-            used.update(written.spellings)
         write_index(self._shards, "labels", labels)
         write_index(self._shards, "bodies", bodies)
         questions.add_spellings(used)
@@ -177,18 +176,19 @@ class _Export:
 
     def _write_terms(self, resolved: ResolvedTerms) -> None:
         layout, postings = self._snapshot.layout, self._snapshot.postings
-        slots = np.full(len(layout.ordinal_of), -1, np.int32)
+        slots = np.full(len(layout.ordinal_of) + 1, -1, np.int32)
         slots[self._covers] = self._own
         rows = ranges(layout.first[self._ordinals], self._counts)
         slots[rows] = ranges(self._own + 1, self._counts)
+        resolve_paths(self._snapshot, resolved)
         for field in tracked(FIELDS, self._progress, "Writing terms"):
-            indexed = ((term, r.to_array().tobytes()) for term, r in postings.entries(field))
-            entries = merge(indexed, resolved.entries(field), key=itemgetter(0))
-            write_field(self._shards, field, entries, slots)
+            lexicons = [*postings.lexicons(field), *resolved.lexicons(field)]
+            write_field(self._shards, field, lexicons, slots)
 
     def _write_facts(self) -> None:
         layout, family = self._snapshot.layout, codebases(self._snapshot.folder)
         facts = {
+            "diffs": diff_rules(),
             "counts": self._counts.tolist(),
             "categories": layout.category[self._ordinals].tolist(),
             "packages": sorted({name for each in family.values() for name in each.packages}),

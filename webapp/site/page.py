@@ -1,5 +1,6 @@
 """The site's one page: its templates, its assets, and the facts that its scripts go by."""
 
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from jinja2 import Environment
 
 from indexer import limits
 from indexer.answers import Report
+from indexer.parse import partners
+from indexer.parse.hunks import HUNK_HEADER
 from indexer.parse.records import SHORTENED, FileStatus
 from indexer.search.plan.planner import KINDS
 from indexer.search.query import parser, pasted
@@ -18,6 +21,7 @@ from indexer.terms import generated, scripts
 from indexer.terms.mentions import MIN_ID_LENGTH
 from indexer.terms.names import fold
 from indexer.terms.paths import MAX_RUN_SEGMENTS
+from webapp.diffs import colour, render, words
 from webapp.links import Links, linked_explanation, linked_prose
 from webapp.pages.form import SearchForm
 from webapp.site.terms import MAX_DOTTED_NAMES
@@ -88,3 +92,26 @@ def language() -> dict[str, object]:
         "maxDepth": limits.MAX_QUERY_DEPTH,
         "maxTerms": limits.MAX_QUERY_TERMS,
     }
+
+
+def diff_rules() -> dict[str, object]:
+    """The patterns and limits by which diffs are coloured and marked, for diff.js."""
+    languages = [
+        {"token": _for_script(each.token), "keywords": sorted(each.keywords), "blocks": each.blocks}
+        for each in colour.LANGUAGES
+    ]
+    return {
+        "header": HUNK_HEADER.pattern,
+        "longestLine": render.LONGEST_LINE,
+        "languages": languages,
+        "definers": sorted(colour.DEFINERS),
+        "compared": partners.LONGEST_LINE,
+        "leastLikeness": partners.LEAST_LIKENESS,
+        "lookahead": words.LOOKAHEAD,
+        "mostAligned": words.MOST_ALIGNED,
+    }
+
+
+def _for_script(pattern: re.Pattern[str]) -> str:
+    """JavaScript names groups otherwise, and has no possessive `*+`."""
+    return pattern.pattern.replace("(?P<", "(?<").replace("*+", "*")

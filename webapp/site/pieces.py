@@ -1,57 +1,58 @@
-"""Write each slot's label and body, and gather what else needs the text of every diff."""
+"""Write each slot's label and body, and gather the dotted names of every diff."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
+from html import escape
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from markupsafe import Markup
 from msgspec import Struct
 
 from indexer.index.rows import FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
-from indexer.search.plan.row_text import SIDES, RowText
+from indexer.parse.hunks import plain_hunks, read_hunks, sides_of
+from indexer.search.plan.row_text import SIDES
 from indexer.search.present.results import archive_url, mail_body, result_view
+from indexer.search.views import FileView
+from indexer.terms.generated import visible_text
 from indexer.terms.mentions import mask_addresses
-from indexer.terms.names import fold, names
-from indexer.terms.paths import known_part, segment_runs
-from webapp.diffs.render import LONGEST_LINE, PLAIN, UNNUMBERED, render_diff
+from webapp.diffs.colour import LANGUAGES, language_of
+from webapp.diffs.generated import visible_hunks
+from webapp.diffs.render import file_note
 from webapp.site.page import macros
 from webapp.site.shards import Extent, Series, Shards
 from webapp.site.terms import ResolvedTerms, dotted_names
 
 # Bytes in a shard. A page of results loads many shards of labels and few of bodies.
 LABEL_SHARD = 80_000
-BODY_SHARD = 400_000
+BODY_SHARD = 250_000
 # A browser stalls on a table much longer than this.
 LONGEST_DIFF = 2 * MEGABYTE
-# Of each stretch of results, so many of the commonest spellings are counted.
-COUNTED_SPELLINGS = 5000
 
-_KEYWORD = re.compile(r"[(, ]([a-z_]\w*+)=(?!=)")
-_CHAIN = re.compile(r"(?<![\w.])[A-Za-z]\w*+(?:\.[A-Za-z]\w*+)++")
-_PROSE = Markup("<pre class=prose>{}</pre>")
-_TOO_LONG = Markup(
-    "<p class=no-lines>The rest of this diff is searched, but is too long to show here.</p>"
-)
+
+class Diff(Struct, omit_defaults=True, rename="camel", gc=False):
+    """One file's diff, for diff.js to show."""
+
+    hunks: str  # as `plain_hunks` gives them, or the visible text of a generated page
+    note: str = ""
+    language: int | None = None  # its place in `LANGUAGES`
+    numbers: list[tuple[int | None, int | None]] | None = None  # of each line, if some are left out
+    is_long: bool = False  # its end is left out
 
 
 class Body(NamedTuple):
     """What is shown of a slot, and what else quoted text is sought in."""
 
-    html: str
+    parts: list[str | Diff]  # prose and diffs
     subject: str
     paths: tuple[str, ...]
-    is_abridged: bool  # some of the text that the app searches is not here
 
 
 class Written(Struct):
     labels: list[Extent]
     bodies: list[Extent]
-    spellings: Counter[str]  # how many file diffs of source code have each, as `spellings` gives
 
 
 def write_pieces(
@@ -60,80 +61,68 @@ def write_pieces(
     """Write the pieces of consecutive results, the first of which has the slot `start`."""
     labels = Series(shards, "labels", LABEL_SHARD, start)
     bodies = Series(shards, "bodies", BODY_SHARD, start)
-    used: Counter[str] = Counter()
     with closing(ResolvedTerms(scratch)) as resolved:
         for result in cast("list[Result]", snapshot.records(covers)):
             rows = list(zip(result.rows, snapshot.rows(result.rows), strict=True))
-            for label, body in _pieces(snapshot, result, rows):
+            for label in _labels(snapshot, result, rows):
                 labels.add(str(label))
-                bodies.add(body)
+            message = mask_addresses(result.text.partition("\n")[2].strip("\n"))
+            bodies.add(Body([message] if message else [], mask_addresses(result.subject), ()))
             for number, row in rows:
-                texts = RowText(snapshot, row)
-                sides = {side: "\n".join(texts.at(side)) for side in SIDES}
-                for side, lines in sides.items():
-                    resolved.add(f"{side}-dotted", dotted_names(lines), number)
-                _resolve_paths(snapshot, resolved, result, number, row)
-                if isinstance(row, FileRow) and not row.generated:
-                    used.update(spellings(row.path, sides["removed"]))
-                    if row.path.endswith(".py"):
-                        used.update(set(_CHAIN.findall(sides["added"])))
-    commonest = sorted(used.items(), key=lambda each: (-each[1], each[0]))[:COUNTED_SPELLINGS]
-    return Written(labels.close(), bodies.close(), Counter(dict(commonest)))
+                bodies.add(_body(snapshot, resolved, number, row))
+    return Written(labels.close(), bodies.close())
 
 
-def spellings(path: str, code: str) -> set[str]:
-    """Return the names in some code, and each of Python's keyword arguments as `name=`."""
-    keywords = _KEYWORD.findall(code) if path.endswith(".py") else []
-    return names(code) | {f"{name}=" for name in keywords}
-
-
-def _resolve_paths(
-    snapshot: Snapshot, resolved: ResolvedTerms, result: Result, number: int, row: Row
-) -> None:
-    for path in row.paths:
-        resolved.add("file", [fold(known_part(path))], number)
-        if snapshot.flagged("shortened") and (
-            whole := snapshot.paths.completed(result.repo or "", path)
-        ):
-            resolved.add("file", [fold(known_part(whole))], number)
-            resolved.add("path", segment_runs(whole), number)
-
-
-def _pieces(
-    snapshot: Snapshot, result: Result, rows: list[tuple[int, Row]]
-) -> Iterator[tuple[str, Body]]:
-    """The label and body of the result's own slot, and then of each row's."""
+def _labels(snapshot: Snapshot, result: Result, rows: list[tuple[int, Row]]) -> Iterator[str]:
+    """The label of the result's own slot, and then of each row's."""
     label = macros("labels.html")
     view = result_view(snapshot, result, rows, len(rows))
-    message = mask_addresses(result.text.partition("\n")[2].strip("\n"))
-    html = str(message and _PROSE.format(message))
-    yield label["result"](view, archive_url(result)), Body(html, view.subject, (), False)
-    for (_, row), seen in zip(rows, view.mails or view.files, strict=True):
-        if isinstance(row, FileRow):
-            diff = snapshot.text(row.diff) if row.diff else ""
-            body = Body(_diff(diff, row), "", row.paths, _is_abridged(diff, row))
-            yield label["file"](seen), body
-        else:
-            body = Body(_mail(snapshot, row), mask_addresses(row.subject), row.paths, False)
-            yield label["mail"](seen), body
+    yield label["result"](view, archive_url(result))
+    yield from map(label["mail"], view.mails) if view.mails else map(_file_label, view.files)
 
 
-def _mail(snapshot: Snapshot, mail: MailRow) -> str:
-    return "".join(
-        _diff(text, file) if file else _PROSE.format(text.strip("\n"))
-        for text, file in mail_body(snapshot, mail)
+def _file_label(file: FileView) -> str:
+    paths = f"{file.old_path} → {file.path}" if file.old_path else file.path
+    facts = file.status, file.added, file.removed, file.path_inferred, file.cut, file.has_diff
+    return f"<span class=path>{escape(paths)}</span>{_file_tags(*facts)}"
+
+
+@lru_cache(maxsize=20_000)
+def _file_tags(*facts: object) -> str:
+    """A template is slow for millions of files, but few of them differ in more than their path."""
+    return str(macros("labels.html")["file_tags"](*facts))
+
+
+def _body(snapshot: Snapshot, resolved: ResolvedTerms, number: int, row: Row) -> Body:
+    def diff(text: str, file: FileRow) -> Diff:
+        hunks = plain_hunks(text)
+        for reading in (visible_text(hunks), hunks) if file.is_markup else (hunks,):
+            for side, lines in zip(SIDES, sides_of(reading), strict=True):
+                resolved.add(f"{side}-dotted", dotted_names(lines), number)
+        return diff_to_show(text, hunks, file)
+
+    if not isinstance(row, MailRow):
+        return Body([diff(snapshot.text(row.diff) if row.diff else "", row)], "", row.paths)
+    parts = [
+        diff(text, file) if file else text.strip("\n")
+        for text, file in mail_body(snapshot, row)
         if text.strip()
-    )
+    ]
+    return Body(parts, mask_addresses(row.subject), row.paths)
 
 
-def _diff(text: str, file: FileRow) -> str:
-    is_long = len(text) > LONGEST_DIFF
-    shown = text[: text.rfind("\n", 0, LONGEST_DIFF) + 1] if is_long else text
-    # Numbers pack badly, so the page counts the lines itself, unless some are left out.
-    table = render_diff(shown, file, PLAIN if file.is_markup else UNNUMBERED)
-    return str(table + _TOO_LONG if is_long else table)
-
-
-def _is_abridged(diff: str, file: FileRow) -> bool:
-    longest = max(map(len, diff.split("\n")))
-    return file.is_markup or len(diff) > LONGEST_DIFF or longest > LONGEST_LINE
+def diff_to_show(text: str, hunks: str, file: FileRow) -> Diff:
+    """Return what the site shows of a file's diff, given its text and its `plain_hunks`."""
+    diff = Diff(hunks.removesuffix("\n"), is_long=len(hunks) > LONGEST_DIFF)
+    if diff.is_long:
+        diff.hunks = hunks[: hunks.rfind("\n", 0, LONGEST_DIFF)]
+    if file.is_markup:
+        lines, diff.numbers = [], []
+        for hunk in visible_hunks(read_hunks(diff.hunks)):
+            lines += hunk.header, *(line.sign + line.text for line in hunk.lines)
+            diff.numbers += ((line.old, line.new) for line in hunk.lines)
+        diff.hunks = "\n".join(["", *lines])
+    elif language := language_of(file.path):
+        diff.language = LANGUAGES.index(language)
+    diff.note = file_note(text, file, has_lines=bool(diff.hunks), visible=file.is_markup)
+    return diff

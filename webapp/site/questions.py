@@ -1,5 +1,6 @@
 """Choose the names that the site holds answers for. One takes milliseconds, so not all can be."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -19,8 +20,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
 from indexer.search.plan.definitions import reached
 from indexer.terms.generated import is_layout
-from indexer.terms.names import name_key
-from webapp.site.pieces import spellings
+from indexer.terms.names import name_key, names
 from webapp.site.symbols import Survey
 from webapp.site.terms import ResolvedTerms
 
@@ -31,12 +31,20 @@ MOST_BARE = 500
 MOST_GONE = 500
 MOST_FILES = 300
 
+_KEYWORD = re.compile(r"[(, ]([a-z_]\w*+)=(?!=)")
+
 
 class Question(NamedTuple):
     # A `string` is a registered function. `text` is meant as no definition, as a keyword is.
     # A `word` is plain text that stands for a package which has gone.
     kind: Literal["symbol", "string", "text", "word", "path", "pr"]
     name: str
+
+
+def spellings(path: str, code: str) -> set[str]:
+    """Return the names in some code, and each of Python's keyword arguments as `name=`."""
+    keywords = _KEYWORD.findall(code) if path.endswith(".py") else []
+    return names(code) | {f"{name}=" for name in keywords}
 
 
 class Questions:

@@ -1,14 +1,17 @@
 """The site's data files. They are scripts, because a page on `file://` may load nothing else."""
 
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+import deflate
 import msgspec
 import numpy as np
 
 # The number of a shard's first piece, and the size of its file.
 Extent = tuple[int, int]
+
+# On diffs, level 7 takes nearly twice the time and saves 3%.
+LEVEL = 5
 
 
 class Shards:
@@ -20,7 +23,7 @@ class Shards:
 
     def write(self, name: str, value: object) -> int:
         """Store a value as `NAME.js`, and return the size of that file."""
-        packed = _base85(zlib.compress(msgspec.json.encode(value)))
+        packed = _base85(bytes(deflate.zlib_compress(msgspec.json.encode(value), LEVEL)))
         path = self._root / f"{name}.js"
         path.parent.mkdir(parents=True, exist_ok=True)
         return path.write_bytes(f'arrived("{self._stamp}","{name}","{packed}")'.encode())

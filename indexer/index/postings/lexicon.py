@@ -10,6 +10,8 @@ A field is six sections of the segment's file:
     postings  short lists as plain row numbers, long ones as Roaring bitmaps
 """
 
+import mmap
+import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -173,12 +175,25 @@ class Lexicon:
             rows |= self.rows(number)
         return rows
 
-    def pairs(self) -> tuple[Numbers, Numbers]:
-        """Every pair of term number and row, as `pack_field` takes them."""
-        short_terms, short_rows, long = self._short_lists(np.arange(len(self)))
+    def counts(self) -> Numbers:
+        """How many rows each term has, dead ones included."""
+        counts = np.diff(self._ends).astype(np.int64)
+        long = np.flatnonzero(counts > SHORT_LIST)
+        counts[long] = [len(self.rows(number)) for number in long.tolist()]
+        return counts
+
+    def pairs(self, numbers: range | None = None) -> tuple[Numbers, Numbers]:
+        """Each pair of term number and row, as `pack_field` takes them, of some terms or of all."""
+        numbers = range(len(self)) if numbers is None else numbers
+        short_terms, short_rows, long = self._short_lists(np.arange(numbers.start, numbers.stop))
         lists = [to_array(self.rows(number)) for number in long]
         long_terms = np.repeat(np.array(long, np.intp), [len(rows) for rows in lists])
         return np.append(short_terms, long_terms), np.concatenate([short_rows, *lists])
+
+    def release(self) -> None:
+        """Give back the memory of the pages that were read, if the field is in a mapped file."""
+        if sys.platform != "win32" and isinstance(self._postings.obj, mmap.mmap):
+            self._postings.obj.madvise(mmap.MADV_DONTNEED)
 
     def _short_lists(self, numbers: Numbers) -> tuple[Numbers, Numbers, list[int]]:
         """The pairs in all short lists at once, and the numbers of the terms that are left."""

@@ -71,7 +71,8 @@ class PostingsReader:
         """Return whether no commit has been made since this reader opened."""
         return not os.access(self._next_toc, os.F_OK) and os.access(self._own_toc, os.F_OK)
 
-    def _lexicons(self, field: str) -> list[Lexicon]:
+    def lexicons(self, field: str) -> list[Lexicon]:
+        """A field's terms and rows in each segment that has any. Dead rows are among them."""
         if field not in self._by_field:
             self._by_field[field] = [found for f in self.files if (found := f.lexicon(field))]
         return self._by_field[field]
@@ -86,7 +87,7 @@ class PostingsReader:
     def rows(self, field: str, term: str) -> BitMap:
         """Return the live rows that have a term in a field."""
         key, rows = _key(term), BitMap()
-        for lexicon in self._lexicons(field):
+        for lexicon in self.lexicons(field):
             if (number := lexicon.find(key)) is not None:
                 rows |= lexicon.rows(number)
         rows -= self._dead
@@ -94,32 +95,32 @@ class PostingsReader:
 
     def rows_starting(self, field: str, prefix: str) -> BitMap:
         """The live rows with a term that begins with `prefix`."""
-        found = ((lexicon, lexicon.starting(_key(prefix))) for lexicon in self._lexicons(field))
+        found = ((lexicon, lexicon.starting(_key(prefix))) for lexicon in self.lexicons(field))
         return self._live(lexicon.union(np.arange(n.start, n.stop)) for lexicon, n in found if n)
 
     def rows_containing(self, field: str, fragment: str) -> BitMap:
         """The live rows with a term that contains `fragment`."""
         return self._live(
             lexicon.union(np.fromiter(lexicon.containing(_key(fragment)), np.intp))
-            for lexicon in self._lexicons(field)
+            for lexicon in self.lexicons(field)
         )
 
     def known(self, field: str, terms: Iterable[str]) -> set[str]:
         """Return those of the terms that a field has. Deleted rows count too."""
         keys = {_key(term) for term in terms}
-        return {key.decode() for lexicon in self._lexicons(field) for key in lexicon.among(keys)}
+        return {key.decode() for lexicon in self.lexicons(field) for key in lexicon.among(keys)}
 
     def terms(self, field: str, prefix: str = "") -> Counter[str]:
         """Terms with a rough weight of use. Some may be left on dead rows only."""
         weights: Counter[str] = Counter()
-        for lexicon in self._lexicons(field):
+        for lexicon in self.lexicons(field):
             numbers = lexicon.starting(_key(prefix))
             weights.update(dict(zip(lexicon.terms(numbers), lexicon.sizes(numbers), strict=True)))
         return weights
 
     def entries(self, field: str) -> Iterator[tuple[str, BitMap]]:
         """Every term in order, with live rows. It comes once for each segment that has it."""
-        return merge(*map(self._entries, self._lexicons(field)), key=itemgetter(0))
+        return merge(*map(self._entries, self.lexicons(field)), key=itemgetter(0))
 
     def _entries(self, lexicon: Lexicon) -> Iterator[tuple[str, BitMap]]:
         for start in range(0, len(lexicon), BLOCK_TERMS):

@@ -45,13 +45,13 @@ function combined(parts, isAll) {
 
 /** The texts of a slot, by place, as far as its body shows them. */
 async function textsOf(slot) {
-  const [innerHTML, subject, path, isAbridged] = await piece("bodies", slot);
-  const { content } = Object.assign(document.createElement("template"), { innerHTML });
-  const texts = (selector) => [...content.querySelectorAll(selector)].map((e) => e.textContent);
+  const [parts, subject, path] = await piece("bodies", slot);
+  const hunks = parts.map((part) => part.hunks ?? "").join("");
+  const [removed, added] = [/(?<=\n-)[^\n]*/g, /(?<=\n\+)[^\n]*/g].map((line) => hunks.match(line) ?? []);
   const result = resultOf(slot);
   const hasMessage = slot === site.starts[result] || site.categories[result] === TALK;
-  const message = hasMessage ? [[subject, ...texts(".prose, td:last-child")].join("\n")] : [];
-  const [removed, added] = [texts(".r > :last-child"), texts(".a > :last-child")];
+  const message = hasMessage ? [[subject, ...parts.map((part) => part.hunks ?? part)].join("\n")] : [];
+  const isAbridged = parts.some((part) => part.numbers || part.isLong);
   return { subject: [subject], message, path, removed, added, isAbridged };
 }
 

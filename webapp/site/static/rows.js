@@ -75,27 +75,13 @@ function shorten(body, lines, matching) {
   body.append(button(`Show all ${counted(lines.length, "line")}`, showAll));
 }
 
-/** Count each line's numbers on from its hunk's header, unless the table has them. */
-function numberLines(lines) {
-  let numbers;
-  for (const line of lines) {
-    const [old, next, code] = line.cells;
-    if (!code) {
-      numbers = /^@@+ -(\d+).*? \+(\d+)/.exec(next.textContent)?.slice(1) ?? numbers;
-    } else if (!old.firstChild && !next.firstChild) {
-      if (line.className !== "a") old.textContent = numbers[0]++ || "";
-      if (line.className !== "r") next.textContent = numbers[1]++ || "";
-    }
-  }
-}
+const bodyElements = async (slot) => (await piece("bodies", slot))[0].flatMap(partElements);
 
 async function fill(details, view) {
-  const [innerHTML] = await piece("bodies", Number(details.dataset.slot));
-  const body = element("div", { innerHTML });
+  const body = element("div", {}, ...(await bodyElements(Number(details.dataset.slot))));
   details.append(body);
   for (const prose of body.querySelectorAll(".prose")) mark(prose, sought(view, "message"));
   const lines = [...body.querySelectorAll("tr")];
-  numberLines(lines);
   const matching = SIDES.flatMap((side) => {
     const pattern = sought(view, side);
     const found = lines.filter((line) => line.className === side[0] && mark(line.lastChild, pattern));
@@ -167,7 +153,7 @@ async function listedResult(result, view) {
 /** A result with its message and all its rows, of which those in `first` come first. */
 async function wholeResult(result, first, view) {
   const [article, rows] = [await resultElement(result, view), rowsOf(result)];
-  article.insertAdjacentHTML("beforeend", (await piece("bodies", site.starts[result]))[0]);
+  article.append(...(await bodyElements(site.starts[result])));
   const slots = site.categories[result] === TALK ? rows : [...new Set([...first, ...rows])];
   article.append(...(await rowElements(slots, MORE_ROWS, nounOf(result), view)));
   return article;
