@@ -117,7 +117,8 @@ def diff_to_show(text: str, hunks: str, file: FileRow) -> Diff:
     if diff.is_long:
         diff.hunks = hunks[: hunks.rfind("\n", 0, LONGEST_DIFF)]
     if file.is_markup:
-        lines, diff.numbers = [], []
+        lines: list[str] = []
+        diff.numbers = []
         for hunk in visible_hunks(read_hunks(diff.hunks)):
             lines += hunk.header, *(line.sign + line.text for line in hunk.lines)
             diff.numbers += ((line.old, line.new) for line in hunk.lines)

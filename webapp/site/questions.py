@@ -20,7 +20,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
 from indexer.search.plan.definitions import reached
 from indexer.terms.generated import is_layout
-from indexer.terms.names import name_key, names
+from indexer.terms.names import NAME, name_key
 from webapp.site.symbols import Survey
 from webapp.site.terms import ResolvedTerms
 
@@ -44,7 +44,7 @@ class Question(NamedTuple):
 def spellings(path: str, code: str) -> set[str]:
     """Return the names in some code, and each of Python's keyword arguments as `name=`."""
     keywords = _KEYWORD.findall(code) if path.endswith(".py") else []
-    return names(code) | {f"{name}=" for name in keywords}
+    return set(NAME.findall(code)) | {f"{name}=" for name in keywords}
 
 
 class Questions:
