@@ -46,6 +46,7 @@ FIELDS = (
 WORKERS = 2
 # The work of one job. A site whose slots make one job is written without workers.
 JOB_SLOTS = 2000
+MOST_JOBS = 200  # as each leaves terms to be merged
 JOB_ANSWERS = 300
 
 _OURS = re.compile(
@@ -154,7 +155,8 @@ class _Export:
 
     def _write_pieces(self, resolved: ResolvedTerms) -> dict[Question, Question]:
         """Write the labels and bodies, and return the questions that they give rise to."""
-        edges = np.flatnonzero(np.diff(self._own // JOB_SLOTS, prepend=-1))
+        length = max(JOB_SLOTS, self._own.max(initial=0) // MOST_JOBS)
+        edges = np.flatnonzero(np.diff(self._own // length, prepend=-1))
         stretches = zip(self._own[edges].tolist(), np.split(self._covers, edges)[1:], strict=True)
         jobs = [(self._shards, self._scratch, start, some.tolist()) for start, some in stretches]
         outcomes = self._start("Writing diffs", write_pieces, jobs)
