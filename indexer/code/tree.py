@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pygit2
 
+from indexer.code.languages import MAX_BYTES
 from indexer.code.objects import UNREADABLE, Objects, TreeEntry, outline_name, outline_of
 from indexer.code.outline import Definition, Import, Outline
 from indexer.code.symbols import definitions
@@ -30,6 +31,7 @@ _SUBMODULE = pygit2.enums.FileMode.COMMIT
 _LINK = pygit2.enums.FileMode.LINK
 _PROSE = (".md", ".rst", ".html", ".ipynb", ".svg", ".log")
 _QUOTED_NAME = re.compile(rb'"[A-Za-z0-9_.]+"')
+_DEFINED = re.compile(rb"(?:def|class)[ \t]+([\w\x80-\xff]+)")
 _COMMENT_STARTS = ("//", "/*", "* ", "# ")
 
 
@@ -86,11 +88,21 @@ class OutlineCache:
         self._objects = objects
         self._table = table
         self.file = lru_cache(maxsize=1_500)(self._file)
+        self.statements = lru_cache(maxsize=500)(self._statements)
 
     def _file(self, path: str, blob: str) -> SourceFile:
         stored = self._table.outline(outline_name(path, blob))
         outline = stored or outline_of(path, self._objects.blob(blob))
         return SourceFile(self._objects, path, blob, outline)
+
+    def _statements(self, path: str, blob: str) -> SourceFile:
+        """A Python file without its functions and classes, which are most of the parsing."""
+        from indexer.code.languages.python_source import without_definitions
+
+        data = self._objects.kept_blob(blob)
+        if data is None or len(data) > MAX_BYTES:
+            return self.file(path, blob)
+        return SourceFile(self._objects, path, blob, outline_of(path, without_definitions(data)))
 
 
 class Tree:
@@ -136,6 +148,20 @@ class Tree:
     def source(self, path: str) -> SourceFile | None:
         blob = self.blob(path)
         return self.codebase.outlines.file(path, blob) if blob else None
+
+    def source_binding(self, path: str, name: str) -> SourceFile | None:
+        """A Python file, or at least as much of it as may bind a global name.
+
+        This is for a file that the symbol table lacks, such as a test, which must be parsed.
+        """
+        blob = self.blob(path)
+        if blob is None or name.encode() in self._defined(blob):
+            return self.source(path)
+        return self.codebase.outlines.statements(path, blob)
+
+    def _defined(self, blob: str) -> set[bytes]:
+        data = self.codebase.objects.kept_blob(blob) or b""
+        return self.remember(("defined", blob), lambda: set(_DEFINED.findall(data)))
 
     def names(self, directory: str) -> list[str]:
         """What a directory holds."""
@@ -216,13 +242,16 @@ class Tree:
         return {name for _, data in self._code("*") for name in _QUOTED_NAME.findall(data)}
 
     def _lines_with(self, word: bytes, paths: str) -> Iterator[tuple[str, int, str]]:
-        pattern = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(word))
+        # The literal comes before its look-behind so that `re` can scan for it quickly.
+        rest_of_line = re.compile(rb"%b(?<!\w%b)(?!\w).*" % (re.escape(word), re.escape(word)))
         for path, data in self._code(paths):
-            for number, line in enumerate(data.split(b"\n") if word in data else (), 1):
-                if word in line and pattern.search(line):
-                    code = line.decode(errors="replace")
-                    if not code.lstrip().startswith(_COMMENT_STARTS):
-                        yield path, number, code[:400]
+            number, counted = 1, 0
+            for found in rest_of_line.finditer(data) if word in data else ():
+                start = data.rfind(b"\n", 0, found.start()) + 1
+                number, counted = number + data.count(b"\n", counted, start), start
+                code = data[start : found.end()].decode(errors="replace")
+                if not code.lstrip().startswith(_COMMENT_STARTS):
+                    yield path, number, code[:400]
 
     def _code(self, paths: str) -> Iterator[tuple[str, bytes]]:
         """The path and bytes of each file that fits a pattern, and is neither prose nor binary."""

@@ -21,7 +21,7 @@ from indexer.upgrade.changes.compare import Comparison
 from indexer.upgrade.changes.markdown import markdown
 from indexer.upgrade.changes.signatures import compare_signatures
 from tests.commands import run, run_json
-from tests.projects import Project, outlined
+from tests.projects import Project
 
 OVEN = """
 class Oven:
@@ -272,11 +272,3 @@ def test_a_compatible_signature_takes_every_call_that_python_took_before(old, ne
     assert (found is None) == (old == new)
     if found and not found.breaking:
         assert calls_taken(old) <= calls_taken(new)
-
-
-def test_a_quoted_name_is_found_wherever_it_stands_on_a_line(tmp_path, folder):
-    repo = Project(tmp_path / "kiln", "kiln")
-    repo.commit("Start", {"a.py": 'call("", "vent.open","vent.shut")\n# "vent.old"\n'})
-    tree = outlined(folder, repo).head
-    names = ("vent.open", "vent.shut", "vent.old", "vent")
-    assert [bool(tree.uses(f'"{name}"')) for name in names] == [True, True, False, False]

@@ -1,5 +1,6 @@
 """The text of Python source: where its blocks end, and what it says apart from its layout."""
 
+import codecs
 import re
 from bisect import bisect_left
 from functools import cache, cached_property
@@ -71,6 +72,19 @@ def cut(data: bytes, start: int, scope: Scope) -> Fragment:
         )
         if not goes_on:
             return Fragment(end, data.find(b"\n", at) + 1 or len(data), scope, opens)
+
+
+def without_definitions(data: bytes) -> bytes:
+    """Return a module's code with blank lines in place of its top-level functions and classes."""
+    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    kept, start = [], 0
+    while start < len(data):
+        at, indent = _next_code(data, start)
+        end = _statement_end(data, at, indent)
+        is_dropped = not indent and _DEFINITION.match(data, at)
+        kept.append(b"\n" * data.count(b"\n", start, end) if is_dropped else data[start:end])
+        start = end
+    return b"".join(kept)
 
 
 def _next_code(data: bytes, start: int) -> tuple[int, int]:

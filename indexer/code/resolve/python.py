@@ -9,7 +9,7 @@ from posixpath import basename, dirname
 
 from indexer.code.outline import Definition, Import, Outline, SymbolKind
 from indexer.code.resolve.names import Absent, Found, Reason, Symbol
-from indexer.code.symbols import split, whole_file
+from indexer.code.symbols import is_outlined, split, whole_file
 from indexer.code.tree import SourceFile, Tree
 
 _MODULE = whole_file(SymbolKind.MODULE)
@@ -39,7 +39,12 @@ def resolve(tree: Tree, name: str) -> Found:
 
 def resolve_in(tree: Tree, path: str, written: str) -> Found:
     """The definition that a name reaches in a file: among its globals, or else as imports do."""
-    found = _descend(Symbol(tree, path, _MODULE), written.split("."), frozenset())
+    module, (first, *rest) = Symbol(tree, path, _MODULE), written.split(".")
+    if is_outlined(path) or _directory(module):
+        found = _descend(module, [first, *rest], frozenset())
+    else:
+        found = _bound(module, tree.source_binding(path, first), first, frozenset())
+        found = _descend(found, rest, frozenset()) if isinstance(found, Symbol) else found
     return found if isinstance(found, Symbol) else resolve(tree, written)
 
 
@@ -203,8 +208,11 @@ def _tuple_field(owner: Symbol, name: str) -> Symbol | None:
 
 
 def _global(module: Symbol, name: str, trail: Trail) -> Found:
+    return _bound(module, module.tree.source(module.path), name, trail)
+
+
+def _bound(module: Symbol, file: SourceFile | None, name: str, trail: Trail) -> Found:
     """What a module's own statements bind a name to. The last binding wins."""
-    file = module.tree.source(module.path)
     if file is None or (step := (module.path, "", name)) in trail:
         return Absent(Reason.MISSING, module, name)
     reason = Reason.RUN_TIME if file.outline.dynamic else Reason.MISSING

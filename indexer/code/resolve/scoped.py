@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from indexer.code.languages import language_of
 from indexer.code.outline import SymbolKind
@@ -149,5 +150,6 @@ def is_same_overload(one: str, other: str) -> bool:
     return _essence(one) == _essence(other)
 
 
+@lru_cache(maxsize=1_024)
 def _essence(overload: str) -> str:
     return _INESSENTIAL.sub("", overload).replace("...", "[]")

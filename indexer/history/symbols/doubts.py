@@ -73,9 +73,10 @@ def is_imported(tree: Tree, name: Name, part: str) -> bool:
     parts = name.parts
     if part not in parts[1:]:
         return False
-    module = re.escape(parts[parts.index(part, 1) - 1])
-    use = re.compile(rf"\b{module}(?:\.|\s+import\s+(?:[\w ]+,\s*)*){re.escape(part)}\b")
-    return any(use.search(_NOT_CODE.sub("", line)) for _, _, line in tree.uses(part, "*.py"))
+    module = parts[parts.index(part, 1) - 1]
+    use = re.compile(rf"\b{re.escape(module)}(?:\.|\s+import\s+(?:[\w ]+,\s*)*){re.escape(part)}\b")
+    lines = (line for _, _, line in tree.uses(part, "*.py") if module in line)
+    return any(use.search(_NOT_CODE.sub("", line)) for line in lines)
 
 
 def _is_served(module: Symbol, name: str) -> bool:

@@ -36,10 +36,17 @@ class Comparison:
         self._line = list(takewhile(lambda id: not old.contains(id), codebase.mainline(new.commit)))
         self._continued: set[Key] = set()  # what `new` has of the definitions of `old`
         self._found: dict[tuple[Name, ChangeKind], Change] = {}
-        self.unknown: list[Undetermined] = []
+        self._unknown: dict[Name, Undetermined] = {}
 
-        for names in _by_definition(self._before):
-            self._follow(names)
+        definitions = _by_definition(self._before)
+        # A file's names mostly went in the same commits, whose text is then read only once.
+        by_file = sorted(definitions, key=lambda names: self._before[names[0]].path)
+        sorted_out = {names[0]: self._sort_out(names) for names in by_file}
+        for names in definitions:
+            self._follow(names[0], *sorted_out[names[0]])
+        self.unknown = [
+            self._unknown[n] for each in definitions for n in each if n in self._unknown
+        ]
         for names in _by_definition(self._after):
             self._note_if_new(names)
         for (name, _), change in self._found.items():
@@ -50,8 +57,8 @@ class Comparison:
             key=lambda c: (rank(c), _module_order(c.module), order.index(c.change), c.name),
         )
 
-    def _follow(self, names: list[Name]) -> None:
-        """Note what became of one definition of the older tree."""
+    def _sort_out(self, names: list[Name]) -> tuple[list[tuple[Name, Symbol]], list[Name]]:
+        """Of one old definition's names, those that stay with what they reach, and those gone."""
         symbol = self._before[names[0]]
         now = {name: self._after.get(name) or self._in(self._new, name, symbol) for name in names}
         kept = [(name, found) for name, found in now.items() if isinstance(found, Symbol)]
@@ -61,11 +68,15 @@ class Comparison:
             is_missing = isinstance(found, Absent) and found.reason is Reason.MISSING
             if isinstance(found, Absent) and ((lost and is_missing) or self._has_gone(name)):
                 lost.append(name)
+        return kept, lost
+
+    def _follow(self, first: Name, kept: list[tuple[Name, Symbol]], lost: list[Name]) -> None:
+        """Note what became of one definition of the older tree."""
         if lost and (renamed := self._note_gone(lost)):
             kept.append(renamed)
         self._continued.update(found.key for _, found in kept)
         if kept:
-            self._note_edits(names[0], symbol, *kept[0])
+            self._note_edits(first, self._before[first], *kept[0])
 
     @staticmethod
     def _in(tree: Tree, name: Name, like: Symbol) -> Symbol | Absent:
@@ -79,7 +90,7 @@ class Comparison:
         if is_untraced or not verdict.has_gone:
             reason = verdict.note if verdict.state == "unknown" else None
             reason = reason or f"it depends on what {verdict.current or verdict.name} is now"
-            self.unknown.append(Undetermined(name.text, self._before[name].path, reason))
+            self._unknown[name] = Undetermined(name.text, self._before[name].path, reason)
             return False
         return True
 
