@@ -93,7 +93,10 @@ def is_evident(trail: Trail, ending: Ending) -> bool:
         return is_emptied and trail.definitions_left <= 0 and not is_copied
     if step.commit.partial and _may_hide_a_move(trail, step):
         return False
-    return left <= 0 and (not trail.is_cut if trail.name.is_qualified else trail.is_whole)
+    if trail.name.is_qualified:
+        return left <= 0 and not trail.is_cut
+    # If more lines went than were seen to come, a cut diff brought some, and may have brought more.
+    return trail.is_whole and (left == 0 or (left < 0 and trail.has_definition))
 
 
 def _may_hide_a_move(trail: Trail, step: TextStep) -> bool:

@@ -87,7 +87,11 @@ def _by_parts(snapshot: Snapshot, whole: History, changes: int, repo: str | None
         module.name, module.kind, module.current = whole.name, "symbol", None
         module.summary += f" Whether {last} went along is not known." if moved else ""
         return module
-    return _requalified(part, whole.name, prefix) if part and _outlasts(part, whole) else None
+    if not (part and _outlasts(part, whole)):
+        return None
+    # A namespace has no path to follow, so it is kept only if it was not seen to end.
+    is_lost = "::" in prefix and text_history(snapshot, scopes[-1], None, repo=repo).has_ended
+    return _requalified(part, whole.name, None if is_lost else prefix)
 
 
 def _requalified(part: History, name: str, prefix: str | None) -> History:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import Struct
 from pyroaring import BitMap
 
+from indexer.code.symbols import is_installed
 from indexer.formatting import counted
 from indexer.history.files import PathLife, rows_at
 from indexer.history.trunk import Trunk, trunks
@@ -92,6 +93,10 @@ def path_history(
     places = locate(snapshot, typed, tree, repo) if tree or repo else everywhere
     if places:
         found = whole_path_history(*places[0], changes)
+        is_included = is_installed(found.name) and not is_installed(typed)
+        if is_included and found.current and not is_installed(found.current):
+            found.state, found.current = "removed", None
+            found.summary += " It can no longer be included."
     else:
         found = History(name=typed, kind="path", summary="", events=[], repo=repo)
         found.summary = f"No commit changed a source file at {typed}{coverage(snapshot)}."

@@ -107,3 +107,40 @@ def test_a_directory_may_have_lost_its_other_files_in_a_cut_commit(tmp_path):
     mails.append(repo.mail(repo.commit("Drop", {"z/last.py": None})))
     found = history(add_mails(DataFolder(tmp_path / "data"), mails), "z", "path")
     assert (found.state, found.caution[:2]) == ("unknown", "#2")
+
+
+def test_more_lines_going_than_were_seen_to_come_proves_no_end(tmp_path):
+    repo = Repo(tmp_path / "demo")
+    hidden = {"m.py": module("filler") * 20, "y.py": callers("quiet", 2), "z.py": function("quiet")}
+    first = repo.commit("Start", {"start.py": "pass\n"})
+    cut = repo.commit("Add", hidden)
+    later = repo.commit("Drop two uses", {"y.py": "pass\n"})
+    mails = [repo.mail(first), repo.mail(cut, max_lines=40), repo.mail(later)]
+    assert history(add_mails(DataFolder(tmp_path / "data"), mails), "quiet").state == "unknown"
+
+
+def test_a_header_that_left_the_include_directory_has_no_successor(tmp_path):
+    repo = Repo(tmp_path / "demo")
+    repo.commit("Add", {"include/demo/part.h": module("part")})
+    repo.commit("Hide", {"include/demo/part.h": None, "src/part.h": module("part")})
+    snapshot = add_mails(DataFolder(tmp_path / "data"), list(map(repo.mail, repo.dates)))
+
+    included, file = history(snapshot, "demo/part.h"), history(snapshot, "include/demo/part.h")
+
+    assert (included.state, included.current) == ("removed", None)
+    assert (file.state, file.current) == ("renamed", "src/part.h")
+
+
+def test_a_namespace_that_ended_is_left_out_of_the_name_to_write(tmp_path):
+    def header(space, name):
+        return f"namespace {space} {{\nclass {name} {{\n  int size;\n}};\n}}\n"
+
+    repo = Repo(tmp_path / "demo")
+    repo.commit("Add", {"old_space/a.h": header("old_space", "OldCache")})
+    repo.commit("Rename the class", {"old_space/a.h": header("old_space", "NewCache")})
+    before = add_mails(DataFolder(tmp_path / "before"), list(map(repo.mail, repo.dates)))
+    repo.commit("Rename the namespace", {"old_space/a.h": header("new_space", "NewCache")})
+    after = add_mails(DataFolder(tmp_path / "after"), list(map(repo.mail, repo.dates)))
+
+    assert history(before, "old_space::OldCache").current == "old_space::NewCache"
+    assert history(after, "old_space::OldCache").current == "NewCache"
