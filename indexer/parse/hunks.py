@@ -107,8 +107,8 @@ def plain_hunks(diff: str) -> str:
     first = HUNK_HEADER.search(text)
     if first is None:
         return ""
-    text = text[first.start() :]
-    if "\ndiff --git " in text:
+    header, text = text[: first.start()], text[first.start() :]
+    if "\ndeleted file mode " in header:
         text = _SECOND_HEADER.sub("", text)
     other_parents = min(first[1].index(" ") - 2, _MOST_PARENTS)
     if other_parents:

@@ -2,12 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 from indexer.parse.records import Span
 from indexer.terms.names import NAME, digit_edges, fold, part_edges, part_runs, word_key
 from indexer.terms.scripts import find_respelled, respell
+
+# Code is searched in stretches of about so many characters.
+_STRETCH = 4000
 
 _TOKEN = re.compile(r"\w+|\S")
 
@@ -26,6 +29,20 @@ class Pattern(ABC):
     def may_occur(self, diff: str) -> bool:
         """A quick test of a diff as it is stored. False means that none of its lines matches."""
         return True
+
+
+def _find_in_lines(find: Callable[[str], Iterator[Span]], text: str) -> Iterator[Span]:
+    """Run `find`, whose matches keep to a line, on one stretch of whole lines after another.
+
+    Often the first match is all that is wanted. And a character beyond ASCII, which makes text
+    several times slower to fold, then slows only its own stretch.
+    """
+    offset = 0
+    while offset < len(text):
+        stop = text.find("\n", offset + _STRETCH) + 1 or len(text)
+        for start, end in find_respelled(find, text[offset:stop]):
+            yield offset + start, offset + end
+        offset = stop
 
 
 class Phrase(Pattern):
@@ -63,12 +80,12 @@ class Phrase(Pattern):
         return self._compile(r"\s") if len(self.tokens) > 1 else self._in_line
 
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
-        pattern = self._in_prose if prose else self._in_line
+        if prose:
+            return find_respelled(partial(self._find, self._in_prose), text)
+        return _find_in_lines(partial(self._find, self._in_line), text)
 
-        def find(text: str) -> Iterator[Span]:
-            return (found.span() for found in pattern.finditer(text if self.case else fold(text)))
-
-        return find_respelled(find, text)
+    def _find(self, pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+        return map(re.Match.span, pattern.finditer(text if self.case else fold(text)))
 
 
 class Word(Pattern):
@@ -86,7 +103,7 @@ class Word(Pattern):
         return re.compile((self._spelling or "_*+".join(self.key)) + r"\w*")
 
     def spans(self, text: str, *, prose: bool = False) -> Iterator[Span]:
-        return find_respelled(self._find, text)
+        return _find_in_lines(self._find, text)
 
     def _find(self, text: str) -> Iterator[Span]:
         for found in self._letters.finditer(text if self._spelling else fold(text)):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -55,36 +54,42 @@ class RowText:
     def __init__(self, snapshot: Snapshot, record: Result | Row) -> None:
         self.snapshot = snapshot
         self.record = record
+        # Not `cached_property`, which before Python 3.12 has all threads wait on one lock.
+        self._diffs: list[tuple[FileRow, str]] | None = None
+        self._hunks: list[str] | None = None
 
-    @cached_property
+    @property
     def diffs(self) -> list[tuple[FileRow, str]]:
         """Each file that has a diff, with the diff's text."""
-        if isinstance(self.record, Result):
+        if isinstance(record := self.record, Result):
             return []
-        files = self.record.files if isinstance(self.record, MailRow) else [self.record]
-        return [(file, self.snapshot.text(file.diff)) for file in files if file.diff]
+        if self._diffs is None:
+            files = record.files if isinstance(record, MailRow) else [record]
+            self._diffs = [(file, self.snapshot.text(file.diff)) for file in files if file.diff]
+        return self._diffs
 
-    @cached_property
+    @property
     def message(self) -> str:
         """A commit's message, or a mail's subject and body. A file has none."""
         if isinstance(self.record, MailRow):
             return f"{self.record.subject}\n{self.snapshot.text(self.record.body)}"
         return self.record.text if isinstance(self.record, Result) else ""
 
-    @cached_property
-    def _hunks(self) -> list[str]:
-        """Generated markup is there twice: as a visitor sees it, and then as written."""
-        readings = []
-        for file, diff in self.diffs:
-            hunks = plain_hunks(diff)
-            readings += [visible_text(hunks), hunks] if file.is_markup else [hunks]
-        return readings
+    def _readings(self) -> list[str]:
+        """The hunks. Generated markup is there twice: as a visitor sees it, and as written."""
+        if self._hunks is None:
+            readings = []
+            for file, diff in self.diffs:
+                hunks = plain_hunks(diff)
+                readings += [visible_text(hunks), hunks] if file.is_markup else [hunks]
+            self._hunks = readings
+        return self._hunks
 
     def hits(self, pattern: Pattern) -> Iterator[Hit]:
         """Occurrences on changed lines, found in one pass over the diff."""
         if not any(pattern.may_occur(diff) or file.is_markup for file, diff in self.diffs):
             return
-        for hunks in self._hunks:
+        for hunks in self._readings():
             text = _SIGN.sub("\n\n", hunks) if pattern.minds_signs else hunks
             line = line_end = 0
             for start, end in pattern.spans(text):
@@ -106,4 +111,4 @@ class RowText:
         elif place == "heading":
             yield from ("\n".join(headings_of(plain_hunks(diff))) for _, diff in self.diffs)
         else:
-            yield from (sides_of(hunks)[place == "added"] for hunks in self._hunks)
+            yield from (sides_of(hunks)[place == "added"] for hunks in self._readings())

@@ -11,7 +11,7 @@ from pyroaring import BitMap
 
 from indexer.index.bitmaps import Numbers
 from indexer.index.layout import Mask
-from indexer.index.rows import Category, FileRow
+from indexer.index.rows import Category, FileRow, Result, Row
 from indexer.index.snapshot import Snapshot
 from indexer.search.plan.planner import Plan
 from indexer.search.plan.row_text import RowText
@@ -21,6 +21,9 @@ from indexer.search.query.parser import Query
 ROW_COST = 2000
 # Some patterns read a hundred times slower than others, so their time is charged as text too.
 SECOND_COST = 200_000_000
+# One call on the catalog costs as much as several records, so they are read in runs.
+_RECORDS_AT_ONCE = 24
+_KEPT_RECORDS = 2000
 
 
 class WorkLimit(Exception):
@@ -54,6 +57,7 @@ class Matches:
         self.candidates = self._ordered(np.flatnonzero(self._possible))
         self._members = self._filter.possible.to_array()
         self._verdicts: dict[int, bool] = {}
+        self._records: dict[int, Result | Row] = {}
         self._texts: dict[int, RowText] = {}
         self._texts_ordinal = -1
         self._unpacked = 0
@@ -159,7 +163,7 @@ class Matches:
     def texts(self, row: int) -> RowText:
         """A row's text, kept until another result is looked at."""
         if row not in self._texts:
-            record = self.snapshot.record(row)
+            record = self._record(row)
             if (ordinal := self.snapshot.layout.ordinal_of.item(row)) != self._texts_ordinal:
                 self._texts, self._texts_ordinal, self._unpacked = {}, ordinal, 0
             self._texts[row] = RowText(self.snapshot, record)
@@ -174,3 +178,13 @@ class Matches:
         if self.budget is not None and self.spent > self.budget:
             raise WorkLimit
         return texts
+
+    def _record(self, row: int) -> Result | Row:
+        """Also reads the candidates numbered near the row. They are near in time, so come next."""
+        if row not in self._records:
+            if len(self._records) > _KEPT_RECORDS:
+                self._records.clear()
+            first = bisect_left(self._members, row) // _RECORDS_AT_ONCE * _RECORDS_AT_ONCE
+            rows = list({row, *self._members[first : first + _RECORDS_AT_ONCE]} - self._records.keys())
+            self._records.update(zip(rows, self.snapshot.records(rows), strict=True))
+        return self._records[row]
