@@ -234,7 +234,10 @@ def _written(leaf: str, joint: str, lines: list[str]) -> tuple[list[str], list[s
 
 
 def _demangled(name: str) -> str:
-    """`tvm::Array` from `_ZN3tvm5ArrayE`, where each part follows its length."""
+    """`tvm::Array` from `_ZN3tvm5ArrayE`, where each part follows its length.
+
+    A full demangler also expands the argument types, which can double with every ten characters.
+    """
     parts = []
     rest = re.sub(r"^__?Z(?:T[VI])?(?:NK?)?", "", name) if "_Z" in name[:3] else ""
     while length := re.match(r"[0-9]{1,3}", rest):
