@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
-import numpy as np
 from msgspec import Struct
 
 from indexer.code.mirror import mirrors
@@ -12,6 +11,7 @@ from indexer.folder import DataFolder
 from indexer.formatting import counted, iso_time
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
+from indexer.lazy import np
 from indexer.settings import Settings, load_settings
 from indexer.store import coverage
 from indexer.store.fetches import FetchState, fetch_states
@@ -111,10 +111,9 @@ def read_status(snapshot: Snapshot, settings: Settings | None = None) -> FolderS
 
 def read_months(snapshot: Snapshot) -> list[MonthStatus]:
     """Every month that has a commit, or that a crawl or a mirror covers, oldest first."""
-    layout = snapshot.layout
     with snapshot.store() as store:
         states, quiet = coverage.months(store), coverage.quiet_months(store)
-    commits = layout.months(np.flatnonzero(layout.category != Category.DISCUSSION))
+    commits = snapshot.commit_months
     if commits:
         between = range(*map(coverage.month_number, (min(commits), max(commits))))
         # Git's history has no gaps, so with a mirror any month without a commit was a quiet one.

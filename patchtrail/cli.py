@@ -70,7 +70,7 @@ def main(ctx: click.Context, data: Path | None) -> None:
     # NumPy would start a thread for each core, for algebra that we never do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # We make many small objects and few cycles, so the collector's default pace only costs time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # Windows would give a pipe or a file a code page that cannot hold most mail.
     if isinstance(sys.stdout, TextIOWrapper):

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from pathlib import Path, PurePosixPath
+from itertools import accumulate
+from pathlib import Path
+from posixpath import basename, dirname
 from threading import Lock
 
 from pyroaring import FrozenBitMap
@@ -57,9 +59,9 @@ class Codebase:
     def packages(self) -> set[str]:
         """The top-level Python packages that the repository has had."""
         inits = (path for path in self.table.files() if path.endswith("/__init__.py"))
-        found = {PurePosixPath(path).parent for path in inits}
-        found = {each for each in found if each.name != "src"}
-        return {each.name for each in found if found.isdisjoint(each.parents)}
+        found = {dirname(path) for path in inits if basename(dirname(path)) != "src"}
+        above = {each: accumulate(each.split("/")[:-1], "{}/{}".format) for each in found}
+        return {basename(each) for each in found if found.isdisjoint(above[each])}
 
     def revision(self, name: str) -> Tree | None:
         """The tree of a release, tag, branch or commit id, or None if this repository lacks it."""
@@ -151,12 +153,10 @@ class Codebase:
         """The numbers of a commit and of all that it descends from."""
         start = commit if commit in self.numbers else None
         start = start or next((id for id in self.mainline(commit) if id in self.numbers), None)
-        seen: set[int] = set()
-        waiting = [self.numbers[start]] if start else []
-        while waiting:
-            if (number := waiting.pop()) not in seen:
-                seen.add(number)
-                waiting += self.commits[number].parents
+        seen = {self.numbers[start]} if start else set()
+        for each in reversed(self.commits[: max(seen, default=-1) + 1]):
+            if each.number in seen:
+                seen.update(each.parents)
         return FrozenBitMap(seen)
 
 

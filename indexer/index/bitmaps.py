@@ -1,12 +1,20 @@
 """Move sets of numbers between bitmaps and arrays without a Python loop."""
 
-from array import array
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from array import array
+from typing import TYPE_CHECKING, Any
+
 from pyroaring import AbstractBitMap, BitMap
 
-Numbers = NDArray[np.integer]
+from indexer.lazy import np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Numbers = NDArray[np.integer]
+else:
+    Numbers = Any
 
 
 def to_array(bitmap: AbstractBitMap) -> NDArray[np.uint32]:

@@ -1,15 +1,17 @@
 """Every path in the index, for patterns, and for completing those that a diffstat shortened."""
 
+from __future__ import annotations
+
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-import numpy as np
 from pyroaring import BitMap
 
 from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
 from indexer.index.layout import Layout, Mask
+from indexer.lazy import np
 from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
 from indexer.terms.paths import known_part

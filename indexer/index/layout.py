@@ -4,16 +4,23 @@ A set of rows is a bitmap in which a cover stands for all the rows under it. So 
 needs no expanding, however many files the commit has.
 """
 
-from functools import cached_property
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
 from pyroaring import BitMap
 
 from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
 from indexer.index.rows import NO_TIME, Category
+from indexer.lazy import np
 
-Mask = NDArray[np.bool_]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Mask = NDArray[np.bool_]
+else:
+    Mask = Any
 
 
 class Layout:

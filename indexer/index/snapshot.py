@@ -1,6 +1,7 @@
 """One consistent state of the index, and the stored text that its rows point to."""
 
 import weakref
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -15,11 +16,12 @@ from pyroaring import BitMap
 
 from indexer.errors import DamagedCopy, IndexUnusable
 from indexer.folder import DataFolder, IndexFolder
+from indexer.formatting import iso_time
 from indexer.index.catalog import Catalog
 from indexer.index.known_paths import KnownPaths
 from indexer.index.layout import Labels, Layout
 from indexer.index.postings.reader import PostingsReader
-from indexer.index.rows import FileRow, Result, Row, TextRef
+from indexer.index.rows import NO_TIME, Category, FileRow, Result, Row, TextRef
 from indexer.limits import MEGABYTE
 from indexer.parse.records import SHORTENED
 from indexer.progress import checkpoint
@@ -77,7 +79,6 @@ class Snapshot:
         self.postings = PostingsReader(derived.whoosh)
         self._catalog = Catalog(derived.catalog)
         self.position = indexed_position(self._catalog, self.postings, self._store)
-        self.layout = Layout(self.postings.column("covers"))
         self._lock = Lock()
         # Refers to the store and not to us, so that a snapshot is closed as soon as it is dropped.
         self.copy = partial(_read_copy, self._store, self._lock)
@@ -116,9 +117,26 @@ class Snapshot:
         with self._lock:
             return self._store.count_after(self.position)
 
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.postings.column("covers"))
+
+    @cached_property
+    def commit_months(self) -> dict[str, int]:
+        """How many commits each month has, oldest first. All commands ask, so it needs no NumPy."""
+        covers = self.postings.values("covers", "category", "time")
+        talk = Category.DISCUSSION
+        times = sorted(time for _, category, time in covers if category != talk and time != NO_TIME)
+        months, start = {}, 0
+        while start < len(times):
+            month = iso_time(times[start])[:7]
+            end = bisect_left(times, f"{month}-32", start, key=iso_time)
+            months[month], start = end - start, end
+        return months
+
     @property
     def is_empty(self) -> bool:
-        return not len(self.layout)
+        return not (self.flagged("commit") or self.flagged("discussion"))
 
     def is_partial(self) -> bool:
         """Whether answers may lack stored mail: some is not indexed yet, or is damaged."""

@@ -1,5 +1,7 @@
 """One committed state of the Whoosh index, read as bitmaps of row numbers."""
 
+from __future__ import annotations
+
 import os
 import pickle
 import struct
@@ -9,16 +11,15 @@ from heapq import merge
 from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
 from pyroaring import BitMap
 from whoosh.index import TOC
 from whoosh.index import IndexError as WhooshIndexError
 
 from indexer.errors import IndexUnusable
-from indexer.index.bitmaps import to_bitmap
 from indexer.index.postings.lexicon import BLOCK_TERMS, Lexicon
 from indexer.index.postings.segment import COLUMNS, SegmentFile
 from indexer.index.postings.storage import CheckedStorage
+from indexer.lazy import np
 
 INDEX_NAME = "MAIN"
 # What Whoosh raises on a table of contents that is cut short or overwritten.
@@ -62,7 +63,7 @@ class PostingsReader:
                     raise IndexUnusable(f"the index cannot be read ({error})") from error
         self._dead = BitMap()
         for file in self.files:
-            self._dead |= to_bitmap(file.dead_rows())
+            self._dead |= BitMap(file.dead_rows())
         self._by_field: dict[str, list[Lexicon]] = {}
         generations = self.generation, self.generation + 1
         self._own_toc, self._next_toc = (str(path / _toc_name(n)) for n in generations)
@@ -136,6 +137,11 @@ class PostingsReader:
             dead = file.dead_rows()
             tables.append(table[~np.isin(table["row"], dead)] if len(dead) else table)
         return np.concatenate(tables)
+
+    def values(self, name: str, *columns: str) -> list[tuple[int, ...]]:
+        """The same without NumPy: the number of each live row, and some of its other columns."""
+        found = (each for file in self.files for each in file.values(name, "row", *columns))
+        return [each for each in found if each[0] not in self._dead]
 
     def damaged_files(self) -> Iterator[str]:
         """The names of the segment files that fail their checksums."""

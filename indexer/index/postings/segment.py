@@ -1,7 +1,10 @@
 """A segment's one file: named sections, read in place through a memory map."""
 
+from __future__ import annotations
+
 import mmap
 import os
+import struct
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -9,7 +12,6 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
-import numpy as np
 import zstandard
 from pyroaring import BitMap
 from whoosh.codec.whoosh3 import W3Segment
@@ -17,29 +19,29 @@ from whoosh.codec.whoosh3 import W3Segment
 from indexer.errors import IndexUnusable
 from indexer.index.bitmaps import Numbers
 from indexer.index.postings.lexicon import SECTIONS, Lexicon
+from indexer.lazy import np
 
 EXTENSION = ".bitmaps"
 
 # Values kept beside the postings, in tables whose first column is a row number.
+# The types are letters that NumPy and `struct` read alike.
 COLUMNS = {
     # One for each document, in the order of Whoosh's document numbers.
-    "documents": np.dtype([("row", "u4")]),
+    "documents": [("row", "I")],
     # One for each result: where its rows are, and what orders it.
-    "covers": np.dtype(
-        [
-            ("row", "u4"),
-            ("first", "u4"),
-            ("count", "u4"),
-            ("category", "u1"),
-            ("time", "i8"),
-            ("position", "u4"),
-            ("authored", "i8"),
-            ("id", "u8"),
-            ("repo", "u4"),
-        ]
-    ),
+    "covers": [
+        ("row", "I"),
+        ("first", "I"),
+        ("count", "I"),
+        ("category", "B"),
+        ("time", "q"),
+        ("position", "I"),
+        ("authored", "q"),
+        ("id", "Q"),
+        ("repo", "I"),
+    ],
     # One for each path of a row, by the path's number in the catalog.
-    "paths": np.dtype([("row", "u4"), ("path", "u4")]),
+    "paths": [("row", "I"), ("path", "I")],
 }
 
 Sections = Iterable[tuple[str, bytes]]
@@ -112,8 +114,17 @@ class SegmentFile:
         """The row number of each document, ascending."""
         return self.column("documents")["row"]
 
-    def dead_rows(self) -> Numbers:
-        return self.rows[list(self.segment.deleted_docs())]
+    def values(self, name: str, *columns: str) -> Iterator[tuple[int, ...]]:
+        """Some columns of a table, in the table's order and with dead rows. It needs no NumPy."""
+        codes = (
+            code if column in columns else f"{struct.calcsize(code)}x"
+            for column, code in COLUMNS[name]
+        )
+        return struct.iter_unpack("=" + "".join(codes), self._section(name))
+
+    def dead_rows(self) -> list[int]:
+        rows = self._section("documents").cast("I")
+        return [rows[number] for number in self.segment.deleted_docs()]
 
     def document_numbers(self, rows: Numbers) -> list[int]:
         """The numbers in this segment of those rows that it holds."""

@@ -93,7 +93,7 @@ def due_for_merge(segments: Sequence[BitmapSegment]) -> list[BitmapSegment]:
 
 def merged_sections(files: Sequence[SegmentFile]) -> Iterator[tuple[str, bytes]]:
     """Yield the sections of one segment that holds the live rows of several."""
-    dead = np.concatenate([file.dead_rows() for file in files])
+    dead = np.array([row for file in files for row in file.dead_rows()], np.uint32)
     for name in COLUMNS:
         table = np.concatenate([file.column(name) for file in files])
         yield name, table[_live_in_order(table["row"], dead)].tobytes()

@@ -3,12 +3,12 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from dateutil import parser
 from dateutil.relativedelta import relativedelta
 from msgspec import Struct
 
 from indexer.errors import QueryError
 from indexer.formatting import iso_time
+from indexer.lazy import date_parser
 
 _ISO = re.compile(r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?(Z|[+-]\d\d:?\d\d)?)?)?)?")
 _AGO = re.compile(r"(\d{1,4})([hdwmy])")
@@ -83,7 +83,7 @@ def _start_and_length(text: str, now: datetime) -> tuple[datetime, relativedelta
     if iso := _ISO.fullmatch(text):
         second, minute = relativedelta(seconds=1), relativedelta(minutes=1)
         lengths = [(iso[4], second), (iso[3], minute), (iso[2], _STEPS["d"]), (iso[1], _STEPS["m"])]
-        return parser.isoparse(text), next((n for given, n in lengths if given), _STEPS["y"])
+        return date_parser.isoparse(text), next((n for given, n in lengths if given), _STEPS["y"])
     return _written_out(text)
 
 
@@ -94,7 +94,7 @@ def _written_out(text: str) -> tuple[datetime, relativedelta]:
     if ":" in text:
         raise ValueError("a time of day needs the form 2026-07-04T09:30")
     early, late = datetime(2001, 1, 1), datetime(2002, 3, 3)
-    one, other = (parser.parse(text, default=day, ignoretz=True) for day in (early, late))
+    one, other = (date_parser.parse(text, default=day, ignoretz=True) for day in (early, late))
     if (one.year, one.month) != (other.year, other.month):
         raise ValueError("it needs a month and a year")
     if one.time() != early.time():
@@ -102,7 +102,7 @@ def _written_out(text: str) -> tuple[datetime, relativedelta]:
     if re.match(r"\d{4}\D\d\d?\D", text) and one.month != int(re.findall(r"\d+", text)[1]):
         raise ValueError("month must be in 1..12")
     if re.match(r"\d\d?\D\d\d?\D", text):
-        swapped = parser.parse(text, default=early, dayfirst=True, ignoretz=True)
+        swapped = date_parser.parse(text, default=early, dayfirst=True, ignoretz=True)
         if swapped != one:
             raise QueryError(
                 f"{text} is ambiguous: write {one:%Y-%m-%d} for {one:%B} {one.day},"

@@ -1,15 +1,17 @@
 """Count results in groups: by facet, and the deployments and threads that a page collapses."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
 from pyroaring import BitMap
 
 from indexer.formatting import iso_time
 from indexer.index.bitmaps import Numbers
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
+from indexer.lazy import np
 from indexer.search.run.matches import Matches
 from indexer.search.views import CollapsedRun, Count, Facets
 from indexer.terms.mentions import mask_addresses

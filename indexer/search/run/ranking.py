@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from itertools import chain, filterfalse, islice
 
-import numpy as np
-
 from indexer.index.bitmaps import Numbers
 from indexer.index.rows import Category
+from indexer.lazy import np
 from indexer.search.plan.row_text import MAX_HITS, Hit, RowText, change_label
 from indexer.search.run.matches import Matches, WorkLimit
 
