@@ -6,13 +6,13 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from time import thread_time
 
-import numpy as np
 from pyroaring import BitMap
 
 from indexer.index.bitmaps import Numbers
 from indexer.index.layout import Mask
 from indexer.index.rows import Category, FileRow, Result, Row
 from indexer.index.snapshot import Snapshot
+from indexer.lazy import np
 from indexer.search.plan.planner import Plan
 from indexer.search.plan.row_text import RowText
 from indexer.search.query.parser import Query
