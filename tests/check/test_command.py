@@ -163,6 +163,20 @@ def test_kept_verdicts_give_the_same_report_and_may_be_damaged(kiln, checked):
     assert kept and first == again == checked(files).report
 
 
+def test_a_kept_file_is_checked_again_when_it_or_a_file_that_it_rests_on_changes(checked):
+    def found(files):
+        return [(each.path, each.name) for each in checked(files).report.findings]
+
+    assert found({"use.py": "from app import kiln\nkiln.gas", "app.py": "kiln = 1"}) == []
+    assert found({"app.py": "import kiln"}) == found({}) == [("use.py", "kiln.gas")]
+    assert found({"use.py": "from app import kiln\nkiln.fire"}) == []
+
+    patch = checked({"app.py": "from kiln import gas\n"}).patch()
+    assert patch.endswith(b"+from kiln import fire\n") and checked({}).patch() == patch
+    patch = checked({"use.py": "from app import gas"}).patch()
+    assert patch.endswith(b"+from kiln import fire as gas\n")
+
+
 @pytest.mark.parametrize("command", [["check", "."], ["changes", "v1..v2"]])
 def test_a_new_data_folder_needs_a_mirror_and_no_mail(tmp_path, command):
     assert "patchtrail fill" in run(DataFolder(tmp_path / "new"), *command, status=2).stderr

@@ -2,11 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from functools import cache, partial
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path as FilePath
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from indexer.code.resolve.names import Name
@@ -18,26 +21,36 @@ from indexer.upgrade.check.signatures import Signatures
 from indexer.upgrade.check.sources import TextEdit, UserFile, skip
 from indexer.upgrade.check.strings import StringArgument, is_candidate
 from indexer.upgrade.check.tally import Tally
+from indexer.upgrade.check.views import CheckReport, Skipped
 
 _REDEFINED = "This file defines it too, so both must change together."
 
 
+class _Outcome(Struct, array_like=True):
+    """What checking one file gave, and all that this rested on besides the revisions."""
+
+    digest: bytes
+    relayed: dict[tuple[int, str, str], bool]  # what was asked of `_Project.relays`
+    exported: dict[str, bool]  # and of `_Project.is_exported`
+    report: CheckReport
+    edits: list[TextEdit] = []
+    strings: list[tuple[int, str, str, bool]] = []  # each `StringArgument` without its source
+
+
 def check_python(judge: Judge, tally: Tally, sources: list[UserFile]) -> list[StringArgument]:
-    """Judge the uses of the project's packages. Returns the strings that are still to judge."""
+    """Judge the uses of the project's packages. Returns the strings that are still to judge.
+
+    A file is parsed again only if it has changed, or what it needed to know of the others has.
+    """
     project = _Project(judge, sources)
     strings: list[StringArgument] = []
     for source in sources:
-        packages = project.packages_for(source)
-        try:
-            if not packages:
-                parse(source.text)
-                continue
-            module = Module(source.text, partial(project.relays, source))
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            tally.report.skipped.append(skip(source.file, error, harmless=not packages))
-            continue
-        _File(project, tally, source, module, packages).check()
-        strings += _strings(source, module)
+        outcome = project.known(source) or project.check(source)
+        if isinstance(outcome, Skipped):
+            tally.report.skipped.append(outcome)
+        else:
+            tally.include(source, outcome.report, outcome.edits)
+            strings += (StringArgument(source, *each) for each in outcome.strings)
     return strings
 
 
@@ -52,17 +65,49 @@ class _Project:
         self._has_own = cache(_has_module)
         self._naming = cache(lambda stem: [each for each in sources if stem in each.text])
 
+    def known(self, source: UserFile) -> _Outcome | None:
+        """The outcome of an earlier run for a file, if it still holds."""
+        kept = self.judge.remembered.recall(_Outcome, repr(source.file))
+        if kept is None or kept.digest != _digest(source, self.packages_for(source)):
+            return None
+        relayed = {each: self.relays(source, *each) for each in kept.relayed}
+        exported = {name: self.is_exported(source, name) for name in kept.exported}
+        return kept if (relayed, exported) == (kept.relayed, kept.exported) else None
+
+    def check(self, source: UserFile) -> _Outcome | Skipped:
+        """Parse and judge a file, and keep the outcome."""
+        packages = self.packages_for(source)
+        tally = Tally(CheckReport(repo=self.judge.tree.repo, at=self.judge.tree.commit))
+        outcome = _Outcome(_digest(source, packages), {}, {}, tally.report, tally.edits[source])
+
+        def relays(statement: ast.ImportFrom, name: str) -> bool:
+            asked = statement.level, statement.module or "", name
+            return name in self._packages and outcome.relayed.setdefault(
+                asked, self.relays(source, *asked)
+            )
+
+        def is_exported(name: str) -> bool:
+            return outcome.exported.setdefault(name, self.is_exported(source, name))
+
+        try:
+            module = Module(source.text, relays) if packages else parse(source.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            return skip(source.file, error, harmless=not packages)
+        if isinstance(module, Module):
+            _File(self, tally, source, module, packages, is_exported).check()
+            outcome.strings = [each[1:] for each in _strings(source, module)]
+        self.judge.remembered.keep(repr(source.file), outcome)
+        return outcome
+
     def packages_for(self, source: UserFile) -> set[str]:
         """The project's packages that a file mentions, unless the user has one of that name."""
         mentioned = (name for name in self._packages if name in source.text)
         return {n for n in mentioned if not self._has_own(source.file.parent, source.root, n)}
 
-    def relays(self, source: UserFile, statement: ast.ImportFrom, name: str) -> bool:
-        """Whether a statement takes one of the packages from a checked file that imports it."""
-        if name not in self._packages:
-            return False
-        start = source.file.parents[: statement.level][-1].as_posix() if statement.level else ""
-        stem = "/".join([start, *filter(None, (statement.module or "").split("."))])
+    def relays(self, source: UserFile, level: int, module: str, name: str) -> bool:
+        """Whether a `from` statement takes a package from a checked file that imports it."""
+        start = source.file.parents[:level][-1].as_posix() if level else ""
+        stem = "/".join([start, *filter(None, module.split("."))])
         importing = re.compile(rf"^\s*import {name}\b(?!.* as )", re.M)
         return any(
             each.file.as_posix().endswith((f"{stem}.py", f"{stem}/__init__.py"))
@@ -82,7 +127,13 @@ class _Project:
 
 class _File:
     def __init__(
-        self, project: _Project, tally: Tally, source: UserFile, module: Module, packages: set[str]
+        self,
+        project: _Project,
+        tally: Tally,
+        source: UserFile,
+        module: Module,
+        packages: set[str],
+        is_exported: Callable[[str], bool],
     ) -> None:
         self._judge = project.judge
         self._signatures = project.signatures
@@ -102,7 +153,6 @@ class _File:
             and not verdict.is_sure
             if self._judge.verdict(named(meaning.path)).has_gone
         }
-        is_exported = partial(project.is_exported, source)
         self._imports = Imports(
             self._judge, project.modules, source, module, self._ours, self._kept, is_exported
         )
@@ -234,6 +284,13 @@ class _File:
                 start = span(self._source, keyword)[0]
                 edit = TextEdit(start, start + len(keyword.arg), verdict.current.rstrip("="))
                 self._tally.edit(self._source, [edit])
+
+
+def _digest(source: UserFile, packages: set[str]) -> bytes:
+    """Findings have the path as it is shown, and each Python parses a language of its own."""
+    return sha256(
+        repr((source.path, sorted(packages), sys.version)).encode() + source.data
+    ).digest()
 
 
 def _strings(source: UserFile, module: Module) -> Iterator[StringArgument]:

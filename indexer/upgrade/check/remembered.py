@@ -50,12 +50,19 @@ class VerdictCache:
     def get(self, kind: type[T], compute: Callable[..., T], *question: object) -> T:
         """What `compute` gives for some arguments, from the file if it has been asked before."""
         key = repr((compute.__name__, *question))
+        if (answer := self.recall(kind, key)) is None:
+            self.keep(key, answer := compute(*question))
+        return answer
+
+    def recall(self, kind: type[T], key: str) -> T | None:
+        """What was last kept under a key, if anything."""
         with suppress(KeyError, msgspec.DecodeError, ValueError):
             return msgspec.msgpack.decode(self._answers[key], type=kind)
-        answer = compute(*question)
+        return None
+
+    def keep(self, key: str, answer: object) -> None:
         self._answers[key] = msgspec.Raw(msgspec.msgpack.encode(answer))
         self._has_news = True
-        return answer
 
     def save(self) -> None:
         if not self._has_news:

@@ -43,6 +43,14 @@ class Tally:
         )
         self.report.findings.append(finding)
 
+    def include(self, source: UserFile, report: CheckReport, edits: Iterable[TextEdit]) -> None:
+        """Take over what another tally has on one file."""
+        self.report.checked += report.checked
+        self.report.unknown += report.unknown
+        self.report.findings += report.findings
+        self.report.undecided += report.undecided
+        self.edit(source, edits)
+
     def edit(self, source: UserFile, edits: Iterable[TextEdit]) -> None:
         for edit in edits:
             if source.text[edit.start : edit.end] != edit.text and source.is_editable:
