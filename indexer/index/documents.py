@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from indexer.index.postings.invert import Document
 from indexer.index.rows import NO_TIME, Category, FileRow, MailRow, Result, Row, TextRef
-from indexer.parse.hunks import headings_of, plain_hunks, sides_of
+from indexer.parse.hunks import changes_and_headings, plain_hunks
 from indexer.parse.records import SHORTENED
 from indexer.terms.generated import is_anchor_hash, is_layout, visible_text
 from indexer.terms.mentions import mentions
@@ -137,8 +137,9 @@ def diff_names(diff: str, *, markup: bool) -> tuple[set[str], set[str], set[str]
     In generated `markup`, visible text counts too, and coordinates and hashes do not.
     """
     hunks = plain_hunks(diff)
-    removed, added = map(_markup_names if markup else names, sides_of(hunks))
-    return removed, added, names(" ".join(headings_of(hunks)))
+    removed, added, headings = changes_and_headings(hunks) if hunks else ("", "", "")
+    find = _markup_names if markup else names
+    return find(removed), find(added), names(headings)
 
 
 def _markup_names(lines: str) -> set[str]:

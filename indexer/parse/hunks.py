@@ -12,11 +12,15 @@ from typing import Literal
 from msgspec import Struct
 
 _RANGE = r"([0-9]{1,9})(?:,([0-9]{1,9}))?"
+_HEADER = rf"(@@@* -{_RANGE}(?: -[0-9,]+)* \+{_RANGE} @@@*)"
 # Groups: the header, old start and length, new start and length, the heading.
-HUNK_HEADER = re.compile(rf"\n(@@@* -{_RANGE}(?: -[0-9,]+)* \+{_RANGE} @@@*) ?(.*)")
+HUNK_HEADER = re.compile(rf"\n{_HEADER} ?(.*)")
 
 _REMOVED = re.compile(r"\n-(.*)")
 _ADDED = re.compile(r"\n\+(.*)")
+_RUN_OR_HEADING = re.compile(
+    rf"\n(?:(-.*+(?:\n-.*+)*+)|(\+.*+(?:\n\+.*+)*+)|{_HEADER} ?(.*))"
+)
 # A type change is printed as a deletion and then a creation, each with a header.
 _SECOND_HEADER = re.compile(r"\ndiff --git .*(?:\n(?!@@).*){0,8}")
 _MOST_PARENTS = 100
@@ -48,6 +52,15 @@ def sides_of(hunks: str) -> tuple[str, str]:
 def headings_of(hunks: str) -> list[str]:
     """Return the text after each hunk's `@@` header, which may be empty."""
     return [groups[-1] for groups in HUNK_HEADER.findall(hunks)]
+
+
+def changes_and_headings(hunks: str) -> tuple[str, str, str]:
+    """Return the removed lines, added lines and headings, in one pass over `plain_hunks` text.
+
+    Lines keep their signs and may have blank lines between them, so this is for finding names.
+    """
+    removed, added, *_, headings = zip(*_RUN_OR_HEADING.findall(hunks), strict=True)
+    return "\n".join(removed), "\n".join(added), "\n".join(headings)
 
 
 def read_hunks(diff: str, having: str = "") -> list[Hunk]:

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from indexer.index.bitmaps import Numbers, ranges
-from indexer.index.postings.lexicon import pack_field
+from indexer.index.postings.lexicon import grouped, pack_sorted, sorted_terms
 from indexer.index.postings.segment import COLUMNS, Sections, field_sections, pack_stored
 
 # These bound the memory that one segment takes to make.
@@ -17,11 +17,13 @@ MAX_VOCABULARY_CHARACTERS = 4_000_000
 MAX_TOKENS = 4_000_000
 _ANALYZED_AT_ONCE = 1000
 
+Analyzer = Callable[[str], list[str]]
+
 
 class Field(Struct):
     """One field of the index. `analyze` returns a token's terms, once for each distinct token."""
 
-    analyze: Callable[[str], list[str]]
+    analyze: Analyzer
     sources: tuple[str, ...] = ()  # the fields whose tokens it takes, if it has none of its own
 
 
@@ -88,32 +90,46 @@ class _Segment:
         sections.append(pack_stored(self.stored))
         vocabulary = [token.replace("\n", "\0") for token in self.vocabulary]
         self.vocabulary.clear()
+        # Fields that share an analyzer share most tokens too.
+        alike: dict[Analyzer, dict[str, list[_Tokens]]] = defaultdict(dict)
         for name, field in fields.items():
-            sources = [self.tokens[each] for each in field.sources or [name]]
-            sections += field_sections(name, _pack(field, sources, vocabulary))
+            alike[field.analyze][name] = [self.tokens[each] for each in field.sources or [name]]
+        for analyze, sources in alike.items():
+            analysis = _Analysis(analyze, vocabulary, chain.from_iterable(sources.values()))
+            for name, tokens in sources.items():
+                sections += field_sections(name, analysis.pack(tokens))
         return sections
 
 
-def _pack(field: Field, sources: list[_Tokens], vocabulary: list[str]) -> dict[str, bytes]:
-    tokens = np.concatenate([np.frombuffer(each.numbers, np.uint32) for each in sources])
-    rows = np.concatenate([np.repeat(each.rows, each.counts) for each in sources])
-    used = np.flatnonzero(np.bincount(tokens))
-    terms, numbers, lengths = Numbering(), array("I"), array("I")
-    for first in range(0, len(used), _ANALYZED_AT_ONCE):
-        some = used[first : first + _ANALYZED_AT_ONCE].tolist()
-        analyzed = list(map(field.analyze, map(vocabulary.__getitem__, some)))
-        numbers.fromlist(list(map(terms.__getitem__, chain.from_iterable(analyzed))))
-        lengths.fromlist(list(map(len, analyzed)))
-    term_numbers = np.frombuffer(numbers, np.uint32)
-    if not terms:
-        return {}
-    # Each token stands for a stretch of `term_numbers`, and its row is repeated to match.
-    widths = np.zeros(len(vocabulary), np.int32)
-    widths[used] = lengths
-    starts, counts = (np.cumsum(widths, dtype=np.int32) - widths).take(tokens), widths.take(tokens)
-    if (counts == 1).all():
-        return pack_field(list(terms), term_numbers.take(starts), rows)
-    return pack_field(list(terms), term_numbers.take(ranges(starts, counts)), rows.repeat(counts))
+class _Analysis:
+    """The terms that one analyzer makes of some tokens, as pairs of token and term."""
+
+    def __init__(
+        self, analyze: Analyzer, vocabulary: list[str], sources: Iterable[_Tokens]
+    ) -> None:
+        is_used = np.zeros(len(vocabulary), np.bool_)
+        for source in sources:
+            is_used[source.numbers] = True
+        used = np.flatnonzero(is_used)
+        terms, numbers, lengths = Numbering(), array("I"), array("I")
+        for first in range(0, len(used), _ANALYZED_AT_ONCE):
+            some = used[first : first + _ANALYZED_AT_ONCE].tolist()
+            analyzed = list(map(analyze, map(vocabulary.__getitem__, some)))
+            numbers.fromlist(list(map(terms.__getitem__, chain.from_iterable(analyzed))))
+            lengths.fromlist(list(map(len, analyzed)))
+        self._size = len(vocabulary)
+        self._terms, places = sorted_terms(list(terms))
+        self._tokens, self._places = used.repeat(lengths), places.take(numbers)
+
+    def pack(self, sources: list[_Tokens]) -> dict[str, bytes]:
+        """The sections of a field, in which each term has the rows of all its tokens."""
+        tokens = np.concatenate([each.numbers for each in sources])
+        rows = np.concatenate([np.repeat(each.rows, each.counts) for each in sources])
+        rows, counts = grouped(tokens, rows, self._size)
+        starts, counts = (np.cumsum(counts) - counts)[self._tokens], counts[self._tokens]
+        if not counts.any():
+            return {}
+        return pack_sorted(self._terms, self._places.repeat(counts), rows[ranges(starts, counts)])
 
 
 class Inverter:

@@ -34,31 +34,50 @@ SECTIONS = ("terms", "blocks", "firsts", "bloom", "ends", "postings")
 
 def pack_field(terms: Sequence[str], term_numbers: Numbers, rows: Numbers) -> dict[str, bytes]:
     """The sections for pairs of term and row. `terms` are distinct; the pairs need not be."""
-    used = np.flatnonzero(np.bincount(term_numbers, minlength=len(terms))).tolist()
-    used.sort(key=terms.__getitem__)
-    place = np.zeros(len(terms), np.uint64)
-    place[used] = np.arange(len(used))
-    pairs = (place << np.uint64(32)).take(term_numbers)
-    pairs |= rows.astype(np.uint32, copy=False)
+    ordered, places = sorted_terms(terms)
+    return pack_sorted(ordered, places.take(term_numbers), rows)
+
+
+def sorted_terms(terms: Sequence[str]) -> tuple[list[bytes], Numbers]:
+    """Return the terms encoded and in order, and the place that each has there."""
+    order = sorted(range(len(terms)), key=terms.__getitem__)
+    places = np.empty(len(terms), np.uint32)
+    places[order] = np.arange(len(terms))
+    return list(map(str.encode, map(terms.__getitem__, order))), places
+
+
+def pack_sorted(terms: list[bytes], places: Numbers, rows: Numbers) -> dict[str, bytes]:
+    """Like `pack_field`, for terms and places as `sorted_terms` gives them."""
+    rows, counts = grouped(places, rows, len(terms))
+    used = np.flatnonzero(counts)
+    return _pack_terms([terms[n] for n in used.tolist()]) | _pack_postings(rows, counts[used])
+
+
+def grouped(keys: Numbers, rows: Numbers, size: int) -> tuple[Numbers, Numbers]:
+    """Return the distinct rows of each key below `size`, all in order, and how many each has."""
+    pairs = np.left_shift(keys, 32, dtype=np.int64)
+    pairs |= rows
     pairs.sort()
-    pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
-    counts = np.diff(pairs.searchsorted(np.arange(len(used) + 1, dtype=np.uint64) << np.uint64(32)))
-    return _pack_terms([terms[n] for n in used]) | _pack_postings(pairs.astype(np.uint32), counts)
+    is_first = np.ones(len(pairs), np.bool_)
+    np.not_equal(pairs[1:], pairs[:-1], out=is_first[1:])
+    pairs = pairs[is_first]
+    starts = pairs.searchsorted(np.arange(size + 1, dtype=np.int64) << 32)
+    return pairs.astype(np.uint32), np.diff(starts)
 
 
-def _pack_terms(terms: list[str]) -> dict[str, bytes]:
+def _pack_terms(terms: list[bytes]) -> dict[str, bytes]:
     compress = ZstdCompressor(level=1).compress
     blocks = [
-        compress("\n".join(["", *terms[first : first + BLOCK_TERMS], ""]).encode())
+        compress(b"\n".join([b"", *terms[first : first + BLOCK_TERMS], b""]))
         for first in range(0, len(terms), BLOCK_TERMS)
     ]
     bloom = np.zeros(len(terms) * 8, np.bool_)
-    bloom[np.fromiter(map(crc32, map(str.encode, terms)), np.uint32) % len(bloom)] = True
+    bloom[np.fromiter(map(crc32, terms), np.uint32, len(terms)) % len(bloom)] = True
     return {
         "bloom": np.packbits(bloom, bitorder="little").tobytes(),
         "terms": b"".join(blocks),
         "blocks": array("I", accumulate(map(len, blocks), initial=0)).tobytes(),
-        "firsts": "\n".join(terms[::BLOCK_TERMS]).encode(),
+        "firsts": b"\n".join(terms[::BLOCK_TERMS]),
     }
 
 
