@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from itertools import groupby, pairwise
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -12,10 +13,12 @@ from indexer.formatting import counted, iso_time
 from indexer.index.rows import NO_TIME, Category
 from indexer.index.snapshot import Snapshot
 from indexer.lazy import np
-from indexer.settings import Settings, load_settings
 from indexer.store import coverage
 from indexer.store.fetches import FetchState, fetch_states
 from indexer.store.store import Store
+
+if TYPE_CHECKING:
+    from indexer.settings import Settings
 
 # Data is stale once this many scheduled crawls have passed without a good one.
 MISSED_CRAWLS = 3
@@ -78,11 +81,14 @@ class FolderStatus(Struct):
     mirrors: list[MirrorStatus]
 
 
-def read_status(snapshot: Snapshot, settings: Settings | None = None) -> FolderStatus:
+def read_status(snapshot: Snapshot, settings: "Settings | None" = None) -> FolderStatus:
     """Return the folder's counts, its coverage by month, and how the last crawl went.
 
     Without `settings` it reads the folder's own, and raises `BadInput` if they are bad.
     """
+    # Imported late: every command asks this module for its `shortfall`, which needs no settings.
+    from indexer.settings import load_settings
+
     settings = settings or load_settings(snapshot.folder)
     layout = snapshot.layout
     is_commit = layout.category != Category.DISCUSSION

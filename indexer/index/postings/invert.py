@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain, count, islice
 
-import numpy as np
 from msgspec import Struct
 
 from indexer.index.bitmaps import Numbers, ranges
 from indexer.index.postings.lexicon import grouped, pack_sorted, sorted_terms
 from indexer.index.postings.segment import COLUMNS, Sections, field_sections, pack_stored
+from indexer.lazy import np
 
 # These bound the memory that one segment takes to make.
 MAX_VOCABULARY_CHARACTERS = 4_000_000
