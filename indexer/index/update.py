@@ -46,8 +46,8 @@ def update_index(
 
 
 @contextmanager
-def following(folder: DataFolder) -> Iterator[Callable[[bool], None]]:
-    """Index while this process stores. Call `update_index` afterwards, for what is left.
+def following(folder: DataFolder, store: Store) -> Iterator[Callable[[bool], None]]:
+    """Index while `store` is added to. Call `update_index` afterwards, for what is left.
 
     Call the function given with True when much has been stored and more is to come, and with
     False to finish and release the indexer's lock, which leaving the block does too. Neither
@@ -60,7 +60,6 @@ def following(folder: DataFolder) -> Iterator[Callable[[bool], None]]:
                 ensure_index(folder)
                 with (
                     folder.lock("indexer"),
-                    Store(folder) as store,
                     _updating(folder, store, IndexFolder.current(folder), growing=True) as advance,
                 ):
                     advance()

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Self
 
 import zstandard
@@ -55,6 +55,7 @@ class Store:
         self.db = connect(self.path, create=create)
         self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
         self._decompressor = zstandard.ZstdDecompressor()
+        self._remembered: dict[int, Copy] = {}
         try:
             self._prepare(create)
         except BaseException:
@@ -139,12 +140,21 @@ class Store:
     def read(self, number: int) -> Copy:
         """Return a copy. Raises `DamagedCopy` if it fails its checksum, and notes it as damaged."""
         try:
-            return self._unpack(number)
+            return self._remembered.get(number) or self._unpack(number)
         except DamagedCopy:
             if str(number) not in dict(self.notes("damaged")):
                 with suppress(sqlite3.OperationalError):  # a full disk must not hide the cause
                     self.set_note("damaged", str(number), "")
             raise
+
+    @contextmanager
+    def remembering(self, copies: dict[int, Copy]) -> Iterator[None]:
+        """Within the block, `read` gives these copies, just stored, without unpacking them."""
+        self._remembered = copies
+        try:
+            yield
+        finally:
+            self._remembered = {}
 
     def damaged(self) -> list[int]:
         """The copies that any process has found damaged, and that `add` has not mended since."""
@@ -284,12 +294,16 @@ def store_all(
         size += len(copy.data)
         read += copy.form not in uncounted
         if size >= _BATCH_BYTES or len(batch) >= _BATCH_COPIES:
-            new += _write(store, batch, uncounted)
+            stored = _write(store, batch)
+            new += sum(copy.form not in uncounted for copy in stored.values())
             batch, size = [], 0
-            between()
-    return read, new + _write(store, batch, uncounted)
+            with store.remembering(stored):
+                between()
+    return read, new + sum(copy.form not in uncounted for copy in _write(store, batch).values())
 
 
-def _write(store: Store, batch: list[Arrival], uncounted: Container[Form]) -> int:
+def _write(store: Store, batch: list[Arrival]) -> dict[int, Copy]:
+    """Store a batch, and return its new copies by number."""
     with store.transaction():
-        return sum(store.add(copy, origin) and copy.form not in uncounted for copy, origin in batch)
+        first = store.last_number() + 1
+        return dict(enumerate((copy for copy, origin in batch if store.add(copy, origin)), first))

@@ -113,7 +113,7 @@ def import_(folder: DataFolder, paths: tuple[Path, ...]) -> None:
     from indexer.store.store import Store
     from patchtrail.opening import open_index
 
-    with progress_bars() as progress, Store(folder) as store, following(folder) as follow:
+    with progress_bars() as progress, Store(folder) as store, following(folder, store) as follow:
         known = store.last_number()
         report = import_paths(store, paths, progress, follow)
     _index(folder, report.problems)

@@ -46,7 +46,7 @@ def path(tmp_path):
 
 
 def imported(folder, *paths):
-    with Store(folder) as store, update.following(folder) as follow:
+    with Store(folder) as store, update.following(folder, store) as follow:
         return import_paths(store, paths, follow=follow)
 
 
@@ -63,7 +63,7 @@ def test_results_are_those_of_indexing_afterwards(folder, path, tmp_path, monkey
 @pytest.mark.usefixtures("one_core")
 def test_a_copy_that_gains_an_origin_within_a_batch_is_read_again(folder):
     copies = [raw_mail(mail).copy for mail in MAILS[2::3]]
-    with Store(folder) as store, update.following(folder) as follow:
+    with Store(folder) as store, update.following(folder, store) as follow:
         for copy in copies[:3]:
             store.add(copy, Origin())
         follow(True)

@@ -40,10 +40,13 @@ def pack_field(terms: Sequence[str], term_numbers: Numbers, rows: Numbers) -> di
 
 def sorted_terms(terms: Sequence[str]) -> tuple[list[bytes], Numbers]:
     """Return the terms encoded and in order, and the place that each has there."""
-    order = sorted(range(len(terms)), key=terms.__getitem__)
+    encoded = list(map(str.encode, terms))
+    # NumPy sorts by the first eight bytes, which leaves little for Python's slower sort.
+    order = np.array(encoded, "S8").view(">u8").argsort().tolist()
+    order.sort(key=encoded.__getitem__)
     places = np.empty(len(terms), np.uint32)
     places[order] = np.arange(len(terms))
-    return list(map(str.encode, map(terms.__getitem__, order))), places
+    return list(map(encoded.__getitem__, order)), places
 
 
 def pack_sorted(terms: list[bytes], places: Numbers, rows: Numbers) -> dict[str, bytes]:
