@@ -12,7 +12,7 @@ _ADDRESS = re.compile(r"(?<![\w.+%-])([\w.+%-]++)(@(?:[\w-]{1,63}\.){1,8}[A-Za-z
 
 def mentions(text: str, names: set[str]) -> list[str]:
     """Commit ids, and numbers as `#123`, given a text and the names in it."""
-    ids = [name for name in names if COMMIT_ID.fullmatch(name)]
+    ids = filter(COMMIT_ID.fullmatch, names)
     return [*ids, *(f"#{int(number)}" for number in _NUMBER.findall(text))]
 
 

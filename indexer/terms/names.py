@@ -20,14 +20,14 @@ _DIGITS = re.compile(r"[0-9]+")
 # Hashes and mangled names have digits all through them, and nobody looks for the pieces.
 _NUMBERED = re.compile(r"(?=[^0-9]*+(?:[0-9]++[^0-9]*+){1,3}\Z)(?!.*[0-9a-f]{7})")
 _ACCENTED = re.compile("[\u00c0-\u024f\u0386-\u03ce\u1e00-\u1fff]")
-_SPACE_OUT = "".join(c if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
+_SPACE_OUT = re.sub(rb"\W", b" ", bytes(range(256)))
 
 
 def names(text: str) -> set[str]:
     """Every whole identifier and number, as written but for `respell`."""
     # Several times quicker than the pattern, and nearly all code is ASCII.
     if text.isascii():
-        return set(text.translate(_SPACE_OUT).split())
+        return set(text.encode().translate(_SPACE_OUT).decode().split())
     return set(NAME.findall(respell(text)))
 
 

@@ -64,8 +64,9 @@ def grouped(keys: Numbers, rows: Numbers, size: int) -> tuple[Numbers, Numbers]:
     is_first = np.ones(len(pairs), np.bool_)
     np.not_equal(pairs[1:], pairs[:-1], out=is_first[1:])
     pairs = pairs[is_first]
-    starts = pairs.searchsorted(np.arange(size + 1, dtype=np.int64) << 32)
-    return pairs.astype(np.uint32), np.diff(starts)
+    rows = pairs.astype(np.uint32)
+    pairs >>= 32
+    return rows, np.bincount(pairs, minlength=size)
 
 
 def _pack_terms(terms: list[bytes]) -> dict[str, bytes]:
