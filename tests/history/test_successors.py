@@ -56,6 +56,9 @@ URN = "from .vase import Vase\nclass Urn(Vase): ...\n"
 FLUE = "namespace {} {{ struct Flue {{ int width = {}; }}; }}\n"
 SLOTS = """template <typename T> class Slot {{ public: bool Has(); }};
 template <typename T> class Slot<T*> {{ public: bool Has(); {} }};"""
+RACKS = "struct Bench { int Hold(int a); };\nstruct Rack { int Hold(int a); };"
+THRICE = "a = kiln.loud.{0}(1)\nb = kiln.loud.{0}(2)\nc = kiln.loud.{0}(3)\n"
+BOWL = "def dish(): ...\ndef plate(): ...\ndef saucer(): ...\n"
 TRAY = "class {}:\n" + "".join(f"    def {step}(self): return self.{step}_of\n" for step in STEPS)
 
 # By its message, the files that each commit changes, before and after.
@@ -231,6 +234,29 @@ COMMITS = {
     "Drop another shim": py(other=("def real(): ...\nagain = real\n", "def real(): ...\n")),
     "Drop a check": header("slot", SLOTS.format("bool Full();"), SLOTS.format(""))
     | cpp_calls("slot.Full();", *["slot.Has();"] * 2),
+    "Outvote two files": dropped("loud", "next")
+    | calls("kiln.loud.loud(1)", "one(1)", "two(1)")
+    | {"tests/loud.py": tuple(f"import kiln\n{THRICE.format(n)}" for n in ("loud", "next"))},
+    "Drop a class and its method": header("shelf", "struct Shelf { void Put(); };\n" + RACKS, RACKS)
+    | cpp_calls("made->Put(pot, 1);", *["Rack().Hold(pot, 1);"] * 2),
+    "Drop a header that forwards": {
+        "include/kiln/fwd.h": (
+            "#include <kiln/lid.h>\n#include <kiln/ops.h>\nnamespace fwd { using kiln::Heap; }\n",
+            None,
+        )
+    }
+    | cpp_calls("#include <kiln/fwd.h>", *["#include <kiln/lid.h>"] * 2),
+    "Hide a module": {
+        "kiln/ware/__init__.py": ("from .bowl import *\n", "from ._bowl import dish, plate\n"),
+        "kiln/ware/bowl.py": (BOWL, None),
+        "kiln/ware/_bowl.py": (None, BOWL),
+    },
+    "Hide most of a module": {
+        "kiln/shop/__init__.py": ("from .till import *\n", "from ._till import dish\n"),
+        "kiln/shop/till.py": (BOWL + "# till\n", None),
+        "kiln/shop/_till.py": (None, BOWL + "# till\n"),
+    },
+    "Rename a stray": py(stray=(function("old_pug", "p"), function("new_pug", "p"))),
     "Change a signature": py(sign=("def mark(): ...\n", "def mark(at): ...\n")),
     "Change its body": {"kiln/sign.py": (None, "def mark(at): return at\n")},
     "Release without it": {},
@@ -239,6 +265,8 @@ COMMITS = {
         "kiln/other.py": (None, "def real(): ...\ndef fresh(): ...\nagain = fresh\n"),
     }
     | header("slot", None, SLOTS.format("bool Full();")),
+    "Merge a stray": {"kiln/stray.py": (None, function("new_pug", "p") + "old_pug = 1\n")},
+    "Drop it again": {"kiln/stray.py": (None, function("new_pug", "p"))},
 }
 FORMS = """
 template <typename T> class Maybe { public: bool Has(); bool Defined(); };
@@ -254,6 +282,7 @@ UNCHANGED = {
         }
         int Level();
     """,
+    "kiln/pail.py": "class Pail:\n    def __init__(self):\n        self.level = 0\n",
     "kiln/level.py": "def Level(): ...\n",
     "kiln/codes.py": "class Codes: ...\nsetattr(Codes, 'ok'.lower(), 1)\n",
 }
@@ -309,6 +338,10 @@ CALLERS, ALIKE = "its callers turned to this", "its code is much the same"
         ("kiln::Turn", "kiln::Clay::Spin", "removed", CALLERS),
         ("kiln.big_jug.big_jug", "kiln.big_jug.jug", "removed", CALLERS),
         ("kiln.ladle.Ladle.hang", "kiln.spoon.Spoon.hang", "removed", CALLERS),
+        ("kiln::Shelf::Put", "kiln::Rack::Hold", "removed", CALLERS),
+        ("kiln/fwd.h", "kiln/ops.h", "removed", "it was an alias of this"),
+        ("kiln.ware.bowl", "kiln.ware", "removed", "this package exports most of what it had"),
+        ("kiln.stray.old_pug", "kiln.stray.new_pug", "renamed", None),
         ("KILN_HEAT", "kiln::gas::Burner::Light", "removed", CALLERS),
     ],
 )
@@ -331,6 +364,8 @@ def test_a_successor_is_found_and_its_basis_given(ask, name, current, event, not
         "kiln.half.half",  # half its callers are no majority
         "kiln.row.row",  # its lines were paired with a name that the files had already
         "kiln.loose.loose",  # one caller, on whose line more changed
+        "kiln.loud.loud",  # one file against two
+        "kiln.shop.till",
         "kiln.note.note",
         "kiln.alien.alien",
         "kiln.heir.Jar.lid",
@@ -429,6 +464,7 @@ def test_an_unknown_answer_says_why(ask, name, reason):
         ("kiln.anew.fill", "In code that is older, write kiln.anew.load."),
         ("kiln.shim.back", "so v2.0.0 lacks it. There, write kiln.shim.real."),
         ("kiln.same.engobe", None),
+        ("kiln.pail.Pail.level", "Each instance sets level"),
     ],
 )
 def test_what_may_surprise_is_a_caution(ask, name, caution):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -59,10 +59,17 @@ def elect(commits: Commits, left: Departure, commit: Result) -> Election:
     ranked = iter(sorted(ballots.values(), key=len, reverse=True))
     votes, second = next(ranked, []), next(ranked, [])
     dissent = second if len(second) >= max(2, DISSENT_SHARE * len(votes)) else []
-    half = sum(map(len, ballots.values())) / 2
-    if len(votes) + len(dissent) <= half or not (len(votes) > 1 or votes[0].is_exact):
+    cast = list(chain.from_iterable(ballots.values()))
+    if not _is_majority(votes + dissent, cast) or not (len(votes) > 1 or votes[0].is_exact):
         return Election([], [], False)
-    return Election(sorted(votes, key=lambda vote: not vote.is_exact), dissent, len(votes) > half)
+    exact_first = sorted(votes, key=lambda vote: not vote.is_exact)
+    return Election(exact_first, dissent, _is_majority(votes, cast))
+
+
+def _is_majority(votes: list[Rewrite], cast: list[Rewrite]) -> bool:
+    """Most of the lines. One file shows only one choice, so it cannot outvote two others."""
+    own, every = ({vote.evidence.path for vote in each} for each in (votes, cast))
+    return 2 * len(votes) > len(cast) and (len(own) > 1 or len(every) <= 2)
 
 
 def is_split(votes: list[Rewrite], dissent: list[Rewrite]) -> bool:

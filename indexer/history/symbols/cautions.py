@@ -6,7 +6,7 @@ from itertools import dropwhile, islice
 from indexer.code.compare import Effect
 from indexer.code.resolve import resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
-from indexer.code.symbols import Key
+from indexer.code.symbols import Key, split
 from indexer.code.tree import Tree
 from indexer.history.symbols.fate import Fate, Tracer
 from indexer.history.views import (
@@ -31,6 +31,8 @@ def cautions(tracer: Tracer, fate: Fate, history: History) -> Iterator[str | Non
         yield _earlier_meaning(fate.tree, name, fate.found, history.events)
         if name.namespace is Namespace.CPP and scoped.is_only_in_some_forms(fate.tree, name):
             yield f"Not every specialisation of {name.parts[-2]} has {name.leaf}."
+        if name.namespace is Namespace.PYTHON and fate.found.text.lstrip().startswith("self."):
+            yield f"Each instance sets {name.leaf}, so the class itself may lack it."
         if not fate.steps and history.since:
             yield _absence(tracer, fate, history.since)
 
@@ -58,8 +60,9 @@ def _earlier_meaning(tree: Tree, name: Name, symbol: Symbol, events: list[Event]
         return None
     codebase, first = symbol.tree.codebase, events[0]
     path = first.evidence.path if first.evidence else symbol.path
+    own = (name.leaf, split(first.name)[-1])
     for change in codebase.changes_to(Key(path, first.name, "", symbol.kind), first.commit):
-        if change.new and Effect.RENAMED in change.effect and change.new.name != first.name:
+        if change.new and Effect.RENAMED in change.effect and change.new.leaf not in own:
             beside = name.of(*name.parts[:-1], change.new.leaf)
             said = f"What had this name before became {change.new.name} {by(first)}."
             is_there = isinstance(resolve(tree, beside), Symbol)

@@ -1,5 +1,7 @@
 """Follow a name to a revision: whether it is there, and if not, the chain of its successors."""
 
+from itertools import islice
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -74,6 +76,9 @@ class Tracer:
         while left and isinstance(found, Absent) and len(steps) < MAX_STEPS:
             unsure = doubt(tree, left, found)
             successor = None if unsure else self._proposer.successor(tree, left)
+            if not (successor or unsure or steps) and (earlier := _as_released(left)):
+                left = earlier
+                continue
             if successor is None and (unsure := unsure or doubt_of_removal(tree, left, found)):
                 return Fate(name, tree, "removed" if steps else "unknown", steps, found, unsure)
             if successor and successor.rival and successor.is_split:
@@ -104,6 +109,16 @@ class Tracer:
         return (
             (fate.current or name, fate.found) if fate and isinstance(fate.found, Symbol) else None
         )
+
+
+def _as_released(left: Departure) -> Departure | None:
+    """Where a name went before, if it then came back for a time that no release saw."""
+    for _, release in islice(left.before.codebase.releases_until(left.before), 1):
+        found = resolve(release, left.name)
+        is_earlier = not release.contains(left.before.commit)
+        if is_earlier and isinstance(found, Absent) and found.reason is Reason.MISSING:
+            return departure(release, left.name, left.symbol.reach)
+    return None
 
 
 def _left_the_public(tree: Tree, name: Name, found: Symbol) -> Departure | None:

@@ -5,6 +5,7 @@ message and a namesake each propose a successor, in that order. The first that r
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, names_of, python, resolve, scoped
+from indexer.code.resolve import followed, included_as, names_of, python, resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, split
 from indexer.code.tree import Tree
@@ -44,10 +45,14 @@ class Basis(StrEnum):
     DEFINITION = "the same definition"
     SCOPE = "it went with its scope"
     ALIAS = "it was an alias of this"
+    PACKAGE = "this package exports most of what it had"
     NOTE = "its deprecation note names this"
     CALLERS = "its callers turned to this"
     MESSAGE = "the commit message names this"
     LIKENESS = "its code is much the same"
+
+
+SURE_BASES = (Basis.DEFINITION, Basis.SCOPE, Basis.ALIAS, Basis.PACKAGE)
 
 
 class Successor(Struct, frozen=True):
@@ -97,7 +102,7 @@ class Proposer:
         scope = moved.name if moved else None
         yield from self._by_definition(tree, left, commit, scope)
         if moved:
-            basis = Basis.SCOPE if moved.basis in (Basis.DEFINITION, Basis.ALIAS) else moved.basis
+            basis = Basis.SCOPE if moved.basis in SURE_BASES else moved.basis
             yield Successor(moved.name.of(moved.name.text, left.name.leaf), basis)
         for written in _ADVICE.findall(left.symbol.definition.deprecated or ""):
             names = _whole_names(left, written.replace("#", ".").strip("."), scope)
@@ -108,6 +113,8 @@ class Proposer:
         for written in announced(left.name.leaf, commit.text):
             yield from (Successor(n, Basis.MESSAGE) for n in _whole_names(left, written, scope))
         yield from (Successor(name, Basis.LIKENESS) for name in _copies(left))
+        if scope and self._is_exported_by(scope, left):
+            yield Successor(scope, Basis.PACKAGE)
         # While a module stays, callers that leave it follow only some member of it.
         asked = 0 if left.symbol.kind is SymbolKind.MODULE else EARLIER_COMMITS
         for earlier in self._commits.losing(left.name.leaf, left.after, asked):
@@ -140,6 +147,7 @@ class Proposer:
                 if kept and kept.is_same(resolve(left.after, proposal.name)):
                     yield Successor(proposal.name, basis, proposal.rewrites)
                 elif len(proposal.rewrites) > 1:
+                    yield from _forwarded_to(left, proposal.name)
                     yield proposal
         if kept is None or (is_guess and not _is_plausible(left.symbol, kept)):
             return
@@ -169,6 +177,18 @@ class Proposer:
                 return Symbol.at(left.after, change.new), change.effect
         return Symbol.at(left.after, symbol.key), untouched
 
+    def _is_exported_by(self, package: Name, left: Departure) -> bool:
+        """Whether a package has most of the public definitions of a module that it lost."""
+        module, exported = left.symbol, []
+        file = module.tree.source(module.path) if module.kind is SymbolKind.MODULE else None
+        for each in file.outline.definitions if file else ():
+            if each.name.isidentifier() and not each.private:
+                symbol = Symbol(module.tree, module.path, each)
+                kept = self._definition_after(replace(left, symbol=symbol))[0] or symbol
+                found = resolve(left.after, package.of(package.text, kept.key.leaf))
+                exported.append(isinstance(found, Symbol))
+        return 2 * sum(exported) > len(exported)
+
     def _alias_targets(self, left: Departure) -> Iterator[Name]:
         symbol = left.symbol
         if symbol.is_opaque:
@@ -192,9 +212,8 @@ class Proposer:
 
 def _is_valid(tree: Tree, left: Departure, proposal: Successor) -> bool:
     ends = (reachable(end, proposal.name, left.symbol.reach) for end in (left.after, tree))
-    return _may_replace(proposal.name, left.name) and (
-        proposal.is_outside or any(isinstance(end, Symbol) for end in ends)
-    )
+    is_allowed = proposal.basis is Basis.PACKAGE or _may_replace(proposal.name, left.name)
+    return is_allowed and (proposal.is_outside or any(isinstance(end, Symbol) for end in ends))
 
 
 def _voted_for(
@@ -205,6 +224,7 @@ def _voted_for(
         caller = left.after.codebase.tree(vote.commit.id), vote.evidence.path
         for name in _whole_names(left, vote.written, scope, caller):
             yield Successor(name, Basis.CALLERS, votes)
+    yield from (Successor(name, Basis.CALLERS, votes) for name in _methods(left, votes, scope))
     if len(votes) >= VOTES_FOR_OUTSIDE_NAME:
         name = left.name.of(votes[0].written)
         if _is_outside_name(tree, name):
@@ -306,22 +326,47 @@ def _whole_names(
             yield from beside
     elif is_member and "::" not in written and (caller or written == leaf):
         yield from beside  # reached through an object, whose class is the same as before
-    elif name.namespace is Namespace.CPP and "." in written:
-        yield from _methods_of_argument(left, leaf)
     else:
         for around in filter(None, [scope, name.of(*name.parts[:-1])]):
             yield from scoped.outward(around, written)
         yield from _only_name_ending_in(left.after, name.of(written))
 
 
-def _methods_of_argument(left: Departure, leaf: str) -> Iterator[Name]:
-    """`Cast(x)` became `x.As()`: a method of a class that the function's declaration names."""
-    declared = left.symbol.text.partition("{")[0]
-    for tree in left.after.with_submodules:
-        for key in tree.codebase.symbols(leaf):
-            is_method = key.kind is SymbolKind.METHOD
-            if is_method and split(key.scope)[-1] in NAME.findall(declared):
+def _methods(left: Departure, votes: list[Rewrite], scope: Name | None) -> Iterator[Name]:
+    """The C++ methods that callers may mean, if the old name does not tell the object's class.
+
+    Where `Cast(x)` became `x.As()`, the function's declaration names the class. Where a method's
+    own class has gone, the callers' new lines must.
+    """
+    if not votes or left.name.namespace is not Namespace.CPP:
+        return
+    if left.symbol.kind in MEMBER_KINDS:
+        texts = [] if scope else [vote.evidence.after.text for vote in votes if vote.evidence.after]
+    else:
+        is_method = any("." in vote.written for vote in votes)
+        texts = [left.symbol.text.partition("{")[0]] if is_method else []
+    classes = NAME.findall(" ".join(texts))
+    for tree in left.after.with_submodules if classes else ():
+        for key in tree.codebase.symbols(split(votes[0].written)[-1]):
+            if key.kind is SymbolKind.METHOD and split(key.scope)[-1] in classes:
                 yield left.name.of(key.name)
+
+
+def _forwarded_to(left: Departure, chosen: Name) -> Iterator[Successor]:
+    """The header that has most of the names which a lost one passed on with `using`.
+
+    It comes before `chosen` if the lost one included that too: its users then only spelled out
+    what they had been getting on the side.
+    """
+    header = left.symbol
+    file = header.tree.source(header.path) if header.kind is SymbolKind.HEADER else None
+    if file is None or chosen.text not in file.outline.includes:
+        return
+    own = (Symbol(header.tree, header.path, each[0]) for each in file.by_name.values())
+    homes = Counter(included_as(followed(e).path) for e in own if e.kind is SymbolKind.ALIAS)
+    for home, count in homes.most_common(1):
+        if 2 * count > homes.total() and chosen.text not in homes:
+            yield Successor(chosen.of(home), Basis.ALIAS)
 
 
 def _only_name_ending_in(tree: Tree, ending: Name) -> list[Name]:

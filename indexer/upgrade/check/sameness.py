@@ -7,7 +7,7 @@ from indexer.code.resolve import followed, resolve
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.history.symbols.departures import Departure
 from indexer.history.symbols.fate import Step
-from indexer.history.symbols.proposals import Basis
+from indexer.history.symbols.proposals import SURE_BASES, Basis
 from indexer.upgrade.check.calls import constructor, parsed, takes_all_calls
 
 # So many of the project's own lines must have swapped one name for the other and nothing else.
@@ -30,7 +30,7 @@ def is_same_thing(step: Step) -> bool:
     found = resolve(step.left.after, successor.name)
     if isinstance(found, Symbol) and _loses_arguments(step.left.symbol, found):
         return False
-    if successor.basis in (Basis.DEFINITION, Basis.SCOPE, Basis.ALIAS):
+    if successor.basis in SURE_BASES:
         return True
     if successor.basis is not Basis.CALLERS or not isinstance(found, Symbol):
         return False
