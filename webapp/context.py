@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Generic, TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -11,7 +12,8 @@ from weakref import WeakKeyDictionary
 from flask import Response, current_app, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.answers import Historian, LatestSnapshot, Report, Snapshot, changes, examples
+from indexer.answers import Historian, LatestSnapshot, Report, Snapshot, changes, examples, search
+from indexer.errors import PatchtrailError
 from indexer.folder import DataFolder
 from indexer.limits import MAX_QUERY_LENGTH
 from indexer.search.query import pasted
@@ -71,6 +73,14 @@ class Context:
         self.templates.globals.update(log_markers=json.dumps(log_markers), quote=quote)
         for name in self.templates.list_templates():
             self.templates.get_template(name)
+
+    def warm_up(self) -> None:
+        """Do what the first visitor would wait for: the imports, and reading paths and authors."""
+        with suppress(PatchtrailError):
+            snapshot = self.latest.get()
+            self.recent_status(snapshot)
+            for example in self.examples(snapshot):
+                search(snapshot, example.query, limit=1, facets=True, with_answer=True)
 
     def status(self, snapshot: Snapshot) -> FolderStatus:
         """The status as visitors may see it."""

@@ -45,7 +45,7 @@ class KnownPaths:
     ) -> None:
         self._layout = layout
         self._rows = uses["row"].copy()
-        self._numbers = uses["path"].astype(np.intp)
+        self._numbers = uses["path"].copy()
         self.use_counts = np.bincount(self._numbers, minlength=len(catalogued) + 1)
         in_use = self.use_counts.tolist()
         self.entries = {n: (repo, path) for n, repo, path in catalogued if in_use[n]}
@@ -96,8 +96,13 @@ class KnownPaths:
     @cached_property
     def inferred(self) -> PathList:
         """The whole paths that shortened ones were completed to."""
-        completions = ((number, self.completed(*entry)) for number, entry in self.entries.items())
-        return PathList({number: path for number, path in completions if path})
+        return PathList(self._completions)
+
+    @cached_property
+    def _completions(self) -> dict[int, str]:
+        """By number, the whole path of each shortened one that can be completed."""
+        each = ((number, self.completed(*entry)) for number, entry in self.entries.items())
+        return {number: path for number, path in each if path}
 
     def rows(self, path_numbers: np.ndarray) -> BitMap:
         """The rows that have any of these paths."""
@@ -112,7 +117,8 @@ class KnownPaths:
 
     @cached_property
     def _uses_by_path(self) -> tuple[Numbers, Numbers]:
-        return np.argsort(self._numbers), np.cumsum(self.use_counts) - self.use_counts
+        by_path = np.argsort(self._numbers).astype(np.uint32)
+        return by_path, np.cumsum(self.use_counts) - self.use_counts
 
     def before(self, renames: BitMap) -> BitMap:
         """Return the rows that had the old path of one of these renames, before it was made.
@@ -141,9 +147,8 @@ class KnownPaths:
         """For each path's number, that of its completion, or else its own."""
         numbers = {entry: number for number, entry in self.entries.items()}
         whole = np.arange(len(self.use_counts))
-        for (repo, path), number in numbers.items():
-            if completed := self.completed(repo, path):
-                whole[number] = numbers[repo, completed]
+        for number, completed in self._completions.items():
+            whole[number] = numbers[self.entries[number][0], completed]
         return whole
 
     @cached_property
@@ -151,8 +156,8 @@ class KnownPaths:
         """Each top directory, with the rows in it and the results that have such a row."""
         inside = defaultdict(list)
         spellings: dict[str, str] = {}
-        for number, (repo, path) in self.entries.items():
-            top, slash, _ = (self.completed(repo, path) or path).partition("/")
+        for number, (_, path) in self.entries.items():
+            top, slash, _ = self._completions.get(number, path).partition("/")
             if slash and not top.startswith(SHORTENED):
                 inside[fold(top)].append(number)
                 spellings[fold(top)] = max(top, spellings.get(fold(top), top))

@@ -240,9 +240,11 @@ class Snapshot:
     @cached_property
     def authors(self) -> Labels:
         """Each name in its commonest spelling, with the commits that `author:` finds for it."""
-        bylines = [(len(self.postings.rows("byline", n)), n) for n in self.postings.terms("byline")]
-        spellings = {name_key(name): name for commits, name in sorted(bylines) if commits}
-        found = {name: self.postings.rows("author", key) for key, name in sorted(spellings.items())}
+        bylines = self.postings.entries("byline")
+        by_use = sorted((len(rows), name) for name, rows in bylines.items() if rows)
+        spellings = {name_key(name): name for _, name in by_use}
+        authors = self.postings.entries("author")
+        found = {name: authors.get(key, BitMap()) for key, name in sorted(spellings.items())}
         return Labels(self.layout, found)
 
 

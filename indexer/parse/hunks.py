@@ -18,9 +18,7 @@ HUNK_HEADER = re.compile(rf"\n{_HEADER} ?(.*)")
 
 _REMOVED = re.compile(r"\n-(.*)")
 _ADDED = re.compile(r"\n\+(.*)")
-_RUN_OR_HEADING = re.compile(
-    rf"\n(?:(-.*+(?:\n-.*+)*+)|(\+.*+(?:\n\+.*+)*+)|{_HEADER} ?(.*))"
-)
+_RUN_OR_HEADING = re.compile(rf"\n(?:(-.*+(?:\n-.*+)*+)|(\+.*+(?:\n\+.*+)*+)|{_HEADER} ?(.*))")
 # A type change is printed as a deletion and then a creation, each with a header.
 _SECOND_HEADER = re.compile(r"\ndiff --git .*(?:\n(?!@@).*){0,8}")
 _MOST_PARENTS = 100

@@ -44,6 +44,9 @@ _ENTITY = re.compile(r"&#?\w{1,12};")
 
 _COORDINATE = re.compile(r"(?:[mcl]|(?:a_)?(?:node|edge))?\d+(?:[mcl]\d*)?", re.IGNORECASE)
 _ANCHOR_HASH = re.compile(r"(?:r_|dir_)?g{0,2}a?[0-9a-f]{32}(?:a[0-9a-f]{32})?")
+_PART_OF_LAYOUT = re.compile(
+    r"a?_?(?:n?o?d?e?|e?d?g?e?)\d*[mcl]?\d*|[mcl]\d+[mcl]\d*|d?i?r?_?g{0,2}[0-9a-f]*"
+)
 
 
 def is_deployment(subject: str, branches: Collection[str]) -> bool:
@@ -118,3 +121,8 @@ def is_anchor_hash(name: str) -> bool:
 def is_layout(name: str) -> bool:
     """Return whether a name is a coordinate, node number or hash, which are not indexed."""
     return _COORDINATE.fullmatch(name) is not None or is_anchor_hash(name)
+
+
+def may_be_in_layout(fragment: str) -> bool:
+    """Return whether some folded characters could stand inside a name that `is_layout`."""
+    return _PART_OF_LAYOUT.fullmatch(fragment) is not None

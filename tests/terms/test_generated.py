@@ -1,6 +1,8 @@
+from itertools import combinations
+
 import pytest
 
-from indexer.terms.generated import documented_symbols, visible_text
+from indexer.terms.generated import documented_symbols, is_layout, may_be_in_layout, visible_text
 
 
 @pytest.mark.parametrize(
@@ -39,3 +41,19 @@ def test_the_symbol_that_a_file_name_spells(path, longest):
 def test_visible_text(markup, seen):
     assert visible_text(markup).split() == seen.split()
     assert "\n" not in visible_text(markup)
+
+
+HASH = "0123456789abcdef" * 2
+
+
+@pytest.mark.parametrize(
+    "name", ["m120c45", "l3l", "a_node12", "a_edge7m3", "204", f"dir_{HASH}", f"r_gga{HASH}a{HASH}"]
+)
+def test_every_part_of_a_coordinate_or_hash_is_known_as_one(name):
+    assert is_layout(name)
+    assert all(may_be_in_layout(name[a:b]) for a, b in combinations(range(len(name) + 1), 2))
+
+
+@pytest.mark.parametrize("word", ["load", "model", "error", "alloc", "random"])
+def test_a_word_is_no_part_of_a_coordinate_or_hash(word):
+    assert not may_be_in_layout(word)

@@ -142,6 +142,7 @@ def _start_worker(load_app: Callable[[], "Flask"], announce: Callable[[bytes], N
     # An index that is open goes on serving if its files are lost, so each worker opens it now.
     with suppress(PatchtrailError):
         app.extensions["patchtrail"].latest.get()
+    Thread(target=app.extensions["patchtrail"].warm_up, daemon=True).start()
     announce(b"started")
     return Gateway(app)
 

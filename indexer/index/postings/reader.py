@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 import pickle
 import struct
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from heapq import merge
-from operator import itemgetter
 from pathlib import Path
 
 from pyroaring import BitMap
@@ -16,7 +14,7 @@ from whoosh.index import TOC
 from whoosh.index import IndexError as WhooshIndexError
 
 from indexer.errors import IndexUnusable
-from indexer.index.postings.lexicon import BLOCK_TERMS, Lexicon
+from indexer.index.postings.lexicon import Lexicon
 from indexer.index.postings.segment import COLUMNS, SegmentFile
 from indexer.index.postings.storage import CheckedStorage
 from indexer.lazy import np
@@ -119,15 +117,13 @@ class PostingsReader:
             weights.update(dict(zip(lexicon.terms(numbers), lexicon.sizes(numbers), strict=True)))
         return weights
 
-    def entries(self, field: str) -> Iterator[tuple[str, BitMap]]:
-        """Every term in order, with live rows. It comes once for each segment that has it."""
-        return merge(*map(self._entries, self.lexicons(field)), key=itemgetter(0))
-
-    def _entries(self, lexicon: Lexicon) -> Iterator[tuple[str, BitMap]]:
-        for start in range(0, len(lexicon), BLOCK_TERMS):
-            numbers = range(start, min(start + BLOCK_TERMS, len(lexicon)))
-            for number, term in zip(numbers, lexicon.terms(numbers), strict=True):
-                yield term, lexicon.rows(number) - self._dead
+    def entries(self, field: str) -> dict[str, BitMap]:
+        """Every term of a small field, with its live rows."""
+        found = defaultdict[str, BitMap](BitMap)
+        for lexicon in self.lexicons(field):
+            for number, term in enumerate(lexicon.terms(range(len(lexicon)))):
+                found[term] |= lexicon.rows(number)
+        return {term: rows - self._dead for term, rows in found.items()}
 
     def column(self, name: str) -> np.ndarray:
         """A table of `segment.COLUMNS`, for live rows, in no particular order."""

@@ -20,7 +20,7 @@ from indexer.search.plan.patterns import Phrase, Word
 from indexer.search.plan.row_text import SIDES, Place
 from indexer.search.query.parser import And, Node, Not, Query, Term, check_choice
 from indexer.search.releases import release_rows, unreleased_rows
-from indexer.terms.generated import CUT_OFF, is_layout, symbol_key
+from indexer.terms.generated import CUT_OFF, is_layout, may_be_in_layout, symbol_key
 from indexer.terms.mentions import COMMIT_ID, MIN_ID_LENGTH
 from indexer.terms.names import fold, name_key, word_key
 from indexer.terms.scripts import respell
@@ -200,7 +200,7 @@ class Plan:
         rows = self._everything() - self._layout.covers
         for fragment in regex.fragments()[:2]:
             holding = [self.snapshot.postings.rows_containing(side, fragment) for side in SIDES]
-            if re.fullmatch(r"[0-9a-gl-o_r]+", fragment):  # perhaps part of a coordinate or hash
+            if may_be_in_layout(fragment):
                 holding.append(self._generated())
             rows &= BitMap.union(*holding)
         return self._seek(InText(regex, SIDES, BitMap(), rows))

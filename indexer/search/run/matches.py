@@ -185,6 +185,8 @@ class Matches:
             if len(self._records) > _KEPT_RECORDS:
                 self._records.clear()
             first = bisect_left(self._members, row) // _RECORDS_AT_ONCE * _RECORDS_AT_ONCE
-            rows = list({row, *self._members[first : first + _RECORDS_AT_ONCE]} - self._records.keys())
+            rows = list(
+                {row, *self._members[first : first + _RECORDS_AT_ONCE]} - self._records.keys()
+            )
             self._records.update(zip(rows, self.snapshot.records(rows), strict=True))
         return self._records[row]
