@@ -5,8 +5,10 @@ Both get a mirror of the whole CLONE. PROJECT is code for `check` to read.
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
@@ -16,6 +18,7 @@ from benchmarks.measuring import (
     FOLDER,
     MB,
     Client,
+    Command,
     Usage,
     compile_product,
     disk_used,
@@ -28,7 +31,7 @@ from benchmarks.measuring import (
 from benchmarks.upgrading import first_and_again
 
 EXPORTS = {"export": ("bundle", "jsonl", "csv", "mbox"), "site": ("site",)}
-STEPS = ("import", "fill", "commands", "pages", "reindex", *EXPORTS)
+STEPS = ("import", "fill", "commands", "pages", "reindex", "crawl", *EXPORTS)
 # The lists are made from TVM's mail, so these are TVM's.
 OLD, NEW = "v0.25.0", "v0.26.0"
 FUNCTION = "tvm.relax.BlockBuilder.emit"
@@ -74,6 +77,8 @@ def main(
         _compare_commands(list(folders), project)
     if "reindex" in steps:
         _compare("`reindex`", {data: ["reindex"] for data in folders})
+    if "crawl" in steps:
+        _compare_crawls(small, large, work)
     for step in steps:
         for name in EXPORTS.get(step, ()):
             _compare_export(list(folders), name)
@@ -91,6 +96,31 @@ def _compare(title: str, arguments: dict[Path, list[str]]) -> None:
 
 def _print_usages(title: str, small: Usage, large: Usage) -> None:
     print_row(title, small, large, f"{large.wall / small.wall:.1f}x")
+
+
+def _compare_crawls(small: Path, large: Path, work: Path) -> None:
+    first, again = zip(_crawled(small, work), _crawled(large, work), strict=True)
+    _print_usages("`crawl`, without git", *first)
+    _print_usages("`crawl` with nothing new", *again)
+
+
+def _crawled(mail: Path, work: Path) -> tuple[Usage, Usage]:
+    """Crawl the tests' stand-in archive into an empty folder, and then once more."""
+    work.mkdir(parents=True, exist_ok=True)
+    serving: Command = [sys.executable, "-m", "tests.archive", mail]
+    with (
+        TemporaryDirectory(dir=work) as data,
+        Popen(serving, cwd=Path(__file__).parents[1], stdout=PIPE, text=True) as archive,
+    ):
+        try:
+            assert archive.stdout
+            # It says "URL serves 12 mails of LIST, LIST" once it is ready.
+            url, _, _, _, _, *lists = archive.stdout.readline().replace(",", "").split()
+            options = [f"--archive={url}", *(f"--list={address}" for address in lists)]
+            crawl = patchtrail(Path(data), "crawl", "--no-git", "--delay=0", *options)
+            return measured(crawl), measured(crawl)
+        finally:
+            archive.terminate()
 
 
 def _compare_export(folders: list[Path], name: str) -> None:

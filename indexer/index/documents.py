@@ -136,8 +136,7 @@ def diff_names(diff: str, *, markup: bool) -> tuple[set[str], set[str], set[str]
 
     In generated `markup`, visible text counts too, and coordinates and hashes do not.
     """
-    hunks = plain_hunks(diff)
-    removed, added, headings = changes_and_headings(hunks) if hunks else ("", "", "")
+    removed, added, headings = changes_and_headings(plain_hunks(diff))
     find = _markup_names if markup else names
     return find(removed), find(added), names(headings)
 

@@ -57,6 +57,8 @@ def changes_and_headings(hunks: str) -> tuple[str, str, str]:
 
     Lines keep their signs and may have blank lines between them, so this is for finding names.
     """
+    if not hunks:
+        return "", "", ""
     removed, added, *_, headings = zip(*_RUN_OR_HEADING.findall(hunks), strict=True)
     return "\n".join(removed), "\n".join(added), "\n".join(headings)
 

@@ -4,7 +4,15 @@ import sys
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.parse.hunks import Hunk, Line, changed_text, headings_of, plain_hunks, read_hunks
+from indexer.parse.hunks import (
+    Hunk,
+    Line,
+    changed_text,
+    changes_and_headings,
+    headings_of,
+    plain_hunks,
+    read_hunks,
+)
 
 DIFF = """\
 diff --git a/a.sql b/a.sql
@@ -60,12 +68,16 @@ PIECES = ["@@ -1 +1 @@", "@@@ -1 -1 +1 @@@", "diff --git ", "\n", "\n", "\n", *"
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
-def test_the_three_readings_agree(diff):
+def test_the_readings_agree(diff):
     hunks = read_hunks(diff)
     lines = [line for hunk in hunks for line in hunk.lines]
     sides = ("\n".join(line.text for line in lines if line.sign == sign) for sign in "-+")
     assert changed_text(diff) == tuple(sides)
     assert headings_of(plain_hunks(diff)) == [hunk.heading for hunk in hunks]
+    expected = [[line.sign + line.text for line in lines if line.sign == sign] for sign in "-+"]
+    expected.append([hunk.heading for hunk in hunks if hunk.heading])
+    texts = changes_and_headings(plain_hunks(diff))
+    assert [list(filter(None, text.split("\n"))) for text in texts] == expected
 
 
 def test_searching_need_not_import_email():

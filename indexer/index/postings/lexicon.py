@@ -20,12 +20,12 @@ from itertools import accumulate
 from threading import local
 from zlib import crc32
 
-import numpy as np
 from pyroaring import BitMap
 from zstandard import ZstdCompressor, ZstdDecompressor, ZstdError
 
 from indexer.errors import IndexUnusable
 from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
+from indexer.lazy import np
 
 BLOCK_TERMS = 128
 SHORT_LIST = 24
