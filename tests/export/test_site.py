@@ -75,6 +75,8 @@ FOUND = [
         "0.22",
         "GetAttr<Integer>",
         "cache.py",
+        "message:example.org",
+        "paged_cache.cc",
     ],
     *["path:*.cc", "path:./py/", "path:PY\\cache.py", "path:.../paged_cache.cc", "path:?y/[b-d]*"],
     *["path:a/b/c/d/e/f/g.cc", "path:/src/runtime", "removed:nd.array rename", "touch cache", ""],

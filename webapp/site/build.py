@@ -41,7 +41,15 @@ T = TypeVar("T")
 FIELDS = (
     *("word", "prose", "subject", "added", "removed", "documents", "path", "ext", "status"),
     *("author", "repo", "branch", "list", "release", "is", "id", "mention", "number"),
-    *("added-dotted", "removed-dotted", "file", "edits", "reached"),
+    *(
+        "added-dotted",
+        "removed-dotted",
+        "message-dotted",
+        "path-dotted",
+        "file",
+        "edits",
+        "reached",
+    ),
 )
 WORKERS = 2
 # The work of one job. A site whose slots make one job is written without workers.

@@ -1,4 +1,4 @@
-"""Write each slot's label and body, and gather the dotted names of every diff."""
+"""Write each slot's label and body, and gather the dotted names of every text."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -62,11 +62,14 @@ def write_pieces(
     labels = Series(shards, "labels", LABEL_SHARD, start)
     bodies = Series(shards, "bodies", BODY_SHARD, start)
     with closing(ResolvedTerms(scratch)) as resolved:
-        for result in cast("list[Result]", snapshot.records(covers)):
+        results = cast("list[Result]", snapshot.records(covers))
+        for cover, result in zip(covers, results, strict=True):
             rows = list(zip(result.rows, snapshot.rows(result.rows), strict=True))
             for label in _labels(snapshot, result, rows):
                 labels.add(str(label))
-            message = mask_addresses(result.text.partition("\n")[2].strip("\n"))
+            text = mask_addresses(result.text)
+            _add_message(resolved, cover, text)
+            message = text.partition("\n")[2].strip("\n")
             bodies.add(Body([message] if message else [], mask_addresses(result.subject), ()))
             for number, row in rows:
                 bodies.add(_body(snapshot, resolved, number, row))
@@ -103,12 +106,15 @@ def _body(snapshot: Snapshot, resolved: ResolvedTerms, number: int, row: Row) ->
 
     if not isinstance(row, MailRow):
         return Body([diff(snapshot.text(row.diff) if row.diff else "", row)], "", row.paths)
-    parts = [
-        diff(text, file) if file else text.strip("\n")
-        for text, file in mail_body(snapshot, row)
-        if text.strip()
-    ]
-    return Body(parts, mask_addresses(row.subject), row.paths)
+    subject, stretches = mask_addresses(row.subject), mail_body(snapshot, row)
+    _add_message(resolved, number, "".join([subject, "\n", *(text for text, _ in stretches)]))
+    parts = [diff(t, file) if file else t.strip("\n") for t, file in stretches if t.strip()]
+    return Body(parts, subject, row.paths)
+
+
+def _add_message(resolved: ResolvedTerms, number: int, text: str) -> None:
+    # In prose, a name may run over the end of a line.
+    resolved.add("message-dotted", dotted_names(text.replace("\n", " ")), number)
 
 
 def diff_to_show(text: str, hunks: str, file: FileRow) -> Diff:

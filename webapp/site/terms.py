@@ -28,7 +28,7 @@ from indexer.terms.scripts import respell
 from webapp.site.shards import Shards
 
 # A shard holds this many slots and letters of terms, unless one term has more.
-SHARD_ITEMS = 100_000
+SHARD_ITEMS = 50_000
 
 MAX_DOTTED_NAMES = 6
 
@@ -139,13 +139,14 @@ class ResolvedTerms:
 
 
 def resolve_paths(snapshot: Snapshot, resolved: ResolvedTerms) -> None:
-    """Add every path to `file`, and what shortened ones are completed to, to that and `path`."""
+    """Add each whole path, its dotted names, and what a shortened one is completed to."""
     known = snapshot.paths
     for number, (repo, path) in known.entries.items():
         rows = known.rows(np.array([number]))
         whole = (known.completed(repo, path) or "").replace("\n", "\0")
         files = [fold(known_part(each)) for each in (path.replace("\n", "\0"), whole) if each]
         resolved.add("file", files, *rows)
+        resolved.add("path-dotted", dotted_names(path), *rows)
         if whole:
             resolved.add("path", segment_runs(whole), *rows)
 

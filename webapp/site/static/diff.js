@@ -5,13 +5,14 @@ const LINE_CLASSES = { "+": "a", "-": "r", "\\": "h", "@": "h" };
 
 /** Each line's sign, text and two numbers. A hunk's header has the sign `@`. */
 function linesOf({ hunks, numbers }) {
-  const header = new RegExp(site.diffs.header, "sy");
+  const header = new RegExp(site.diffs.header, "s");
   let [old, next, place] = [0, 0, 0];
   return hunks.split("\n").slice(1).map((line) => {
-    header.lastIndex = 0;
     const found = header.exec(`\n${line}`);
-    if (found) [old, next] = [Number(found[2]), Number(found[4])];
-    if (found) return { sign: "@", text: `${found[1]} ${clipped(found[6])}` };
+    if (found) {
+      [old, next] = [Number(found[2]), Number(found[4])];
+      return { sign: "@", text: `${found[1]} ${clipped(found[6])}` };
+    }
     const [, sign = " ", text] = /^(?:([-+]|\\(?= ))| ?)(.*)$/s.exec(line);
     if (sign === "\\") return { sign, text };
     const counted = [sign !== "+" && old++, sign !== "-" && next++];
@@ -61,15 +62,17 @@ function changedWords(removed, added) {
   const piece = unicode(String.raw`\w+|\S`, "g");
   const pieces = (line) => new Set(clipped(line, compared).match(piece));
   const [marks, theirs] = [[...removed, ...added].map(() => []), added.map(pieces)];
+  // The nearest comes first, and so wins a tie.
+  const offsets = Array.from({ length: lookahead }, (_, n) => [n + 1, -n - 1]).flat();
   removed.map(pieces).forEach((mine, place) => {
-    const shared = (at) => [...mine].filter((each) => theirs[at].has(each)).length;
-    const likeness = (at) => (mine.size + theirs[at].size ? (2 * shared(at)) / (mine.size + theirs[at].size) : 1);
+    const likeness = (at) => {
+      const both = mine.size + theirs[at].size;
+      return both ? (2 * [...mine].filter((each) => theirs[at].has(each)).length) / both : 1;
+    };
     const expected = Math.floor((place * added.length) / removed.length);
-    // The nearest comes first, and so wins a tie.
-    const offsets = Array.from({ length: lookahead }, (_, n) => [n + 1, -n - 1]).flat();
     const isInPlace = removed.length === added.length && likeness(place) >= leastLikeness;
-    const nearby = [0, ...(isInPlace ? [] : offsets)].map((n) => expected + n).filter((at) => at in added);
-    const scores = nearby.map(likeness);
+    const nearby = [0, ...(isInPlace ? [] : offsets)].map((offset) => expected + offset);
+    const scores = nearby.map((at) => (at in added ? likeness(at) : 0));
     const best = nearby[scores.indexOf(Math.max(leastLikeness, ...scores))];
     if (marks[removed.length + best]?.length !== 0) return;
     [marks[place], marks[removed.length + best]] = differences(removed[place], added[best]);
@@ -92,8 +95,8 @@ function differences(...lines) {
   });
   const [old, next] = lines.map((line) => line.trim());
   const kept = marks[0].reduce((left, [start, end]) => left - (end - start), old.length);
-  const isSpacing = old.replace(/\s+/g, " ") === next.replace(/\s+/g, " ");
-  return isSpacing || (old && next && kept * 4 >= Math.min(old.length, next.length)) ? marks : [[], []];
+  const isAlike = old && next && kept * 4 >= Math.min(old.length, next.length);
+  return isAlike || old.replace(/\s+/g, " ") === next.replace(/\s+/g, " ") ? marks : [[], []];
 }
 
 function differingRuns(a, b) {
@@ -114,10 +117,12 @@ function differingRuns(a, b) {
       }
     }
     if (!size) return [[[startA, endA], [startB, endB]]];
-    return [...around([startA, atA], [startB, atB]), ...around([atA + size, endA], [atB + size, endB])];
+    const before = around([startA, atA], [startB, atB]);
+    return [...before, ...around([atA + size, endA], [atB + size, endB])];
   }
-  const isAligned = [endA, endB].every((end) => end - head >= 3 && end - head <= site.diffs.mostAligned);
-  return isAligned ? around([head, endA], [head, endB]) : [[[head, endA], [head, endB]]];
+  const middle = [[head, endA], [head, endB]];
+  const isShort = ([, end]) => end - head >= 3 && end - head <= site.diffs.mostAligned;
+  return middle.every(isShort) ? around(...middle) : [middle];
 }
 
 /** Nodes for a text with spans, each a start, an end, and a tag or a colour. Later ones win. */
@@ -127,26 +132,35 @@ function styled(text, spans) {
   for (let start = 0, end = 1; start < text.length; end++) {
     if (covering[end] === covering[start]) continue;
     const [kind, part] = [covering[start]?.[2], text.slice(start, end)];
-    nodes.push(!kind ? part : kind[1] ? element(kind, {}, part) : element("i", { className: kind }, part));
+    const [tag, properties] = kind?.length === 1 ? ["i", { className: kind }] : [kind];
+    nodes.push(tag ? element(tag, properties, part) : part);
     start = end;
   }
   return nodes;
 }
 
+function markChanges(run) {
+  const [removed, added] = [..."-+"].map((sign) => run.filter((line) => line.sign === sign));
+  if (!removed.length || !added.length) return;
+  const marks = changedWords(...[removed, added].map((side) => side.map((line) => line.shown)));
+  [...removed, ...added].forEach(({ sign, spans }, at) => {
+    for (const mark of marks[at]) spans.push([...mark, sign === "+" ? "ins" : "del"]);
+  });
+}
+
 function diffTable(diff) {
   const [lines, language] = [linesOf(diff), site.diffs.languages[diff.language]];
-  let [old, next, run] = [{}, {}, []];
-  for (const line of [...lines, { sign: "@", text: "" }]) {
+  const runs = []; // each begins at a header or an unchanged line
+  let [old, next] = [{}, {}];
+  for (const line of lines) {
     line.shown = line.sign === "@" ? line.text : clipped(line.text);
     line.spans = language ? colours(line.shown, language, line.sign === "-" ? old : next) : [];
     if (line.sign === " ") old.block = next.block;
     if (line.sign === "@") [old, next] = [{}, {}];
-    if (!" @".includes(line.sign) && run.push(line)) continue;
-    const sides = [..."-+"].map((sign) => run.filter((each) => each.sign === sign));
-    const marks = sides.every((side) => side.length) ? changedWords(...sides.map((side) => side.map((each) => each.shown))) : [];
-    sides.flat().forEach(({ sign, spans }, at) => spans.push(...(marks[at] ?? []).map((mark) => [...mark, sign === "+" ? "ins" : "del"])));
-    run = [];
+    if (" @".includes(line.sign)) runs.push([]);
+    runs.at(-1).push(line);
   }
+  runs.forEach(markChanges);
   const [rows, cell] = [element("tbody"), (...children) => element("td", {}, ...children)];
   for (const { sign, text, shown, spans, numbers } of lines) {
     const cells = numbers

@@ -261,9 +261,9 @@ class Search {
     const isDotted =
       new RegExp(`^[a-z_]\\w*((\\.|::)[a-z_]\\w*){1,${site.maxDottedNames - 1}}$`).test(chain) &&
       chain.split(/\.|::/).length === names.length;
-    const fieldOf = (place) => (["message", "path"].includes(place) ? "prose" : place);
+    const fieldOf = (place) => (!isDotted && ["message", "path"].includes(place) ? "prose" : place);
     for (const field of new Set(places.map(fieldOf))) {
-      if (isDotted && SIDES.includes(field)) {
+      if (isDotted && field !== "subject") {
         sure.push(await slotsOf(`${field}-dotted`, chain, prefix && anyTerm));
         continue;
       }

@@ -4,7 +4,7 @@
 const PAGE_SIZE = 20;
 const MAX_CHOICES = 30;
 // A view opens diffs unasked until it has loaded this much in all.
-const VIEW_BYTES = 900_000;
+const VIEW_BYTES = 850_000;
 
 const form = document.querySelector("form");
 const statusLine = document.getElementById("status");

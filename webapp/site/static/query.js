@@ -7,15 +7,14 @@ const LETTER = String.raw`[\p{L}\p{N}_]`;
 /** A pattern in which `\w` takes the letters of every script, as Python's does. */
 const unicode = (source, flags = "") => new RegExp(source.replaceAll("\\w", LETTER), `u${flags}`);
 const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+const isAscii = (text) => /^[\0-\x7f]*$/.test(text);
 const fold = (text) =>
-  /^[\0-\x7f]*$/.test(text)
-    ? text.toLowerCase()
-    : Array.from(text, (letter) => site.folded[letter] ?? letter).join("");
+  isAscii(text) ? text.toLowerCase() : Array.from(text, (each) => site.folded[each] ?? each).join("");
 
 /** Accents join their letters, and Chinese, Japanese and Korean characters stand apart. */
 function respell(text) {
+  if (isAscii(text)) return text;
   const special = unicode(`[${site.unspaced}${site.marks}]`);
-  if (!special.test(text)) return text;
   return text.replace(unicode(`\\w[${site.marks}]+|[${site.unspaced}]`, "g"), (letter) => {
     const [composed] = letter.normalize("NFC");
     return special.test(composed) ? ` ${composed} ` : composed;
