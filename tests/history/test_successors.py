@@ -257,6 +257,9 @@ COMMITS = {
         "kiln/shop/_till.py": (None, BOWL + "# till\n"),
     },
     "Rename a stray": py(stray=(function("old_pug", "p"), function("new_pug", "p"))),
+    "Drop what Java has too": header("grog", "struct Grog {};", "")
+    | cpp_calls("Grog grog;", *["Grog grog(1);"] * 3)
+    | {"java/Grog.java": ("package org.kiln;\npublic class Grog {}\n",) * 2},
     "Change a signature": py(sign=("def mark(): ...\n", "def mark(at): ...\n")),
     "Change its body": {"kiln/sign.py": (None, "def mark(at): return at\n")},
     "Release without it": {},
@@ -499,6 +502,7 @@ def test_the_summary_tells_what_is_particular(ask, name, words):
         ("Maybe<Heap<int>>", "kiln::Maybe"),
         ("Maybe<int>::Has", "kiln::Maybe::Has"),
         ("Flue", "mid::Flue"),  # the most changed of those that went lately
+        ("Grog", "kiln::Grog"),  # the uses in C++ are not those of the Java class
         ("Heap", "kiln::Heap"),
         ("Heap::Heap", "kiln::Heap::Heap"),
         ("Heap::~Heap", "kiln::Heap::~Heap"),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import and_
 from posixpath import basename
 
@@ -41,9 +41,12 @@ class Commits:
         return None
 
     def usage(self, text: str, path: str) -> int:
-        """How many file diffs add all the parts of a name: in Python if `path` is, else outside."""
-        rows, python = self._rows("added", text), self.snapshot.postings.rows("ext", "py")
-        return len(rows & python if path.endswith((".py", ".pyi")) else rows - python)
+        """How many file diffs in the language of `path` add all the parts of a name."""
+        rows, of_type = self._rows("added", text), partial(self.snapshot.postings.rows, "ext")
+        python, java = of_type("py"), of_type("java")
+        if path.endswith((".py", ".pyi")):
+            return len(rows & python)
+        return len(rows & java if path.endswith(".java") else rows - python - java)
 
     def losing(self, text: str, until: Tree, most: int) -> list[Result]:
         """The commits before a tree that took a name out of the most files, most first.
