@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -88,22 +89,25 @@ def _rewrites(
     commits: Commits, left: Departure, commit: Result, changed: Name | None = None
 ) -> Iterator[Rewrite]:
     name = left.name
-    for place, file, diff in commits.diffs(commit, name.parts, SAMPLED_FILES):
+    for place, file, diff in commits.diffs(
+        commit, name.parts, SAMPLED_FILES, partial(_may_use, left)
+    ):
         if name.namespace is Namespace.INCLUDE:
             found = _includes(name, diff)
-        elif left.symbol.path not in file.paths and _may_use(name, file):
-            found = _uses(left, commit, file, diff, is_checked=changed is None)
         else:
-            continue
+            found = _uses(left, commit, file, diff, is_checked=changed is None)
         for old, new, written, is_exact in islice(found, SAMPLED_LINES):
             before = EvidenceLine(old.old, old.text[:LINE_WIDTH])
             after = EvidenceLine(new.new, new.text[:LINE_WIDTH])
             yield Rewrite(commit, Evidence(file.path, place, before, after), written, is_exact)
 
 
-def _may_use(name: Name, file: FileRow) -> bool:
-    language = language_of(file.path)
-    return name.namespace is Namespace.REGISTERED or str(language) == str(name.namespace)
+def _may_use(left: Departure, file: FileRow) -> bool:
+    namespace = left.name.namespace
+    if namespace is Namespace.INCLUDE:
+        return True
+    fits = namespace is Namespace.REGISTERED or str(language_of(file.path)) == str(namespace)
+    return fits and left.symbol.path not in file.paths
 
 
 def _uses(

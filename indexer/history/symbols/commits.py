@@ -1,7 +1,7 @@
 """What the search index knows of the commits in a symbol table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from operator import and_
 from posixpath import basename
@@ -65,20 +65,21 @@ class Commits:
         return len(rows - self.snapshot.postings.rows("status", "deleted")) / (len(rows) or 1)
 
     def diffs(
-        self, commit: Result, parts: list[str], most: int
+        self, commit: Result, parts: list[str], most: int, is_wanted: Callable[[FileRow], bool]
     ) -> Iterator[tuple[int, FileRow, str]]:
         """The place, record and diff of a commit's edited files that may have lost a name.
 
         Of more than `most`, an even spread is given of those that have the most of its parts.
+        Of these, only the wanted are read, since one diff may mean unpacking megabytes.
         """
         rows = self._rows("removed", parts[-1]) & BitMap(commit.rows)
         rows -= self.snapshot.postings.rows("status", "deleted")
-        for part in reversed(parts[:-1]):
+        for part in reversed(parts[:-1]) if len(rows) > most else ():
             narrower = rows & self._rows("removed", part)
             rows = narrower if len(rows) > most and len(narrower) >= most // 4 else rows
         chosen = list(rows)[:: len(rows) // most + 1]
         for row, file in zip(chosen, self.snapshot.rows(chosen), strict=True):
-            if isinstance(file, FileRow) and file.diff:
+            if isinstance(file, FileRow) and file.diff and is_wanted(file):
                 yield row - commit.first_row, file, self.snapshot.text(file.diff)
 
     def _rows(self, side: str, text: str) -> BitMap:

@@ -8,6 +8,7 @@ from indexer.code.tree import Tree
 from indexer.history.symbols.callers import LINE_WIDTH, SAMPLED_FILES
 from indexer.history.symbols.commits import Commits
 from indexer.history.views import Evidence, EvidenceLine
+from indexer.index.rows import FileRow
 from indexer.parse.hunks import changed_blocks, read_hunks
 from indexer.parse.partners import partners
 from indexer.terms.definitions import is_comment
@@ -21,9 +22,12 @@ def rewritten_lines(
     """Lines with a spelling that a commit rewrote, in other files of the definition's language."""
     pattern = re.compile(rf"(?<!\w){re.escape(spelling)}(?!(?<=\w)\w)")
     words = re.findall(r"\w+", spelling)
-    for place, file, diff in commits.diffs(commits.result(tree, commit), words, SAMPLED_FILES):
-        if defined_in in file.paths or language_of(file.path) is not language_of(defined_in):
-            continue
+
+    def is_other(file: FileRow) -> bool:
+        return defined_in not in file.paths and language_of(file.path) is language_of(defined_in)
+
+    result = commits.result(tree, commit)
+    for place, file, diff in commits.diffs(result, words, SAMPLED_FILES, is_other):
         for hunk in read_hunks(diff, spelling):
             for sides in changed_blocks(hunk.lines):
                 olds, news = ([hunk.lines[at] for at in side] for side in sides)
