@@ -239,12 +239,12 @@ class Tree:
     @cached_property
     def _quoted_names(self) -> set[bytes]:
         """One search for all, since a release may drop thousands of registered strings."""
-        return {name for _, data in self._code("*") for name in _QUOTED_NAME.findall(data)}
+        return {name for _, data in self.code("*") for name in _QUOTED_NAME.findall(data)}
 
     def _lines_with(self, word: bytes, paths: str) -> Iterator[tuple[str, int, str]]:
         # The literal comes before its look-behind so that `re` can scan for it quickly.
         rest_of_line = re.compile(rb"%b(?<!\w%b)(?!\w).*" % (re.escape(word), re.escape(word)))
-        for path, data in self._code(paths):
+        for path, data in self.code(paths):
             number, counted = 1, 0
             for found in rest_of_line.finditer(data) if word in data else ():
                 start = data.rfind(b"\n", 0, found.start()) + 1
@@ -253,7 +253,7 @@ class Tree:
                 if not code.lstrip().startswith(_COMMENT_STARTS):
                     yield path, number, code[:400]
 
-    def _code(self, paths: str) -> Iterator[tuple[str, bytes]]:
+    def code(self, paths: str = "*") -> Iterator[tuple[str, bytes]]:
         """The path and bytes of each file that fits a pattern, and is neither prose nor binary."""
         objects = self.codebase.objects
         for path, blob in self.remember(("code", paths), lambda: self._code_files(paths)):

@@ -93,13 +93,13 @@ def is_shipped(tree: Tree, name: str) -> bool:
 
 
 def _globals(tree: Tree, module: str, path: str) -> Iterator[tuple[Name, Symbol]]:
-    for word in filter(_is_public, bound_words(tree, path, _is_package(path), set())):
+    for word in filter(_is_public, _bound(tree, path, _is_package(path), set())):
         found = python.resolve(tree, f"{module}.{word}")
         if isinstance(found, Symbol) and not is_incidental(found, module):
             yield Name(f"{module}.{word}", Namespace.PYTHON), found
 
 
-def bound_words(tree: Tree, path: str, with_imports: bool, seen: set[str]) -> set[str]:
+def _bound(tree: Tree, path: str, with_imports: bool, seen: set[str]) -> set[str]:
     """The words that a module may bind. A plain module's imports count only if it exports them."""
     file = None if path in seen else tree.source(path)
     if file is None:
@@ -111,7 +111,7 @@ def bound_words(tree: Tree, path: str, with_imports: bool, seen: set[str]) -> se
         if each.name != "*":
             words |= {each.name} if with_imports else set()
         elif isinstance(source := python.source_of(module, each), Symbol):
-            words |= bound_words(source.tree, source.path, with_imports, seen)
+            words |= _bound(source.tree, source.path, with_imports, seen)
     return words
 
 

@@ -1,7 +1,6 @@
 """Random searches drawn from an index, and ways to compare an export's answers with its own."""
 
 import re
-from html import unescape
 
 import msgspec
 
@@ -10,10 +9,9 @@ from indexer.errors import QueryError
 from indexer.formatting import iso_time
 from indexer.parse.hunks import plain_hunks
 from indexer.search.plan.row_text import SIDES, RowText
-from indexer.search.query.parser import parse_query, quote, term_text
+from indexer.search.query.parser import quote, term_text
 from indexer.terms.names import NAME, parts
 from webapp.diffs.render import render_diff
-from webapp.site.page import templates
 from webapp.site.pieces import diff_to_show
 
 DOTTED = re.compile(r"\b[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*){1,7}")
@@ -37,10 +35,6 @@ ALL_RESULTS = """async (text) => {
     if (error instanceof Problem) return "refused";
     throw error;
   }
-}"""
-CARD = """async (text) => {
-  await openSite();
-  return (await answerTo(parseQuery(text)))?.answer?.card ?? "";
 }"""
 TABLES = """async (json) => {
   await openSite();
@@ -114,18 +108,3 @@ def diff_tables(page, diffs):
     """For each diff and its file, the HTML that the site draws and the HTML that the app serves."""
     both = [(diff_to_show(t, plain_hunks(t), file), str(render_diff(t, file))) for t, file in diffs]
     return page.evaluate(TABLES, msgspec.json.encode(both).decode())
-
-
-def server_card(snapshot, query):
-    """The text of the answer above the app's results."""
-    found = answers.answer(snapshot, parse_query(query))
-    card = templates().get_template("answer.html")
-    return _text(card.render(answer=found, searched="")) if found else ""
-
-
-def site_card(page, query):
-    return _text(page.evaluate(CARD, query))
-
-
-def _text(html):
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())

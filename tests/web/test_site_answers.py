@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
+from benchmarks.site_answers import app_templates, outline, server_card, site_card
 from indexer.answers import Historian, changes
 from indexer.code.codebase import codebases
-from indexer.code.resolve import names_of
 from indexer.upgrade.public import public_names
 from tests.browser import browser  # noqa: F401
-from tests.export.checks import random_query, server_card, server_rows, site_card, site_rows
+from tests.export.checks import random_query, server_rows, site_rows
 from tests.export.test_site import page, settled, visit  # noqa: F401
 from tests.loom import checked_out, compiler_errors, needs_compiler
 from tests.search.test_pasted import CPP, PYTHON, traceback_of
@@ -31,30 +31,31 @@ def loom(sample, tmp_path_factory):
 def test_public_names_give_the_apps_answer_and_results(sample, site, page):  # noqa: F811
     codebase = codebases(sample.folder)["loom"]
     trees = [codebase.head, *map(codebase.tree, codebase.tips.releases.values())]
-    found = [public_names(tree) for tree in trees]
-    names = {name.text for each in found for name in each if name.leaf != "__init__"}
-    usual = {symbol.key: next(names_of(symbol)).text for each in found for symbol in each.values()}
-    queries = [
-        *sorted(names.intersection(usual.values())),
-        "#12",
-        "pr:21",
-        "path:python/loom/contrib",
-    ]
-    queries += [
-        "ICHECK",
-        "target_host",
-        "Tensor",
-        "build",
-        "contrib",
-        "nd.array",
-        "`loom.nd.array`",
-    ]
+    found = {name for tree in trees for name in public_names(tree) if name.leaf != "__init__"}
+    names = sorted(name.text for name in found)
+    queries = [*names, "#12", "pr:21", "path:python/loom/contrib", "path:CMakeLists.txt"]
+    queries += ["ICHECK", "target_host", "Tensor", "build", "symbol:build", "contrib", "nd.array"]
+    queries += ["`loom.nd.array`", "NDArray.aslist", "Tensor.asnumpy", "ndarray.h"]
     visit(page, site)
-    queries.remove("loom::Integer::Integer")  # it went with its class, which answers for it
-    assert site_card(page, "loom::Integer::Integer") == server_card(sample, "loom::Integer")
-    assert {q: site_card(page, q) for q in queries} == {q: server_card(sample, q) for q in queries}
-    for query in (f"symbol:{name}" for name in sorted(names)[::3]):
+    for query in queries:
+        assert site_card(page, query) == server_card(sample, query), query
+    for query in (f"symbol:{name}" for name in names[::3]):
         assert site_rows(page, query) == server_rows(sample, query), query
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        *[("symbol", name) for name in ("loom.nd.array", "loom::Integer", "target_host")],
+        *[("path", "python/loom/contrib"), ("pr", "21")],
+    ],
+)
+def test_a_timeline_is_the_apps(sample, site, page, kind, name):  # noqa: F811
+    life = Historian(sample).history(name, kind)
+    expected = app_templates().get_template("_events.html").module.timeline(life, life.events, "")
+    visit(page, site, "history?", **{kind: name})
+    shown = page.eval_on_selector("#timeline ol", "list => list.outerHTML")
+    assert outline(shown) == outline(str(expected))
 
 
 def test_random_searches_give_the_apps_results(sample, site, page):  # noqa: F811
@@ -65,7 +66,7 @@ def test_random_searches_give_the_apps_results(sample, site, page):  # noqa: F81
 
 
 def assert_same(sample, page, log):  # noqa: F811
-    assert site_card(page, log) == server_card(sample, log) != "", log
+    assert site_card(page, log) == server_card(sample, log) != [], log
     assert site_rows(page, log) == server_rows(sample, log), log
 
 

@@ -1,85 +1,185 @@
-"""Write answers as the app's templates show them, and the terms that find them."""
+"""Work out the site's answers, and write them as the records that `card.js` shows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
+from pyroaring import BitMap
 
-from indexer.code.symbols import split
 from indexer.errors import QueryError
-from indexer.history.history import Historian, brief, is_prose, settles_word
-from indexer.history.views import History
+from indexer.history.history import Historian, brief, is_prose, lost_package, settles_word
+from indexer.history.report import Fact, Report
+from indexer.history.views import Event, History, HistoryKind
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES
-from webapp.site.page import macros, templates
-from webapp.site.questions import Question
-from webapp.site.shards import Extent, Series, Shards
-from webapp.site.terms import write_lists
+from webapp.site.questions import Question, Questions
+from webapp.site.shards import Extent, Shards, write_index
+from webapp.site.terms import ResolvedTerms, write_lists
 
-ANSWER_SHARD = 600_000
+# The questions of one job, and the records that one shard holds besides its last answer's.
+JOB_QUESTIONS = 4000
+SHARD_RECORDS = 3000
+
+# Sets `work(snapshot, *job)` going for each job, and gives the outcomes in order.
+Start = Callable[[str, Callable[..., Any], Sequence[Any]], Iterator[Any]]
 
 
-class Answer(Struct, rename="camel"):
-    kind: str  # with `asked`, the question
-    asked: str
+class Answer(Struct, rename="camel", omit_defaults=True):
+    """A `Report`, in which an event is its number in the shard."""
+
     name: str
+    kind: str
     repo: str | None
-    is_known: bool
-    is_gone: bool
-    is_verified: bool
-    settles_word: bool  # it is shown for its last part as a plain word
-    is_prose: bool  # messages use the name as a word
-    card: str  # empty where the app shows none
-    more: str  # what the history's page has besides
+    state: str
+    explanation: str
+    standing: str | None
+    events: list[int]
+    advice: list[Fact] = []
+    details: list[Fact] = []
+    others: list[tuple[str, str, str | None, str]] = []  # with what tells each apart
+    steps: list[int] = []
+    example: int | None = None
+    current: str | None = None
+    place: tuple[str, str] | None = None  # the repository and path of the definition
+    discussion: str | None = None
+    omitted: int = 0
+    stopped: bool = False
+    verified: bool = False
+    settles_word: bool = False  # it is shown for a plain word
+    is_prose: bool = False  # messages use the name as a word
+
+
+def start_answers(
+    snapshot: Snapshot, held: BitMap, shards: Shards, resolved: ResolvedTerms, start: Start
+) -> Callable[[], None]:
+    """Begin the answers about the results whose covers are `held`, and return what ends them.
+
+    The terms `edits` and `reached` are in `resolved` on return.
+    """
+    questions = Questions(snapshot, held, resolved)
+    asked, jobs = questions.in_order(), []
+    for first in range(0, len(asked), JOB_QUESTIONS):
+        some = asked[first : first + JOB_QUESTIONS]
+        jobs.append((shards, first, some, questions.as_text & {each.name for each in some}))
+    outcomes = start("Writing answers", write_answers, jobs)
+
+    def finish() -> None:
+        write_index(shards, "answers", (extent for extents in outcomes for extent in extents))
+        # A term has the name backwards, so that the names with one ending are a range.
+        terms = {f"{kind} {name[::-1]}": [number] for number, (kind, name) in enumerate(asked)}
+        write_lists(shards, "names", terms)
+
+    return finish
 
 
 def write_answers(
-    snapshot: Snapshot, shards: Shards, start: int, questions: list[Question]
+    snapshot: Snapshot, shards: Shards, first: int, questions: list[Question], as_text: set[str]
 ) -> list[Extent]:
-    """Write the answers to consecutive questions, the first of which has the number `start`."""
-    historian = Historian(snapshot)
-    series = Series(shards, "answers", ANSWER_SHARD, start)
-    for question in questions:
-        try:
-            found = _history(historian, question)
-        except QueryError:  # such as `operator==`, which the app refuses too
-            series.add(None)
-        else:
-            series.add(_answer(snapshot, question, found))
-    return series.close()
+    """Write the answers to consecutive questions, the first of which has the number `first`."""
+    historian = _Historian(snapshot, as_text)
+    extents = []
+    shard = _Shard()
+    for number, question in enumerate(questions, first + 1):
+        shard.add(snapshot, question.name, historian.answer(question))
+        if len(shard) > SHARD_RECORDS or number == first + len(questions):
+            start = number - len(shard.answers)
+            extents.append((start, shards.write(f"answers/{start}", shard.contents())))
+            shard = _Shard()
+    return extents
 
 
-def _history(historian: Historian, question: Question) -> History:
-    match question:
-        case "text", name:
-            return historian.spelling(name, "symbol", MAX_HISTORY_CHANGES)
-        case "string", name:
-            return historian.named(f'"{name}"', "symbol", MAX_HISTORY_CHANGES)
-        case "symbol" | "path" | "pr" as kind, name:
-            return historian.named(name, kind, MAX_HISTORY_CHANGES)
-    raise AssertionError(question)
+class _Historian(Historian):
+    """Follows only some names as text, since one may take a thousand times longer than a symbol."""
+
+    def __init__(self, snapshot: Snapshot, as_text: set[str]) -> None:
+        super().__init__(snapshot)
+        self._as_text = as_text
+        self._texts: dict[str, History] = {}
+
+    def answer(self, question: Question) -> History | None:
+        """Return what the app tells, or None if it refuses or would follow another text."""
+        kind, name = question
+        with suppress(QueryError):
+            if kind == "text":
+                return self.spelling(name, "symbol", MAX_HISTORY_CHANGES)
+            if kind == "path" or kind == "pr":
+                return self.named(name, kind, MAX_HISTORY_CHANGES)
+            if kind == "word":
+                name = lost_package(self.snapshot, name) or ""
+            if name:
+                name = f'"{name}"' if kind == "string" else name
+                return self.named(name, "symbol", MAX_HISTORY_CHANGES)
+        return None
+
+    def spelling(self, name: str, kind: HistoryKind | None, limit: int) -> History:
+        if kind == "path":
+            return super().spelling(name, kind, limit)
+        if name not in self._as_text:
+            raise QueryError(f"{name} is not followed as text.")
+        if name not in self._texts:
+            self._texts[name] = super().spelling(name, kind, limit)
+        return replace(self._texts[name], others=list(self._texts[name].others))
 
 
-def _answer(snapshot: Snapshot, question: Question, found: History) -> Answer:
-    short = brief(found)
-    return Answer(
-        *question,
-        name=found.name,
-        repo=found.repo,
-        is_known=found.state != "unknown",
-        is_gone=found.state in ("renamed", "removed"),
-        is_verified=found.verified,
-        settles_word=settles_word(snapshot, split(question.name)[-1], found),
-        is_prose=question.name.isalpha() and is_prose(snapshot, question.name),
-        card=templates().get_template("answer.html").render(answer=short, searched="")
-        if short
-        else "",
-        more=str(macros("timeline.html")["more"](found, short is None)),
-    )
+class _Shard:
+    """Some answers with their events and commits, each of which is there once."""
 
+    def __init__(self) -> None:
+        self.answers: list[Answer | None] = []
+        self._events: dict[tuple[object, ...], int] = {}
+        self._commits: dict[tuple[object, ...], int] = {}
 
-def write_names(shards: Shards, asked: list[Question], by: dict[Question, Question]) -> None:
-    """Write the field `names`: each question, with the place in `asked` of the one that answers it.
+    def __len__(self) -> int:
+        return len(self.answers) + len(self._events) + len(self._commits)
 
-    A term has the name backwards, so that the names with one ending are a range.
-    """
-    numbers = {question: number for number, question in enumerate(asked)}
-    lists = {f"{kind} {name[::-1]}": [numbers[usual]] for (kind, name), usual in by.items()}
-    write_lists(shards, "names", lists)
+    def contents(self) -> dict[str, object]:
+        return {
+            "answers": self.answers,
+            "events": list(self._events),
+            "commits": list(self._commits),
+        }
+
+    def add(self, snapshot: Snapshot, name: str, found: History | None) -> None:
+        self.answers.append(self._answer(snapshot, name, found) if found else None)
+
+    def _answer(self, snapshot: Snapshot, name: str, found: History) -> Answer:
+        report, place = Report(brief(found) or found), found.definition
+        example, is_word = report.example, name.isalpha()
+        return Answer(
+            name=found.name,
+            kind=found.kind,
+            repo=found.repo,
+            state=found.state,
+            explanation=report.explanation,
+            standing=report.standing,
+            events=list(map(self._event, found.events)),
+            advice=report.advice,
+            details=report.details,
+            others=[(o.name, o.kind, o.repo, report.describe(o)) for o in found.others],
+            steps=list(map(self._event, report.steps)) if found.kind != "symbol" else [],
+            example=self._event(example) if example and example.evidence else None,
+            current=found.current,
+            place=(place.repo, place.path) if place else None,
+            discussion=found.discussion,
+            omitted=found.omitted,
+            stopped=found.stopped,
+            verified=found.verified,
+            settles_word=is_word and settles_word(snapshot, name, found),
+            is_prose=is_word and is_prose(snapshot, name),
+        )
+
+    def _event(self, e: Event) -> int:
+        commit = (
+            e.commit,
+            e.repo,
+            e.branches[:3],
+            e.date and e.date[:10],
+            e.subject,
+            e.pr,
+            e.release,
+        )
+        number = self._commits.setdefault(commit, len(self._commits))
+        event = number, e.event, e.name, e.to, e.likely, e.support, e.unit, e.note, e.evidence
+        return self._events.setdefault(event, len(self._events))

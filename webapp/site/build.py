@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cache, partial
@@ -28,10 +27,9 @@ from indexer.progress import Progress, no_progress, tracked
 from indexer.search.releases import release_tags
 from indexer.status import shortfall
 from indexer.workers import worker_pool
-from webapp.site.answers import write_answers, write_names
+from webapp.site.answers import start_answers
 from webapp.site.page import ASSETS, MARKER, diff_rules, language, write_page
-from webapp.site.pieces import write_pieces
-from webapp.site.questions import Question, Questions
+from webapp.site.pieces import Written, write_pieces
 from webapp.site.releases import write_releases
 from webapp.site.shards import Extent, Shards, write_index
 from webapp.site.terms import ResolvedTerms, resolve_paths, write_field
@@ -55,7 +53,6 @@ WORKERS = 2
 # The work of one job. A site whose slots make one job is written without workers.
 JOB_SLOTS = 2000
 MOST_JOBS = 200  # as each leaves terms to be merged
-JOB_ANSWERS = 300
 
 _OURS = re.compile(
     rf"index\.html|{re.escape(MARKER)}|assets/({'|'.join(re.escape(a.name) for a in ASSETS)})"
@@ -140,17 +137,15 @@ class _Export:
             resolved = stack.enter_context(closing(ResolvedTerms(self._scratch)))
             is_large = self._own.max(initial=0) >= JOB_SLOTS
             self._pool = stack.enter_context(worker_pool(WORKERS)) if is_large else None
-            questions = self._write_pieces(resolved)
-            asked = sorted(set(questions.values()))
-            starts = range(0, len(asked), JOB_ANSWERS)
-            jobs = [(self._shards, start, asked[start : start + JOB_ANSWERS]) for start in starts]
-            answered = self._start("Writing answers", write_answers, jobs)
-            write_names(self._shards, asked, questions)
+            written = self._start_pieces()
+            held = to_bitmap(self._covers)
+            finish = start_answers(self._snapshot, held, self._shards, resolved, self._start)
+            self._index_pieces(written)
             self._write_terms(resolved)
             self._write_facts()
             if has_releases:
                 write_releases(self._snapshot, self._shards)
-            write_index(self._shards, "answers", (each for some in answered for each in some))
+            finish()
         shutil.rmtree(self._scratch)
 
     def _start(self, step: str, work: Callable[..., T], jobs: Sequence[Any]) -> Iterator[T]:
@@ -161,28 +156,21 @@ class _Export:
             outcomes = (work(self._snapshot, *job) for job in jobs)
         return (next(outcomes) for _ in tracked(jobs, self._progress, step))
 
-    def _write_pieces(self, resolved: ResolvedTerms) -> dict[Question, Question]:
-        """Write the labels and bodies, and return the questions that they give rise to."""
+    def _start_pieces(self) -> Iterator[Written]:
         length = max(JOB_SLOTS, self._own.max(initial=0) // MOST_JOBS)
         edges = np.flatnonzero(np.diff(self._own // length, prepend=-1))
         stretches = zip(self._own[edges].tolist(), np.split(self._covers, edges)[1:], strict=True)
         jobs = [(self._shards, self._scratch, start, some.tolist()) for start, some in stretches]
-        outcomes = self._start("Writing diffs", write_pieces, jobs)
-        questions = Questions(self._snapshot, to_bitmap(self._covers), resolved)
-        questions.add_results()
-        family = list(codebases(self._snapshot.folder).values())
-        for codebase in tracked(family, self._progress, "Listing symbols"):
-            questions.add_symbols(codebase)
+        return self._start("Writing diffs", write_pieces, jobs)
+
+    def _index_pieces(self, outcomes: Iterator[Written]) -> None:
         labels: list[Extent] = []
         bodies: list[Extent] = []
-        used: Counter[str] = Counter()
         for written in outcomes:
             labels += written.labels
             bodies += written.bodies
         write_index(self._shards, "labels", labels)
         write_index(self._shards, "bodies", bodies)
-        questions.add_spellings(used)
-        return questions.answered_by
 
     def _write_terms(self, resolved: ResolvedTerms) -> None:
         layout, postings = self._snapshot.layout, self._snapshot.postings
@@ -222,5 +210,5 @@ def _opened(data: Path) -> Snapshot:
 
 def _in_worker(data: Path, work: Callable[..., T], job: Sequence[object]) -> T:
     outcome = work(_opened(data), *job)
-    gc.collect(0)  # a worker does not collect by itself, and a historian leaves cycles
+    gc.collect()  # a worker does not collect by itself, and a historian leaves cycles
     return outcome

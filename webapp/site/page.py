@@ -11,7 +11,6 @@ from typing import get_args
 from jinja2 import Environment
 
 from indexer import limits
-from indexer.answers import Report
 from indexer.parse import partners
 from indexer.parse.hunks import HUNK_HEADER
 from indexer.parse.records import SHORTENED, FileStatus
@@ -22,7 +21,7 @@ from indexer.terms.mentions import MIN_ID_LENGTH
 from indexer.terms.names import fold
 from indexer.terms.paths import MAX_RUN_SEGMENTS
 from webapp.diffs import colour, render, words
-from webapp.links import Links, linked_explanation, linked_prose
+from webapp.links import Links, linked_prose
 from webapp.pages.form import SearchForm
 from webapp.site.terms import MAX_DOTTED_NAMES
 from webapp.templating import STATIC, create_templates
@@ -39,10 +38,8 @@ def templates() -> Environment:
     """The app's templates. Their links keep the app's URLs, behind the page's `#`."""
     links = Links("#")
     environment = create_templates(_HERE / "templates")
-    environment.filters.update(
-        prose=partial(linked_prose, links=links), explained=partial(linked_explanation, links=links)
-    )
-    environment.globals.update(links=links, home=links.root, assets="assets/", Report=Report)
+    environment.filters.update(prose=partial(linked_prose, links=links))
+    environment.globals.update(links=links, home=links.root, assets="assets/")
     return environment
 
 

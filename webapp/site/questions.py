@@ -1,7 +1,7 @@
-"""Choose the names that the site holds answers for. One takes milliseconds, so not all can be."""
+"""Choose the names that the site holds answers for."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import PurePosixPath
@@ -9,132 +9,198 @@ from typing import Literal, NamedTuple
 
 from pyroaring import BitMap
 
-from indexer.code.codebase import Codebase, codebases
+from indexer.code.codebase import codebases
 from indexer.code.lineage import parts_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve.names import Namespace
-from indexer.code.symbols import Key, is_outlined
-from indexer.history.history import lost_package
-from indexer.index.rows import Category, FileRow
+from indexer.code.resolve.names import Name, Namespace
+from indexer.code.symbols import split
+from indexer.history.spelling import Spelling, is_code
+from indexer.index.rows import FileRow
 from indexer.index.snapshot import Snapshot
+from indexer.parse.hunks import changed_text
 from indexer.parse.records import SHORTENED
 from indexer.search.plan.definitions import reached
 from indexer.terms.generated import is_layout
-from indexer.terms.names import NAME, name_key
-from webapp.site.symbols import Survey
+from indexer.terms.names import fold, name_key, names
+from webapp.site.edits import Edits
+from webapp.site.symbols import Defined, PythonNames, declared_names
 from webapp.site.terms import ResolvedTerms
 
-# How many of the most used are answered: of dotted names as code spells them, of bare names of
-# public symbols, of text that has gone, and of files that are not source code.
+# So many of the most used are answered: of dotted names as code spells them, and of gone text.
 MOST_DOTTED = 2000
-MOST_BARE = 500
 MOST_GONE = 500
-MOST_FILES = 300
+# The file diffs in which those are sought.
+SAMPLED_DIFFS = 8000
+# Text has as good as gone if one file still has it for every so many diffs that removed it.
+DIFFS_PER_STRAY = 20
 
-_KEYWORD = re.compile(r"[(, ]([a-z_]\w*+)=(?!=)")
+_CHAIN = re.compile(r"(?<![\w.])[A-Za-z]\w*+(?:\.[A-Za-z]\w*+)++")
 
 
 class Question(NamedTuple):
-    # A `string` is a registered function. `text` is meant as no definition, as a keyword is.
-    # A `word` is plain text that stands for a package which has gone.
-    kind: Literal["symbol", "string", "text", "word", "path", "pr"]
+    """A `symbol` is a whole name, and a `short` one any other way to write it.
+
+    A `string` is a registered function, and `text` is meant as no definition, as a keyword is.
+    A `word` is plain text that may stand for a package which has gone.
+    """
+
+    kind: Literal["symbol", "short", "string", "text", "word", "path", "pr"]
     name: str
 
 
-def spellings(path: str, code: str) -> set[str]:
-    """Return the names in some code, and each of Python's keyword arguments as `name=`."""
-    keywords = _KEYWORD.findall(code) if path.endswith(".py") else []
-    return set(NAME.findall(code)) | {f"{name}=" for name in keywords}
-
-
 class Questions:
-    """Gathers the questions about the results whose covers are `held`.
+    """The questions about the results whose covers are `held`.
 
-    Where a name reaches a symbol that is called otherwise, it adds `edits` terms to `resolved`.
+    Gathering them adds the terms `edits` and `reached` to `resolved`.
     """
 
     def __init__(self, snapshot: Snapshot, held: BitMap, resolved: ResolvedTerms) -> None:
-        # Each question, with the one whose answer it shows: itself, or its symbol's usual name.
-        self.answered_by: dict[Question, Question] = {}
+        self.as_text: set[str] = set()  # the names that are worth following through the diffs
         self._snapshot = snapshot
-        self._held = held
         self._resolved = resolved
         self._family = codebases(snapshot.folder)
-        self._edits: dict[str, dict[Key, list[int]]] = {}
-        self._leaves: set[str] = set()
-        self._aliases: set[str] = set()
+        self._edits = {repo: Edits(snapshot, each, held) for repo, each in self._family.items()}
+        # Each question with its place. Neighbours share their trees, diffs and timelines.
+        self._places: dict[Question, tuple[str, ...]] = {}
+        self._spelled = self._files_by_word()
+        for edits in self._edits.values():
+            edits.add_terms(resolved)
+        self._add_python()
+        self._add_declared()
+        self._add_results(held)
+        self._add_spellings(held)
 
-    def _ask(self, questions: Iterable[Question]) -> None:
-        self.answered_by.update((question, question) for question in questions)
+    def in_order(self) -> list[Question]:
+        return sorted(self._places, key=self._places.__getitem__)
 
-    def add_results(self) -> None:
-        """Ask about the pull requests, the directories, and the source and most changed files."""
-        snapshot, layout = self._snapshot, self._snapshot.layout
-        changes: Counter[str] = Counter()
-        for ordinal in layout.ordinals(self._held).tolist():
-            result = snapshot.result(ordinal)
-            self._ask([Question("pr", f"#{result.number}")] if result.number else [])
-            if result.category is Category.SOURCE:
-                files = (row for row in snapshot.rows(result.rows) if isinstance(row, FileRow))
-                changes.update(path for file in files if not file.generated for path in file.paths)
-        paths = [path for path, _ in changes.most_common() if not path.startswith(SHORTENED)]
-        others = islice((path for path in paths if not is_outlined(path)), MOST_FILES)
-        folders = {str(each) for path in paths for each in PurePosixPath(path).parents[:-1]}
-        asked = [*filter(is_outlined, paths), *others, *folders]
-        self._ask(Question("path", path) for path in asked if name_key(path))
+    def _ask(self, place: tuple[str, ...], questions: Iterable[Question]) -> None:
+        for question in questions:
+            self._places.setdefault(question, place)
 
-    def add_symbols(self, codebase: Codebase) -> None:
-        """Ask about a repository's public symbols, and write the `edits` of all its symbols."""
-        survey = Survey(self._snapshot, codebase, self._held)
-        self._edits[codebase.repo] = survey.edits
-        for term, rows in survey.edit_terms():
-            self._resolved.add("edits", [term], *set(rows))
-        reaching: dict[str, Key] = {}
-        for key, names in survey.public_names():
-            is_string = names[0].namespace is Namespace.REGISTERED
-            usual, *others = (Question("string" if is_string else "symbol", n.text) for n in names)
-            self._ask([usual])
-            self.answered_by.update({o: usual for o in others if self.answered_by.get(o) != o})
-            self._leaves.add(key.leaf)
-            if not key.name and lost_package(self._snapshot, key.leaf) == usual.name:
-                self.answered_by[Question("word", key.leaf)] = usual
-            if key.kind is SymbolKind.ALIAS:
-                self._aliases.add(usual.name)
-            elif key.name:
-                reaching |= {n.text: key for n in names if key.parts[-len(n.parts) :] != n.parts}
-        for name, key in reaching.items():
-            self._resolved.add("reached", [name], *set(survey.edits[key]))
-        self._ask(Question("text", package) for package in codebase.packages)
+    def _ask_symbol(self, name: Name, defined: Defined, *shorts: str) -> None:
+        repo, key = defined
+        if key.path in self._edits[repo].paths:
+            place = "symbol", repo, key.path, key.name
+            is_string = name.namespace is Namespace.REGISTERED
+            self._ask(place, [Question("string" if is_string else "symbol", name.text)])
+            self._ask(place, (Question("short", each) for each in shorts if each != name.text))
+            if is_string:
+                self._ask(place, [Question("short", name.text)])
+            if key.kind is SymbolKind.PROPERTY and key.leaf not in self._spelled:
+                self.as_text.add(key.leaf)
 
-    def add_spellings(self, used: Counter[str]) -> None:
-        """Ask about what code has spelled most, given the counts of `write_pieces`."""
-        ranked = sorted(used, key=lambda text: (-used[text], text))
-        dotted = list(islice(filter(self._is_ours, ranked), MOST_DOTTED))
-        bare = islice((text for text in ranked if text in self._leaves), MOST_BARE)
-        alive = set(self._alive())
-        names = (text for text in ranked if text.rstrip("=").isidentifier() and len(text) > 2)
-        gone = list(islice((n for n in names if n not in alive and not is_layout(n)), MOST_GONE))
-        self._ask(Question("symbol", text.rstrip("=")) for text in [*dotted, *bare, *gone])
-        self._ask(Question("text", text[:-1]) for text in gone if text.endswith("="))
-        for name in self._aliases.union(dotted):
+    def _add_python(self) -> None:
+        last_changes = {repo: edits.last_changes for repo, edits in self._edits.items()}
+        found = PythonNames(self._family, last_changes).found
+        abbreviations = defaultdict(list)
+        for codebase in self._family.values():
+            for alias, module in codebase.table.abbreviations():
+                abbreviations[module].append(alias)
+        for text, defined in found.items():
+            repo, key = defined[0]
+            scope, _, leaf = text.rpartition(".")
+            parts = text.split(".")
+            # `Tensor.copyto`, as an error has it, and `tir.Var`, as after `from tvm import tir`
+            is_member = scope in found and found[scope][0][1].kind is not SymbolKind.MODULE
+            shorts = [".".join(parts[-2:])] if is_member or len(parts) == 3 else []
+            shorts += [f"{alias}.{leaf}" for alias in abbreviations.get(scope, ())]
+            self._ask_symbol(Name(text, Namespace.PYTHON), (repo, key), leaf, *shorts)
+            if len(parts) == 2 and key.kind is SymbolKind.MODULE:
+                self._ask(("word",), [Question("word", leaf)])
+            if defined[1:] or key.parts[-len(parts) :] != parts:
+                rows = (row for repo, key in defined for row in self._edits[repo].of([key]))
+                self._resolved.add("reached", [text], *rows)
+        packages = {name for each in self._family.values() for name in each.packages}
+        self._ask(("text",), (Question("text", name) for name in sorted(packages)))
+        self.as_text |= packages
+
+    def _add_declared(self) -> None:
+        aliases = set()
+        for repo, edits in self._edits.items():
+            # Newest first, so that a name stands with its last definition.
+            for name, key in declared_names(reversed(edits.last_changes)):
+                is_scoped = name.namespace in (Namespace.CPP, Namespace.JAVA)
+                self._ask_symbol(name, (repo, key), *[name.leaf] * is_scoped)
+                if key.kind is SymbolKind.HEADER and key.path in edits.paths:
+                    self._ask(("path", key.path), [Question("path", key.leaf)])
+                if key.kind is SymbolKind.ALIAS:
+                    aliases.add(name.text)
+        self._add_reached(aliases)
+
+    def _add_reached(self, texts: Iterable[str]) -> None:
+        for text in sorted(texts):
             for codebase in self._family.values():
-                for symbol in reached(codebase, name):
-                    edits = self._edits[symbol.tree.repo]
-                    keys = (key for key in parts_of(symbol) if key.name)
-                    rows = {row for key in keys for row in edits.get(key, ())}
-                    self._resolved.add("reached", [name], *rows)
+                for symbol in reached(codebase, text):
+                    rows = self._edits[symbol.tree.repo].of(parts_of(symbol))
+                    self._resolved.add("reached", [text], *rows)
+
+    def _add_results(self, held: BitMap) -> None:
+        """Ask about the pull requests, and every file and directory that is not generated."""
+        snapshot = self._snapshot
+        for ordinal in snapshot.layout.ordinals(held).tolist():
+            if number := snapshot.result(ordinal).number:
+                self._ask(("pr", f"{number:09}"), [Question("pr", f"#{number}")])
+        files = self._rows(self._source_rows(held))
+        paths = {path for file in files for path in file.paths if not path.startswith(SHORTENED)}
+        paths |= {str(each) for path in paths for each in PurePosixPath(path).parents[:-1]}
+        for path in filter(name_key, paths):
+            self._ask(("path", path), [Question("path", path)])
+
+    def _add_spellings(self, held: BitMap) -> None:
+        """Ask about what code has spelled most: dotted names, and text that has gone."""
+        snapshot, rows = self._snapshot, self._source_rows(held)
+        removed: Counter[str] = Counter()
+        dotted: Counter[str] = Counter()
+        for file in self._rows(rows[:: len(rows) // SAMPLED_DIFFS + 1]):
+            if file.diff and is_code(file.path, "", 0):
+                old, new = changed_text(snapshot.text(file.diff))
+                removed.update(names(old))
+                dotted.update(set(_CHAIN.findall(new)) if file.path.endswith(".py") else ())
+        ours = filter(self._is_ours, sorted(dotted, key=lambda text: (-dotted[text], text)))
+        chosen = list(islice(ours, MOST_DOTTED))
+        for text in chosen:
+            if Question("symbol", text) not in self._places:
+                self._ask(("text", text), [Question("short", text)])
+        if not self._family:
+            self.as_text.update(chosen)
+        spelled: Counter[str] = Counter()  # in any case, as the index counts
+        for word, count in self._spelled.items():
+            spelled[fold(word)] += count
+        uses = {
+            word: len(Spelling(word).rows(snapshot, "removed") & rows)
+            for word in sorted(removed)
+            if word.isidentifier() and len(word) > 2 and not is_layout(word)
+            if spelled[fold(word)] < removed[word] * len(rows) / SAMPLED_DIFFS
+        }
+        gone = [word for word in uses if spelled[fold(word)] * DIFFS_PER_STRAY <= uses[word]]
+        for word in sorted(gone, key=lambda word: -uses[word])[:MOST_GONE]:
+            self.as_text.add(word)
+            place = self._places.setdefault(Question("short", word), ("text", word))
+            self._ask(place, [Question("text", word)] if word.islower() else [])
 
     def _is_ours(self, text: str) -> bool:
         """Whether a dotted name starts from a mirrored package, or from a name for its module."""
-        first, dot, _ = text.partition(".")
-        for codebase in self._family.values() if dot else ():
-            starts = [first, *(each.partition(".")[0] for each in codebase.table.aliased(first))]
-            if not codebase.packages.isdisjoint(starts):
+        first = text.partition(".")[0]
+        for codebase in self._family.values():
+            modules = [first, *codebase.table.aliased(first)]
+            if codebase.symbols(first, "") or codebase.packages & {split(m)[0] for m in modules}:
                 return True
-        return bool(dot and not self._family and self._snapshot.postings.rows("repo", first))
+        return not self._family and bool(self._snapshot.postings.rows("repo", first))
 
-    def _alive(self) -> Iterator[str]:
-        """What the source code spells today."""
+    def _source_rows(self, held: BitMap) -> BitMap:
+        snapshot = self._snapshot
+        rows = snapshot.layout.expanded(held - snapshot.flagged("discussion")) - held
+        return rows - snapshot.layout.expanded(snapshot.flagged("generated"))
+
+    def _rows(self, rows: BitMap) -> Iterator[FileRow]:
+        for start in range(0, len(rows), 1000):
+            some = self._snapshot.rows(list(rows[start : start + 1000]))
+            yield from (row for row in some if isinstance(row, FileRow))
+
+    def _files_by_word(self) -> Counter[str]:
+        """How many files of code spell each word today."""
+        counts: Counter[str] = Counter()
         for tree in (codebase.head for codebase in self._family.values()):
-            for path in filter(is_outlined, tree.files()):
-                yield from spellings(path, (tree.read(path) or b"").decode(errors="replace"))
+            for _, data in tree.code():
+                counts.update(names(data.decode(errors="replace")))
+        return counts

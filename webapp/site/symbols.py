@@ -1,155 +1,187 @@
-"""One pass over a symbol table, for the rows that changed each symbol and for the public names."""
+"""List the public names that a repository has had, in every spelling."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import cast
-
-from pyroaring import BitMap
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache, partial
 
 from indexer.code.codebase import Codebase
-from indexer.code.compare import SymbolChange
+from indexer.code.languages import language_of
 from indexer.code.lineage import lineage
-from indexer.code.outline import SymbolKind
-from indexer.code.resolve import names_of, resolve, scoped
+from indexer.code.outline import Language, SymbolKind
+from indexer.code.resolve import followed, included_as, python, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
-from indexer.code.symbols import FILE_KINDS, Key, is_installed, split
-from indexer.index.rows import Result
-from indexer.index.snapshot import Snapshot
-from indexer.terms.names import fold
+from indexer.code.symbols import Key, is_installed, is_outlined, split, whole_file
+from indexer.code.tree import Tree
+from indexer.terms.names import names, parts
+from indexer.upgrade.public import is_incidental, is_shipped
 
-# A symbol of one file, whatever its overload and kind: the path and then the parts of the name.
-Place = tuple[str, ...]
+# A repository and a symbol in it.
+Defined = tuple[str, Key]
 
-
-class Survey:
-    """What one repository's commits did to its symbols. `held` has the covers in the site."""
-
-    def __init__(self, snapshot: Snapshot, codebase: Codebase, held: BitMap) -> None:
-        self.codebase = codebase
-        # The rows that `edits_of` finds for each symbol: under earlier names and in members too.
-        self.edits: dict[Key, list[int]] = defaultdict(list)
-        self._rows = _rows_by_path(snapshot, codebase, held)
-        # Where each release left the default branch, oldest first, and then that branch's head.
-        tips = codebase.tips
-        points = [(codebase.forks[tag], commit) for tag, commit in tips.releases.items()]
-        self._points = sorted((codebase.numbers[fork], commit) for fork, commit in points)
-        self._points.append((len(codebase.commits), tips.head))
-        self._last_seen: dict[Key, str] = {}  # the newest of those commits that has a symbol
-        self._removed: dict[Place, int] = {}  # by this commit, with nothing in its place
-        self._read()
-
-    def _read(self) -> None:
-        main = self.codebase.ancestors(self.codebase.tips.head)
-        since: dict[Key, int] = {}
-        renamed: set[Key] = set()
-        for number in range(len(self.codebase.commits)):
-            for change in self.codebase.table.changes_in(number):
-                old, new = change.old, change.new
-                rows = self._changed(number, change)
-                for key in {old, new}:
-                    if key and rows:
-                        self.edits[key] += rows
-                if old and new and old != new:
-                    renamed.add(new)
-                if number in main and old != new:
-                    if old:
-                        self._end(old, since.pop(old, number), number)
-                        if not new:
-                            self._removed[_place(old)] = number
-                    if new:
-                        since.setdefault(new, number)
-        for key in since:
-            self._last_seen[key] = self.codebase.tips.head
-            self._removed.pop(_place(key), None)
-        self._extend_edits(renamed)
-
-    def _changed(self, number: int, change: SymbolChange) -> list[int]:
-        paths = {key.path for key in (change.old, change.new) if key}
-        return [row for path in paths for row in self._rows.get((number, path), ())]
-
-    def _end(self, key: Key, start: int, end: int) -> None:
-        before = bisect_left(self._points, (end, "")) - 1
-        if before >= 0 and self._points[before][0] >= start:
-            self._last_seen[key] = self._points[before][1]
-
-    def _extend_edits(self, renamed: set[Key]) -> None:
-        for key in renamed & self.edits.keys():
-            for number, changes in lineage(self.codebase.head, [key]).items():
-                self.edits[key] += [row for each in changes for row in self._changed(number, each)]
-        classes = {_place(key): key for key in self.edits if key.kind is SymbolKind.CLASS}
-        for key, rows in self.edits.items():
-            place = _place(key)
-            for length in range(2, len(place)):
-                if owner := classes.get(place[:length]):
-                    self.edits[owner].extend(rows)
-
-    def edit_terms(self) -> Iterator[tuple[str, list[int]]]:
-        """Each qualified name with its parts reversed, so that an ending is a range of terms."""
-        for key, rows in self.edits.items():
-            if key.kind not in FILE_KINDS and (parts := key.parts)[1:]:
-                yield fold(".".join(reversed(parts))), rows
-
-    def public_names(self) -> Iterator[tuple[Key, list[Name]]]:
-        """Each public symbol of a release or the head with its names, the usual one first.
-
-        What was removed along with its class or module is left out: that answers for it.
-        """
-        keys = [key for key in self._last_seen if key in self.edits and self._is_asked(key)]
-        # Oldest tree first, so that a name's last meaning comes last.
-        order = {commit: place for place, (_, commit) in enumerate(self._points)}
-        for key in sorted(keys, key=lambda key: (order[self._last_seen[key]], key.path)):
-            namespace = scoped.namespace_of(key)
-            if namespace in (Namespace.CPP, Namespace.JAVA, Namespace.REGISTERED):
-                yield key, [Name(key.name, namespace)]
-            elif symbol := Symbol.at(self.codebase.tree(self._last_seen[key]), key):
-                names = list(names_of(symbol))
-                if namespace is Namespace.INCLUDE:
-                    yield key, names
-                elif self._is_importable(key, names[0]):
-                    # A spelling that has gone is not answered by one that still works.
-                    yield key, [n for n in names if self._exists(n) == self._exists(names[0])]
-                    yield from (
-                        (key, [n]) for n in names if self._exists(n) < self._exists(names[0])
-                    )
-
-    def _exists(self, name: Name) -> bool:
-        return isinstance(resolve(self.codebase.head, name), Symbol)
-
-    def _is_importable(self, key: Key, name: Name) -> bool:
-        is_private = key.name and any(part.startswith("_") for part in name.parts)
-        if is_private or name.parts[0] not in self.codebase.packages:
-            return False
-        went_with_file = key.name and self._went_with(_place(key), (key.path,))
-        # A package that exported it may have outlived the file.
-        return not went_with_file or self._exists(name.of(*name.parts[:-1]))
-
-    def _is_asked(self, key: Key) -> bool:
-        # Programs import modules such as `_ffi` too, so only definitions count as private.
-        if key.name and (key.leaf.startswith(("_", "~")) or key.leaf.endswith(("_", "*"))):
-            return False
-        is_cpp = scoped.namespace_of(key) in (Namespace.CPP, Namespace.INCLUDE)
-        place = _place(key)
-        went_with_class = any(self._went_with(place, place[:end]) for end in range(2, len(place)))
-        return (is_installed(key.path) or not is_cpp) and not went_with_class
-
-    def _went_with(self, place: Place, scope: Place) -> bool:
-        return place in self._removed and self._removed[place] == self._removed.get(scope)
+_SCOPES = (SymbolKind.CLASS, SymbolKind.ALIAS)
 
 
-def _place(key: Key) -> Place:
-    return (key.path, *split(key.name)) if key.name else (key.path,)
+def declared_names(keys: Iterable[Key]) -> Iterator[tuple[Name, Key]]:
+    """Yield the installed headers and what they declare, Java's names, and registered strings."""
+    for key in keys:
+        namespace = scoped.namespace_of(key)
+        is_cpp = namespace in (Namespace.CPP, Namespace.INCLUDE)
+        if namespace is not Namespace.PYTHON and (is_installed(key.path) or not is_cpp):
+            name = Name(key.name or included_as(key.path), namespace)
+            if namespace is Namespace.REGISTERED or _is_public(name.leaf.replace(".", "")):
+                yield name, key
 
 
-def _rows_by_path(
-    snapshot: Snapshot, codebase: Codebase, held: BitMap
-) -> dict[tuple[int, str], list[int]]:
-    """The rows of each commit's number and path."""
-    found = defaultdict(list)
-    for cover in snapshot.postings.rows("repo", fold(codebase.repo)) & held:
-        commit = cast("Result", snapshot.record(cover))
-        if (number := codebase.numbers.get(commit.id)) is not None:
-            for row, file in zip(commit.rows, snapshot.rows(commit.rows), strict=True):
-                for path in file.paths:
-                    found[number, path].append(row)
-    return found
+class PythonNames:
+    """Python's modules, what each defines or exports, and the members of its classes.
+
+    `found` has each name with what it reaches in the newest tree that has it: itself, and what it
+    is an alias of. `last_changes` gives each symbol of each repository its newest commit.
+    """
+
+    def __init__(self, family: dict[str, Codebase], last_changes: dict[str, dict[Key, int]]):
+        self.found: dict[str, tuple[Defined, ...]] = {}
+        self._family = family
+        self._last_changes = last_changes
+        self._inside: dict[tuple[str, str, str], list[Key]] = defaultdict(list)
+        self._fields: dict[str, list[Defined]] = defaultdict(list)  # of C++, by their class's stem
+        self._members: dict[Defined, dict[str, Defined]] = {}
+        self._classes: set[str] = set()  # what any class or alias has been called
+        self._living: set[str] = set()  # the names that a head has
+        self._listed: set[tuple[str, Defined]] = set()  # each name with the owners of its members
+        self._bases = lru_cache(maxsize=4096)(lambda symbol: list(python.bases(symbol)))
+        for repo, keys in last_changes.items():
+            for key in filter(lambda key: key.name and _is_public(key.leaf), keys):
+                if _is_python(key):
+                    self._inside[repo, key.path, key.scope].append(key)
+                    if key.kind in _SCOPES:
+                        self._classes.add(key.leaf)
+                elif key.kind is SymbolKind.PROPERTY and (words := parts(split(key.scope)[-1])):
+                    for stem in "".join(words), "".join(words[:-1]):
+                        self._fields[stem].append((repo, key))
+        for codebase in family.values():
+            releases = reversed(codebase.tips.releases.values())
+            for tree in codebase.head, *map(codebase.tree, releases):
+                self._add_tree(tree)
+            self._add_unreleased(codebase)
+
+    def _add_tree(self, tree: Tree) -> None:
+        ships = cache(partial(is_shipped, tree))
+        for path in tree.files():
+            if language_of(path) is Language.PYTHON and is_outlined(path):
+                name = python.module_name(tree, path)
+                if ships(split(name)[0]):
+                    self._add_module(tree, name, Symbol(tree, path, whole_file(SymbolKind.MODULE)))
+        # A module that is registered at run time has no file of its own.
+        for _, name in tree.codebase.table.abbreviations():
+            found = python.resolve(tree, name) if ships(split(name)[0]) else None
+            if isinstance(found, Symbol) and found.kind is SymbolKind.MODULE:
+                self._add_module(tree, name, found)
+
+    def _add_module(self, tree: Tree, name: str, module: Symbol) -> None:
+        self._add(name, module)
+        for word in sorted(filter(_is_public, _words(module, "/__init__." in module.path, set()))):
+            inner = f"{name}.{word}"
+            # A class's name may have stood for another class, with other members.
+            if inner in self.found and self.found[inner][0][1].name and word not in self._classes:
+                continue
+            found = python.resolve(tree, inner)
+            if isinstance(found, Symbol) and not is_incidental(found, name):
+                if tree is tree.codebase.head:
+                    self._living.add(inner)
+                self._add(inner, found)
+                if found.kind is SymbolKind.MODULE and _is_short_for(inner, found):
+                    self._add_module(tree, inner, found)
+
+    def _add_unreleased(self, codebase: Codebase) -> None:
+        """Add what came and went between two releases, as the packages above it named it."""
+        listed = {key for each in self.found.values() for _, key in each}
+        for key in self._last_changes[codebase.repo]:
+            if key not in listed and _is_python(key) and not key.scope and _is_public(key.leaf):
+                symbol = Symbol.at(self._last_tree(codebase.repo, key), key)
+                for name in python.public_names(symbol) if symbol else ():
+                    if symbol and split(name)[0] in codebase.packages:
+                        self._add(name, symbol)
+
+    def _last_tree(self, repo: str, key: Key) -> Tree:
+        """The tree before a symbol's last change, which has it if that change ended it."""
+        codebase = self._family[repo]
+        commit = codebase.commits[self._last_changes[repo][key]].id
+        return codebase.tree(next(iter(codebase.parents(commit)), commit))
+
+    def _add(self, name: str, symbol: Symbol) -> None:
+        target = followed(symbol) if symbol.kind is SymbolKind.ALIAS else symbol
+        if name not in self.found:
+            self.found[name] = tuple({(each.tree.repo, each.key): 0 for each in (symbol, target)})
+        if target.kind not in (SymbolKind.CLASS, SymbolKind.CONSTANT):
+            return
+        # A class that has gone answers for what it inherited.
+        for owner in self._bases(target) if name in self._living else [target]:
+            defined = owner.tree.repo, owner.key
+            if (name, defined) not in self._listed:
+                self._listed.add((name, defined))
+                if defined not in self._members:
+                    self._members[defined] = self._written_in(owner) | self._made_for(owner)
+                for member, place in self._members[defined].items():
+                    self.found.setdefault(f"{name}.{member}", (place,))
+
+    def _written_in(self, owner: Symbol) -> dict[str, Defined]:
+        """What has been written in a class, in its earlier places too."""
+        if owner.kind is not SymbolKind.CLASS:
+            return {}
+        repo, changes = owner.tree.repo, lineage(owner.tree, [owner.key]).values()
+        earlier = [change.old for made in reversed(changes) for change in made if change.old]
+        found: dict[str, Defined] = {}
+        for each in dict.fromkeys([owner.key, *earlier]):
+            members = list(self._inside.get((repo, each.path, each.name), ()))
+            for key in members:
+                found.setdefault(key.name.removeprefix(f"{each.name}."), (repo, key))
+                members += self._inside.get((repo, key.path, key.name), ())
+        return found
+
+    def _made_for(self, owner: Symbol) -> dict[str, Defined]:
+        """The fields of a named tuple, and those that a class takes from C++ at run time."""
+        tried = []
+        is_value = owner.kind is SymbolKind.CONSTANT and not owner.key.leaf.isupper()
+        if "namedtuple(" in (owner.text if is_value else owner.definition.signature):
+            tried += [(owner.tree, word) for word in sorted(names(owner.text))]
+        for repo, key in (
+            self._fields.get(owner.key.leaf, ()) if owner.definition.decorators else ()
+        ):
+            tried += [(owner.tree, key.leaf), (self._last_tree(repo, key), key.leaf)]
+        name = f"{python.module_name(owner.tree, owner.path)}.{owner.definition.name}"
+        found: dict[str, Defined] = {}
+        for tree, word in dict.fromkeys(tried):
+            member = word not in found and python.resolve(tree, f"{name}.{word}")
+            if isinstance(member, Symbol) and _is_public(word):
+                found[word] = member.tree.repo, member.key
+        return found
+
+
+def _words(module: Symbol, with_imports: bool, seen: set[str]) -> set[str]:
+    """The words that a module may bind. A plain module's imports count only if it exports them."""
+    file = None if module.path in seen else module.tree.source(module.path)
+    if file is None:
+        return set()
+    seen.add(module.path)
+    words = {*file.by_name, *(file.outline.exports or file.possible_exports or ())}
+    for each in file.outline.imports:
+        if with_imports:
+            words |= {each.name, *split(each.source)[1:2] * each.source.startswith(".")}
+        if each.name == "*" and isinstance(source := python.source_of(module, each), Symbol):
+            words |= _words(source, with_imports, seen)
+    return words
+
+
+def _is_python(key: Key) -> bool:
+    return scoped.namespace_of(key) is Namespace.PYTHON
+
+
+def _is_public(word: str) -> bool:
+    return word.isidentifier() and not word.startswith("_")
+
+
+def _is_short_for(name: str, module: Symbol) -> bool:
+    """Whether users reach a module by this name, as `tvm.nd` for `tvm.runtime.ndarray`."""
+    own = python.module_name(module.tree, module.path)
+    return name.count(".") < own.count(".") or ("._" in own and "._" not in name)

@@ -51,32 +51,33 @@ async function heldNames(kinds, name, joints) {
   return found;
 }
 
+async function firstAnswer(names) {
+  for (const held of names) {
+    const answer = await answerAt(held.number);
+    if (answer) return { answer, held };
+  }
+}
+
 /** What is held on a name: its `answer`, with a `note` unless that is the app's answer to just
  *  this name, or else the `choices` that it may mean. */
 async function lookUp(name, kind) {
   const isPath = kind === "path" || (!kind && name.includes("/"));
   if (kind === "pr") name = `#${Number(name.replace("#", ""))}`;
   if (isPath) name = cleanPath(name).replace(/^\//, "");
-  const kinds = { symbol: ["symbol", "string"], "": ["symbol", "string", "path"] }[kind] ?? [kind];
-  const meant = kind || isPath || name.includes(".") ? kinds : kinds.slice(0, -1);
-  // `tir.Var` is the class `tvm.tir.Var` before it is the function registered under that string.
-  const readings = meant.flatMap((each) =>
-    (each === "symbol" ? wholeNames(name) : [name]).map((whole) => [each, whole]),
-  );
-  for (const [each, whole] of readings) {
-    const [own] = await heldNames([each], whole, [""]);
-    const answer = own && (await piece("answers", own.number));
-    if (!answer) continue;
-    const isOwn = answer.asked === whole;
-    return { answer, note: isOwn ? "" : `This copy answers ${name} under its other name, ${answer.asked}.` };
-  }
-  const ending = kind === "text" ? [] : await heldNames(meant, name, [".", "::", "/"]);
+  const files = !kind && /[./]/.test(name) ? ["path"] : [];
+  const [own, whole] = kind && kind !== "symbol" ? [[kind], [kind]] : [["symbol", "short"], ["symbol", "string"]];
+  const exact = await firstAnswer(await heldNames([...own, ...files], name, [""]));
+  if (exact || ["text", "word", "pr"].includes(kind)) return exact ?? { choices: [] };
+  // `tir.op.add` is `tvm.tir.op.add` before it is anything else.
+  const longer = whole.includes("symbol") ? wholeNames(name).slice(1) : [];
+  const other = await firstAnswer((await Promise.all(longer.map((each) => heldNames(["symbol"], each, [""])))).flat());
+  if (other) return { ...other, note: `This copy answers ${name} as ${other.held.name}.` };
+  const ending = await heldNames([...whole, ...files], name, [".", "::", "/"]);
   const fitting = ending.filter((each) => each.kind !== "path" || each.name.endsWith(`/${name}`));
-  const shortestLast = fitting.sort((a, b) => b.name.length - a.name.length);
-  const choices = [...new Map(shortestLast.map((each) => [each.number, each])).values()].reverse();
-  const answer = choices.length === 1 && (await piece("answers", choices[0].number));
-  if (!answer) return { choices };
-  return { answer, note: `Of the names that this copy answers, only ${choices[0].name} ends so.` };
+  const choices = fitting.sort((a, b) => a.name.length - b.name.length);
+  const only = choices.length === 1 && (await firstAnswer(choices));
+  if (!only) return { choices };
+  return { ...only, note: `Of the names that this copy answers, only ${only.held.name} ends so.` };
 }
 
 /** `lookUp`, or else what became of the class, module or directory that a name has gone with. */
@@ -85,10 +86,10 @@ async function lookAround(name, kind) {
   if (found.answer || found.choices.length) return found;
   const joints = [...name.matchAll(name.includes("/") ? /(?<=\w)\/(?=.)/g : /\.|::/g)];
   for (const { index } of joints.reverse()) {
-    const { answer } = await lookUp(name.slice(0, index), kind);
+    const { answer, held } = await lookUp(name.slice(0, index), kind);
     if (!answer) continue;
-    if (!answer.isGone) break;
-    return { answer, note: `This copy holds no answer about ${name} itself, but one about its scope.` };
+    if (!["renamed", "removed"].includes(answer.state)) break;
+    return { answer, held, note: `This copy holds no answer about ${name} itself, but one about its scope.` };
   }
   return found;
 }
@@ -101,11 +102,11 @@ async function lookUpError(pasted) {
   const kind = (name) => (isText(name) ? "text" : subject === "string" ? subject : kindOf(pasted));
   for (const name of names) {
     const found = await lookUp(name, kind(name));
-    if (found.answer?.isKnown) return found;
+    if (found.answer && found.answer.state !== "unknown") return found;
   }
   const spelled = subject === "python" && source && (await lookUp(source, "symbol"));
   const top = (name) => name.split(".")[0];
-  if (spelled.answer?.isVerified && top(spelled.answer.name) === top(names[0])) return spelled;
+  if (spelled.answer?.verified && top(spelled.answer.name) === top(names[0])) return spelled;
   return lookAround(names[0], kind(names[0]));
 }
 
@@ -122,12 +123,13 @@ async function answerTo({ root, pasted }) {
   const isBare = !kind && terms.some((term) => term.value === name && !term.quoted);
   const isWord = isBare && !isCode(name);
   const lost = isWord && (await lookUp(name, "word"));
-  if (lost.answer) return { answer: lost.answer, name };
+  if (lost.answer) return { ...lost, name };
   const repos = terms.filter((term) => term.qualifier === "repo");
   const held = await (pasted ? lookUpError(pasted) : lookAround(name, kind));
-  const { answer, choices } = keptTo(repos.length === 1 && repos[0].value, held);
+  const found = keptTo(repos.length === 1 && repos[0].value, held);
+  const { answer, choices } = found;
   const isAcronym = isBare && /^\p{Lu}+$/u.test(name) && terms.length > 1;
-  if (isAcronym && (answer?.isProse ?? true)) return null;
-  if (isWord && !(answer?.settlesWord ?? (name !== fold(name) && choices.length))) return null;
-  return answer?.card === "" ? null : { name, answer, choices, note: held.note };
+  if (isAcronym && (!answer || answer.isProse)) return null;
+  if (isWord && !(answer ? answer.settlesWord : name !== fold(name) && choices.length)) return null;
+  return answer && !answer.events.length && !answer.discussion ? null : { ...found, name };
 }

@@ -56,17 +56,12 @@ function pager(state, page, hasMore) {
 }
 
 function historyHash({ kind, name }) {
-  return hashOf("history", { [kind]: name });
+  return hashOf("history", { [kind === "short" ? "symbol" : kind]: name });
 }
 
 /** An answer's card, or else the names to choose from, or else word that there is none. */
-function answerElements({ name, answer, note, choices }) {
-  if (answer) {
-    const card = element("div", { innerHTML: answer.card });
-    const whole = card.querySelector(".standing > a");
-    if (whole) whole.href = historyHash({ kind: answer.kind, name: answer.asked });
-    return note ? [notice(note), card] : [card];
-  }
+function answerElements({ name, answer, held, note, choices }, isWhole = false) {
+  if (answer) return [...(note ? [notice(note)] : []), cardElement(answer, !isWhole && historyHash(held))];
   if (!choices.length) {
     const advice = "It answers public names and those most used; the full app can tell about any.";
     return [notice(`This copy holds no answer about ${name}. ${advice}`)];
@@ -92,8 +87,8 @@ async function subjectSearch({ root, options, pasted }, found) {
   const text = pasted ? parts.slice(0, 1) : parts.filter((part) => part.value && !part.qualifier);
   if (!pasted && text.every((term) => term.quoted)) return null;
   const snippet = firstMatch(site.snippets, text.map((term) => term.value).join(" "));
-  const { kind, name, card = "", more = "" } = found?.answer ?? {};
-  const ids = new Set([...(card + more).matchAll(/#commit\/(?:[^"@]*@)?(\w{10})/g)].map(([, id]) => id));
+  const { kind, name, events = [] } = found?.answer ?? {};
+  const ids = new Set(events.map(({ id }) => id));
   const subjects = [
     snippet && termOf(snippet.qualifier, snippet.names[0]),
     kind === "symbol" && termOf("symbol", name),
@@ -168,16 +163,15 @@ async function resultView(view) {
 }
 
 async function historyView({ state }) {
-  const kind = ["symbol", "string", "text", "path", "pr"].find((each) => state[each]) ?? "";
+  const kind = ["symbol", "string", "text", "word", "path", "pr"].find((each) => state[each]) ?? "";
   const name = state[kind || "name"] ?? "";
   const [, string] = /^"(.+)"$/.exec(name) ?? [];
   const found = keptTo(state.repo, await lookAround(string ?? name, string ? "string" : kind));
-  const above = answerElements({ ...found, name });
-  for (const brief of above.at(-1).querySelectorAll(".timeline, .standing > a")) brief.remove();
+  const above = answerElements({ ...found, name }, true);
   const q = spelled(termOf(["path", "pr"].includes(kind) ? kind : "symbol", string ?? name));
   const title = `History of ${kind === "pr" ? name.replace(/^#?/, "#") : name}`;
   const changes = element("p", {}, link("Search its changes", hashOf("search", { q })));
-  const more = element("div", { className: "history", innerHTML: found.answer?.more ?? "" });
+  const more = classed("div", "history", found.answer ? timelineElements(found.answer) : []);
   return { title, above: [element("h2", { className: "title" }, title), changes, ...above, more] };
 }
 
