@@ -10,6 +10,7 @@ from typing import Generic, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from flask import Response, current_app, request
+from msgspec import Struct
 from werkzeug.exceptions import BadRequest
 
 from indexer.answers import Historian, LatestSnapshot, Report, Snapshot, changes, examples, search
@@ -19,7 +20,7 @@ from indexer.limits import MAX_QUERY_LENGTH
 from indexer.search.query import pasted
 from indexer.search.query.parser import quote
 from indexer.settings import LatestSettings
-from indexer.status import FolderStatus, read_status, shortfall
+from indexer.status import FolderStatus, coverage_notes, read_status, shortfall
 from indexer.upgrade.changes.views import Changes
 from webapp.links import Links, linked_explanation, linked_prose, web_url
 from webapp.serving.hosting import Address
@@ -46,6 +47,15 @@ class Remembered(Generic[T]):
         return kept[1]
 
 
+class Gaps(Struct, frozen=True):
+    """The months that are searched, and what they lack."""
+
+    first: str
+    last: str
+    notes: list[str]
+    partial_commits: int
+
+
 class Context:
     def __init__(self, folder: DataFolder, address: Address, *, demo: bool) -> None:
         self.latest = LatestSnapshot(folder)
@@ -53,9 +63,12 @@ class Context:
         self.address = address
         self.links = links = Links(f"{address.prefix}/")
         self.recent_status = Remembered(self.status, seconds=2)
+        self.recent_gaps = Remembered(self._gaps, seconds=2)
         self._recent_shortfall = Remembered(shortfall, seconds=2)
         self.examples = Remembered(examples, seconds=300)
         self.templates = create_templates()
+        # In these templates `a.b` is never `a["b"]`. Allowing for that takes a fifth of their time.
+        self.templates.getattr = getattr  # type: ignore[assignment]
         self.templates.filters.update(
             prose=partial(linked_prose, links=links),
             explained=partial(linked_explanation, links=links),
@@ -88,6 +101,13 @@ class Context:
         if crawl := status.last_crawl:
             crawl.errors = list(map(self.without_data_path, crawl.errors))
         return status
+
+    def _gaps(self, snapshot: Snapshot) -> Gaps | None:
+        status = self.recent_status(snapshot)
+        if not status.months:
+            return None
+        first, last = status.months[0].month, status.months[-1].month
+        return Gaps(first, last, coverage_notes(status.months), status.partial_commits)
 
     def notes(self, snapshot: Snapshot) -> list[str]:
         """Sentences on what an answer lacks. Those on months may be two seconds old."""

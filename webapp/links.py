@@ -38,6 +38,8 @@ class Named(Protocol):
 class Links:
     def __init__(self, root: str) -> None:
         self.root = root  # ends in a slash
+        # Pages name the same few people again and again.
+        self.author = lru_cache(maxsize=1024)(self._author)
 
     def to(self, page: str, /, **arguments: str | int | None) -> str:
         """Return a page's URL. Arguments that are None or empty are left out."""
@@ -50,7 +52,7 @@ class Links:
     def term(self, qualifier: str, value: str) -> str:
         return self.search(term_text(qualifier, value))
 
-    def author(self, name: str) -> Markup:
+    def _author(self, name: str) -> Markup:
         if is_masked(name):
             return Markup(f"<span>{escape(name)}</span>")
         return Markup(f'<a href="{escape(self.term("author", name))}">{escape(name)}</a>')

@@ -6,13 +6,14 @@ from pathlib import Path
 from zlib import crc32
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from indexer.formatting import counted
 from indexer.history.views import Event
 from indexer.parse.records import Span
 from webapp.diffs.render import highlighted
 from webapp.diffs.words import changed_words, differences
+from webapp.links import Links
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
@@ -29,6 +30,7 @@ def create_templates(*more_folders: Path) -> Environment:
     )
     templates.filters.update(number=number, counted=counted, day=day, moment=moment)
     templates.filters.update(marked=marked, evidence_lines=evidence_lines, short_ids=short_ids)
+    templates.filters.update(linked_line=linked_line)
     templates.globals.update(compared_lines=compared_lines)
     return templates
 
@@ -56,6 +58,13 @@ def short_ids(text: str) -> str:
 
 def marked(text: str, marks: Iterable[Span]) -> Markup:
     return Markup(highlighted(text, list(marks)))
+
+
+def linked_line(html: Markup, commit_url: str, index: int, side: str, number: int | None) -> Markup:
+    """Return a line of a commit's file as a link to it. A page has many: a macro is too slow."""
+    url = escape(Links.line(commit_url, index, side, number))
+    label = f"<span>{number or ''}</span><code>{escape(html)}</code>"
+    return Markup(f'<a class="line {side}" href="{url}">{label}</a>')
 
 
 def compared_lines(before: str | None, after: str | None) -> list[tuple[str, Markup]]:

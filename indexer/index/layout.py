@@ -53,15 +53,17 @@ class Layout:
         return len(self.cover)
 
     @cached_property
-    def _month(self) -> Numbers:
-        return self.time.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+    def _months(self) -> tuple[list[str], Numbers]:
+        """The name of each month that has a result, and each result's place among them."""
+        months = self.time.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+        numbers, places = np.unique(months, return_inverse=True)
+        return [f"{1970 + n // 12:04}-{n % 12 + 1:02}" for n in numbers.tolist()], places
 
     def months(self, ordinals: Numbers) -> dict[str, int]:
         """How many of some results fall in each month, oldest first."""
-        dated = ordinals[self.time[ordinals] != NO_TIME]
-        months, counts = np.unique(self._month[dated], return_counts=True)
-        names = [f"{1970 + month // 12:04}-{month % 12 + 1:02}" for month in months.tolist()]
-        return dict(zip(names, counts.tolist(), strict=True))
+        names, places = self._months
+        counts = np.bincount(places[ordinals[self.time[ordinals] != NO_TIME]]).tolist()
+        return {name: count for name, count in zip(names, counts, strict=False) if count}
 
     def rows(self, ordinal: int) -> range:
         """The row numbers of a result's files or mails."""

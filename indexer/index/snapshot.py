@@ -141,7 +141,7 @@ class Snapshot:
     def is_partial(self) -> bool:
         """Whether answers may lack stored mail: some is not indexed yet, or is damaged."""
         with self._lock:
-            return bool(self._store.count_after(self.position) or self._store.damaged())
+            return self._store.position() > self.position or bool(self._store.damaged())
 
     def results(self, ordinals: Sequence[int]) -> list[Result]:
         return cast("list[Result]", self.records(list(map(self.layout.cover.item, ordinals))))

@@ -1,7 +1,9 @@
 """The results page, and the answer card above it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from flask import Blueprint, Response, request
 from msgspec import Struct
@@ -23,7 +25,6 @@ from indexer.search.query.parser import (
     term_text,
 )
 from indexer.search.views import Count, Facets
-from indexer.status import FolderStatus, coverage_notes
 from indexer.terms.names import name_key
 from webapp.context import context, flag_argument, number_argument, render
 from webapp.links import Links, is_masked
@@ -99,7 +100,7 @@ def _results(form: SearchForm) -> Response:
         found=found,
         exact=exact,
         status=status,
-        gaps=find_gaps(status),
+        gaps=shared.recent_gaps(snapshot),
         since=snapshot.position,
         outdated=False,
         answer_url=shared.links.to("answer", q=query) if is_late else None,
@@ -155,13 +156,15 @@ def _choices(form: SearchForm, facets: Facets, links: Links) -> dict[str, list[C
 
 def _distinct_authors(authors: Sequence[Count]) -> list[Count]:
     """Leave out masked names, and `Ada` where it finds only the commits of `Ada Quill`."""
-    named = [(each, set(name_key(each.value).split())) for each in authors]
-    return [
-        each
-        for each, words in named
-        if not is_masked(each.value)
-        and not any(other.count == each.count and words < more for other, more in named)
-    ]
+    names = defaultdict(list)  # the words of each name, by its count
+    for each in authors:
+        names[each.count].append(set(name_key(each.value).split()))
+
+    def is_distinct(author: Count) -> bool:
+        words = set(name_key(author.value).split())
+        return not is_masked(author.value) and not any(words < n for n in names[author.count])
+
+    return list(islice(filter(is_distinct, authors), FACET_SIZE))
 
 
 @pages.get("/answer")
@@ -181,18 +184,3 @@ def notices() -> Response:
     since = number_argument("since", snapshot.position)
     status = context().recent_status(snapshot)
     return render("notices.html", status=status, since=since, outdated=snapshot.position != since)
-
-
-class Gaps(Struct, frozen=True):
-    first: str
-    last: str
-    notes: list[str]
-    partial_commits: int
-
-
-def find_gaps(status: FolderStatus) -> Gaps | None:
-    """The months searched and what they lack, or None for an empty index."""
-    if not status.months:
-        return None
-    first, last = status.months[0].month, status.months[-1].month
-    return Gaps(first, last, coverage_notes(status.months), status.partial_commits)

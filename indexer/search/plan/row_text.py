@@ -103,7 +103,7 @@ class RowText:
         """The texts to search in one place, such as the removed side of each diff."""
         record = self.record
         if place == "message":
-            yield self.message
+            yield from () if isinstance(record, FileRow) else [self.message]
         elif place == "subject":
             yield from () if isinstance(record, FileRow) else [record.subject]
         elif place == "path":
