@@ -116,12 +116,16 @@ class Labels:
     def __init__(self, layout: Layout, rows: dict[str, BitMap]) -> None:
         covers = [to_array(each & layout.covers) for each in rows.values()]
         self._names = list(rows)
-        self._places = np.repeat(np.arange(len(covers)), [len(each) for each in covers])
-        self._ordinals = layout.ordinal_of[np.concatenate([np.empty(0, np.uint32), *covers])]
+        self._edges = np.cumsum([0, *map(len, covers)])
+        ordinals = layout.ordinal_of[np.concatenate([np.empty(0, np.uint32), *covers])]
+        self._ordinals = ordinals.astype(np.intp)
 
     def counts(self, among: Mask | None = None) -> list[tuple[str, int]]:
         """Return each name with its count of results, or of those in `among`, commonest first."""
-        counts = np.bincount(self._places if among is None else self._places[among[self._ordinals]])
+        edges = self._edges
+        if among is not None:
+            edges = np.flatnonzero(among.take(self._ordinals)).searchsorted(edges)
+        counts = np.diff(edges)
         used = np.flatnonzero(counts)
         used = used[np.argsort(-counts[used], kind="stable")]
         return list(

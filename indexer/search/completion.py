@@ -11,7 +11,7 @@ from pyroaring import BitMap
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 from indexer.search.plan.row_text import SIDES, RowText
-from indexer.search.suggest import spelled_symbols
+from indexer.search.suggest import commonest, spelled_symbols
 from indexer.search.views import Completion
 from indexer.terms.names import NAME, QUALIFIED_NAME, fold
 
@@ -93,9 +93,10 @@ def _unqualified(snapshot: Snapshot, start: str, limit: int) -> list[Completion]
     from indexer.code.codebase import codebases
     from indexer.code.members import is_defined
 
-    weights = sum((snapshot.postings.terms(side, fold(start)) for side in SIDES), Counter[str]())
-    commonest = sorted(weights, key=lambda key: (-weights[key], key))[: limit * 2]
-    spelled = sorted(spelled_symbols(snapshot, commonest), key=lambda n: (-n.count, n.value))
+    weights = snapshot.postings.terms("removed", fold(start))
+    weights.update(snapshot.postings.terms("added", fold(start)))
+    likeliest = commonest(weights, limit * 2)
+    spelled = sorted(spelled_symbols(snapshot, likeliest), key=lambda n: (-n.count, n.value))
     family = codebases(snapshot.folder).values()
     completions = []
     for each in spelled[:limit]:

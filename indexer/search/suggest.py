@@ -49,7 +49,7 @@ def spelled_symbols(snapshot: Snapshot, keys: Iterable[str]) -> Iterable[Count]:
             lines = (each for t in [samples[0], *read] for side in SIDES for each in t.at(side))
             text = "\n".join(lines)
             spelled = Counter(text[start:end] for start, end in Phrase(key).spans(text))
-            yield Count(_commonest(spelled, 1)[0] if spelled else key, len(rows))
+            yield Count(commonest(spelled, 1)[0] if spelled else key, len(rows))
 
 
 def complete_paths(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Count]:
@@ -64,7 +64,7 @@ def complete_paths(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[Cou
         if at >= 0 and not path.startswith(f"/{SHORTENED}"):
             end = path.find("/", at + len(wanted))
             counts[path[1 : end + 1] if end >= 0 else path[1:]] += int(paths.use_counts[number])
-    return [Count(path, counts[path]) for path in _commonest(counts, limit)]
+    return [Count(path, counts[path]) for path in commonest(counts, limit)]
 
 
 def _occurrences(wanted: bytes, lines: bytes) -> Iterable[int]:
@@ -81,7 +81,8 @@ def complete_authors(snapshot: Snapshot, prefix: str, limit: int = 10) -> list[C
     return [Count(mask_addresses(name), commits) for name, commits in islice(fitting, limit)]
 
 
-def _commonest(weights: Counter[str], limit: int) -> list[str]:
+def commonest(weights: Counter[str], limit: int) -> list[str]:
+    """Return the heaviest keys. Those of equal weight come in alphabetical order."""
     return nsmallest(limit, weights, key=lambda key: (-weights[key], key))
 
 

@@ -15,7 +15,7 @@ import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate
 from threading import local
 from zlib import crc32
@@ -140,10 +140,13 @@ class Lexicon:
     def _blocks_joined(self, numbers: Iterable[int]) -> bytes:
         return b"".join([*(self._block(number)[:-1] for number in numbers), b"\n"])
 
+    def _may_have(self, term: bytes) -> int:
+        hashed = crc32(term)
+        return self._bloom[(hashed >> 3) % len(self._bloom)] >> (hashed & 7) & 1
+
     def find(self, term: bytes) -> int | None:
         """A term's number, or None if it is absent."""
-        hashed = crc32(term)
-        if not self._bloom[(hashed >> 3) % len(self._bloom)] >> (hashed & 7) & 1:
+        if not self._may_have(term):
             return None
         block = bisect_right(self._firsts, term) - 1
         text = self._block(block) if block >= 0 else b""
@@ -152,7 +155,9 @@ class Lexicon:
 
     def among(self, terms: set[bytes]) -> set[bytes]:
         """Return those of the terms that the field has, reading each block only once."""
-        following = set(map(partial(bisect_right, self._firsts), terms)) - {0}
+        following = {bisect_right(self._firsts, term) for term in terms if self._may_have(term)} - {
+            0
+        }
         return terms.intersection(self._blocks_joined(n - 1 for n in following).split(b"\n")[1:-1])
 
     def first_from(self, term: bytes) -> int:
@@ -193,10 +198,7 @@ class Lexicon:
     def union(self, numbers: Numbers) -> BitMap:
         """The rows of any of these terms, dead ones included."""
         _, short_rows, long = self._short_lists(numbers)
-        rows = to_bitmap(short_rows)
-        for number in long:
-            rows |= self.rows(number)
-        return rows
+        return BitMap.union(to_bitmap(short_rows), *map(self.rows, long))
 
     def counts(self) -> Numbers:
         """How many rows each term has, dead ones included."""

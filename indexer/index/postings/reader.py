@@ -111,11 +111,12 @@ class PostingsReader:
 
     def terms(self, field: str, prefix: str = "") -> Counter[str]:
         """Terms with a rough weight of use. Some may be left on dead rows only."""
-        weights: Counter[str] = Counter()
+        weights = defaultdict[str, int](int)
         for lexicon in self.lexicons(field):
             numbers = lexicon.starting(_key(prefix))
-            weights.update(dict(zip(lexicon.terms(numbers), lexicon.sizes(numbers), strict=True)))
-        return weights
+            for term, size in zip(lexicon.terms(numbers), lexicon.sizes(numbers), strict=True):
+                weights[term] += size
+        return Counter(weights)
 
     def entries(self, field: str) -> dict[str, BitMap]:
         """Every term of a small field, with its live rows."""
