@@ -28,7 +28,8 @@ class Report:
         """The name to write if it has changed, and how to reach and call what is there."""
         history, place = self.history, self.history.definition
         facts = [Fact("Now at" if history.kind == "path" else "Write", history.current or "")]
-        facts += map(Fact, ("Either", "Or"), history.choices)
+        labels = ("Either", "Or") if history.choices[1:] else ("Attribute",)
+        facts += map(Fact, labels, history.choices)
         if place:
             is_include = (place.import_ or "").startswith("#")
             facts.append(Fact("Include" if is_include else "Import", place.import_ or ""))

@@ -76,7 +76,7 @@ class History(Struct, kw_only=True):
     summary: str  # includes `caution`
     events: list[Event]  # oldest first
     current: str | None = None  # where a chain of renames or moves ends, if that still exists
-    choices: list[str] = []  # two successors, where neither can be `current` alone
+    choices: list[str] = []  # in place of `current`: two successors, or an instance's attribute
     caution: str | None = None
     stopped: bool = False  # by the limit on work: there may be steps that were not seen
     omitted: int = 0  # events that were found but are not listed

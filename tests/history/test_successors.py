@@ -260,6 +260,13 @@ COMMITS = {
     "Drop what Java has too": header("grog", "struct Grog {};", "")
     | cpp_calls("Grog grog;", *["Grog grog(1);"] * 3)
     | {"java/Grog.java": ("package org.kiln;\npublic class Grog {}\n",) * 2},
+    "Make it an attribute": py(
+        tub=(
+            "class Tub:\n    @property\n    def depth(self): ...\n",
+            "class Tub:\n    def __init__(self):\n        self.deep = 0\n",
+        )
+    )
+    | calls("made.depth", *["made.deep"] * 2),
     "Change a signature": py(sign=("def mark(): ...\n", "def mark(at): ...\n")),
     "Change its body": {"kiln/sign.py": (None, "def mark(at): return at\n")},
     "Release without it": {},
@@ -423,6 +430,12 @@ def test_a_name_that_is_back_only_in_part_keeps_its_successor(ask, name, current
     assert (found.state, found.current) == ("present", current)
     assert found.summary.startswith(f"Write {current}. ") == bool(current)
     assert not current or current.rpartition(".")[2].split("::")[-1] in found.definition.signature
+
+
+def test_an_attribute_of_instances_is_not_offered_for_pasting(ask):
+    found = ask("kiln.tub.Tub.depth")
+    assert (found.state, found.current, found.choices) == ("renamed", None, ["kiln.tub.Tub.deep"])
+    assert found.summary.startswith("Write .deep on an instance. ")
 
 
 def test_a_bare_name_is_the_field_that_most_lines_meant(ask):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice
 
 from indexer.code.compare import Effect
+from indexer.code.outline import SymbolKind
 from indexer.code.resolve import resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import Key, split
@@ -31,10 +32,18 @@ def cautions(tracer: Tracer, fate: Fate, history: History) -> Iterator[str | Non
         yield _earlier_meaning(fate.tree, name, fate.found, history.events)
         if name.namespace is Namespace.CPP and scoped.is_only_in_some_forms(fate.tree, name):
             yield f"Not every specialisation of {name.parts[-2]} has {name.leaf}."
-        if name.namespace is Namespace.PYTHON and fate.found.text.lstrip().startswith("self."):
+        if is_set_on_instances(fate):
             yield f"Each instance sets {name.leaf}, so the class itself may lack it."
         if not fate.steps and history.since:
             yield _absence(tracer, fate, history.since)
+
+
+def is_set_on_instances(fate: Fate) -> bool:
+    """Whether a name leads to a Python attribute that only an assignment to `self` defines."""
+    found = fate.found
+    if not isinstance(found, Symbol) or found.kind is not SymbolKind.PROPERTY:
+        return False
+    return found.text.lstrip().startswith("self.")
 
 
 def _absence(tracer: Tracer, fate: Fate, since: str) -> str | None:

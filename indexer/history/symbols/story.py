@@ -9,7 +9,7 @@ from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import FILE_KINDS, is_installed, split
 from indexer.code.tree import Tree
 from indexer.history.symbols import callers
-from indexer.history.symbols.cautions import cautions
+from indexer.history.symbols.cautions import cautions, is_set_on_instances
 from indexer.history.symbols.comebacks import replacement
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import reachable
@@ -112,7 +112,11 @@ def told(tracer: Tracer, fate: Fate, limit: int) -> History:
     history.summary = _summary(history, fate, steps)
     if better := replacement(tracer, fate):
         _advise(history, commits, better)
-    if history.current:
+    if fate.current and is_set_on_instances(fate):
+        # `current` is safe to paste, and `Class.attribute` would raise.
+        history.current, history.choices = None, [str(fate.current)]
+        history.summary = f"Write .{fate.current.leaf} on an instance. {history.summary}"
+    elif history.current:
         history.summary = f"Write {history.current}. {history.summary}"
     return history
 
