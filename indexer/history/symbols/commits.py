@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from operator import and_
 from posixpath import basename
 
@@ -21,6 +21,9 @@ class Commits:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._results: dict[tuple[str, str], Result] = {}
+        # The names of one class or file share their words, and the diffs of their callers.
+        self._term = lru_cache(maxsize=128)(snapshot.postings.rows)
+        self._diff = lru_cache(maxsize=2_048)(snapshot.text)
 
     def result(self, tree: Tree, commit: str | None = None) -> Result:
         """The tree's commit, or another of its repository. One not yet indexed has no files."""
@@ -62,7 +65,7 @@ class Commits:
     def surviving_share(self, commit: Result, text: str) -> float:
         """The share of a commit's files that lost a name and were not deleted."""
         rows = self._rows("removed", text) & BitMap(commit.rows)
-        return len(rows - self.snapshot.postings.rows("status", "deleted")) / (len(rows) or 1)
+        return len(rows - self._term("status", "deleted")) / (len(rows) or 1)
 
     def diffs(
         self, commit: Result, parts: list[str], most: int, is_wanted: Callable[[FileRow], bool]
@@ -73,19 +76,17 @@ class Commits:
         Of these, only the wanted are read, since one diff may mean unpacking megabytes.
         """
         rows = self._rows("removed", parts[-1]) & BitMap(commit.rows)
-        rows -= self.snapshot.postings.rows("status", "deleted")
+        rows -= self._term("status", "deleted")
         for part in reversed(parts[:-1]) if len(rows) > most else ():
             narrower = rows & self._rows("removed", part)
             rows = narrower if len(rows) > most and len(narrower) >= most // 4 else rows
         chosen = list(rows)[:: len(rows) // most + 1]
         for row, file in zip(chosen, self.snapshot.rows(chosen), strict=True):
             if isinstance(file, FileRow) and file.diff and is_wanted(file):
-                yield row - commit.first_row, file, self.snapshot.text(file.diff)
+                yield row - commit.first_row, file, self._diff(file.diff)
 
     def _rows(self, side: str, text: str) -> BitMap:
-        parts = (
-            self.snapshot.postings.rows(side, fold(part)) for part in NAME.findall(text) or [text]
-        )
+        parts = (self._term(side, fold(part)) for part in NAME.findall(text) or [text])
         return reduce(and_, parts) - self.snapshot.flagged("generated")
 
 

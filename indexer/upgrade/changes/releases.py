@@ -24,7 +24,7 @@ from indexer.history.revisions import NO_MIRROR, repo_named, trees_at
 from indexer.index.snapshot import Snapshot
 from indexer.progress import Progress, no_progress, tracked
 from indexer.upgrade.changes.views import Changes, Release, Revision
-from indexer.upgrade.check.remembered import VerdictCache, program_stamp
+from indexer.upgrade.check.remembered import program_stamp
 
 # Of ranges that are not between two releases, so many of the latest are kept for each repository.
 KEPT_OTHERS = 16
@@ -128,7 +128,7 @@ def _compare(snapshot: Snapshot, old: Tree, new: Tree) -> Changes:
     from indexer.upgrade.changes.compare import Comparison
     from indexer.upgrade.check.judge import Judge
 
-    judge = Judge(Tracer(Commits(snapshot)), new, old, VerdictCache(snapshot, new, old))
+    judge = Judge(Tracer(Commits(snapshot)), new, old, with_callers=False)
     try:
         done = Comparison(judge, old)
     except BaseException:

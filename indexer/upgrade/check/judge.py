@@ -52,16 +52,20 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
 
 
 class Judge:
-    """Answers for code that is to run against `tree`, and that ran against `origin` if given."""
+    """Answers for code that is to run against `tree`, and that ran against `origin` if given.
+
+    Only `with_callers` does a verdict have its `caller`, which takes time to find.
+    """
 
     def __init__(
-        self, tracer: Tracer, tree: Tree, origin: Tree | None, remembered: VerdictCache
+        self, tracer: Tracer, tree: Tree, origin: Tree | None, *, with_callers: bool = True
     ) -> None:
         self.tracer = tracer
         self.tree = tree
         self.origin = origin
-        self.remembered = remembered
-        self.verdict = cache(partial(remembered.get, Verdict, self._verdict))
+        self.with_callers = with_callers
+        self.remembered = VerdictCache(tracer.commits.snapshot, tree, origin, with_callers)
+        self.verdict = cache(partial(self.remembered.get, Verdict, self._verdict))
         self.symbol = cache(self._symbol)
         self.resolve = cache(lambda name: resolve(tree, name))
 
@@ -227,7 +231,7 @@ class Judge:
             current.text if current else None,
             is_sure=bool(current) and not doubted,
             note=note,
-            caller=self._caller(fate, step) if doubted else None,
+            caller=self._caller(fate, step) if doubted and self.with_callers else None,
             time=steps[0].left.after.time,
             header=basename(steps[0].left.symbol.path),
         )

@@ -36,10 +36,12 @@ class VerdictCache:
     a help: one that is damaged or cannot be written is done without.
     """
 
-    def __init__(self, snapshot: Snapshot, tree: Tree, origin: Tree | None) -> None:
+    def __init__(
+        self, snapshot: Snapshot, tree: Tree, origin: Tree | None, options: object
+    ) -> None:
         tips = [each.tips for each in tree.codebase.family.values()]
-        program = program_stamp()
-        basis = tree.repo, tree.commit, origin and origin.commit, tips, snapshot.position, program
+        revisions = tree.repo, tree.commit, origin and origin.commit
+        basis = revisions, options, tips, snapshot.position, program_stamp()
         digest = hashlib.sha256(msgspec.msgpack.encode(basis)).hexdigest()[:24]
         self._file = snapshot.folder.derived / f"verdicts-{digest}.msgpack"
         self._answers: dict[str, msgspec.Raw] = {}

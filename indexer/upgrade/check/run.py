@@ -13,7 +13,6 @@ from indexer.upgrade.check.cpp import check_cpp
 from indexer.upgrade.check.judge import Judge
 from indexer.upgrade.check.patches import patch_lines, replace_source
 from indexer.upgrade.check.python import check_python
-from indexer.upgrade.check.remembered import VerdictCache
 from indexer.upgrade.check.sources import read_sources, skip
 from indexer.upgrade.check.strings import check_strings
 from indexer.upgrade.check.tally import Tally
@@ -42,7 +41,7 @@ class Check:
             raise QueryError(NO_MIRROR)
         tree = historian.trees[0]
         origin = trees_at(snapshot, from_, tree.repo)[0] if from_ else None
-        self._judge = Judge(historian.tracer, tree, origin, VerdictCache(snapshot, tree, origin))
+        self._judge = Judge(historian.tracer, tree, origin)
         self._paths = paths
         self._run()
 
