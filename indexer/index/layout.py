@@ -6,12 +6,14 @@ needs no expanding, however many files the commit has.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from pyroaring import BitMap
 
 from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
+from indexer.index.postings.merged import Batch
 from indexer.index.rows import NO_TIME, Category
 from indexer.lazy import np
 
@@ -113,12 +115,16 @@ class Layout:
 class Labels:
     """Names, each with the results whose covers bear it, to be counted in one step."""
 
-    def __init__(self, layout: Layout, rows: dict[str, BitMap]) -> None:
-        covers = [to_array(each & layout.covers) for each in rows.values()]
-        self._names = list(rows)
-        self._edges = np.cumsum([0, *map(len, covers)])
-        ordinals = layout.ordinal_of[np.concatenate([np.empty(0, np.uint32), *covers])]
-        self._ordinals = ordinals.astype(np.intp)
+    def __init__(
+        self, layout: Layout, field: Batch, names: Mapping[str, str] | None = None
+    ) -> None:
+        """With `names`, only the terms that it has are counted, and go by those names."""
+        self._names = [(names or {}).get(term, term) for term in field.terms]
+        is_named = np.array([names is None or term in names for term in field.terms], np.bool_)
+        kept = np.flatnonzero(is_named[field.places] & np.isin(field.rows, layout.cover))
+        kept = kept[np.argsort(field.places[kept])]
+        self._edges = field.places[kept].searchsorted(np.arange(len(field.terms) + 1))
+        self._ordinals = layout.ordinal_of[field.rows[kept]].astype(np.intp)
 
     def counts(self, among: Mask | None = None) -> list[tuple[str, int]]:
         """Return each name with its count of results, or of those in `among`, commonest first."""

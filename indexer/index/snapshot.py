@@ -20,6 +20,7 @@ from indexer.formatting import iso_time
 from indexer.index.catalog import Catalog
 from indexer.index.known_paths import KnownPaths
 from indexer.index.layout import Labels, Layout
+from indexer.index.postings.merged import whole
 from indexer.index.postings.reader import PostingsReader
 from indexer.index.rows import NO_TIME, Category, FileRow, Result, Row, TextRef
 from indexer.limits import MEGABYTE
@@ -234,18 +235,16 @@ class Snapshot:
     @cached_property
     def repos(self) -> Labels:
         """The repository of each result."""
-        names = sorted(self.postings.terms("repo"))
-        return Labels(self.layout, {name: self.postings.rows("repo", name) for name in names})
+        return self._labels("repo")
 
     @cached_property
     def authors(self) -> Labels:
         """Each name in its commonest spelling, with the commits that `author:` finds for it."""
-        bylines = self.postings.entries("byline")
-        by_use = sorted((len(rows), name) for name, rows in bylines.items() if rows)
-        spellings = {name_key(name): name for _, name in by_use}
-        authors = self.postings.entries("author")
-        found = {name: authors.get(key, BitMap()) for key, name in sorted(spellings.items())}
-        return Labels(self.layout, found)
+        by_use = sorted((commits, name) for name, commits in self._labels("byline").counts())
+        return self._labels("author", {name_key(name): name for _, name in by_use})
+
+    def _labels(self, field: str, names: dict[str, str] | None = None) -> Labels:
+        return Labels(self.layout, whole(self.postings.lexicons(field)), names)
 
 
 def _read_copy(store: Store, lock: Lock, number: int) -> Copy:

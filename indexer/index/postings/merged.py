@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from indexer.index.bitmaps import Numbers
 from indexer.index.postings.lexicon import Lexicon
+from indexer.lazy import np
 
 # A term takes as much memory as this many of its rows.
 _TERM_WEIGHT = 4
@@ -35,6 +34,13 @@ def merged(lexicons: Sequence[Lexicon], size: int) -> Iterator[Batch]:
         starts = ends
         for lexicon in lexicons:
             lexicon.release()
+
+
+def whole(lexicons: Sequence[Lexicon]) -> Batch:
+    """Return all terms of a small field with their rows, dead ones included."""
+    if not lexicons:
+        return Batch([], np.empty(0, np.uint32), np.empty(0, np.uint32))
+    return _batch([(lexicon, range(len(lexicon))) for lexicon in lexicons])
 
 
 def _edges(lexicons: Sequence[Lexicon], size: int) -> list[bytes]:

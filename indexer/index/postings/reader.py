@@ -118,14 +118,6 @@ class PostingsReader:
                 weights[term] += size
         return Counter(weights)
 
-    def entries(self, field: str) -> dict[str, BitMap]:
-        """Every term of a small field, with its live rows."""
-        found = defaultdict[str, BitMap](BitMap)
-        for lexicon in self.lexicons(field):
-            for number, term in enumerate(lexicon.terms(range(len(lexicon)))):
-                found[term] |= lexicon.rows(number)
-        return {term: rows - self._dead for term, rows in found.items()}
-
     def column(self, name: str) -> np.ndarray:
         """A table of `segment.COLUMNS`, for live rows, in no particular order."""
         tables = [np.empty(0, COLUMNS[name])]
