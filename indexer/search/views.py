@@ -114,6 +114,7 @@ class Facets(Struct):
     authors: list[Count]
     directories: list[Count]
     days: list[Count]  # empty unless the results are all of one month
+    at_most: int  # the indexed results that match or have yet to be checked
 
 
 class CollapsedRun(Struct):

@@ -101,6 +101,7 @@ def test_a_lower_bound_and_a_stopped_search_say_so(awkward_client, monkeypatch):
     monkeypatch.setattr("webapp.pages.results.EFFORT", 0)
     page = read(awkward_client, "/search", q='"step("')
     assert texts(page, "h1") == ["At least 21 results"]
+    assert texts(page, ".most") == ["(at most 25)"]
     assert texts(read(awkward_client, link(page, "Count exactly")), "h1") == ["25 results"]
     monkeypatch.setattr("indexer.search.search.MAX_CHECKED_TEXT", 5000)
     assert "stopped at its limit" in read(awkward_client, "/search", q='"step("').get()

@@ -19,7 +19,7 @@ async function loadAnswer(card) {
   const answer = await fetchHtml(card.dataset.answer);
   if (!answer) card.innerHTML = link;
   else if (mayMoveResults(asked)) room.replaceWith(answer);
-  else if (!answer.firstElementChild) card.textContent = "No history of it is known.";
+  else if (!answer.firstElementChild) card.textContent = "This search has no short answer.";
   else {
     card.replaceWith(answer);
     unfold.hidden = false;

@@ -35,6 +35,7 @@ def count_facets(matches: Matches, effort: int) -> Facets:
         ],
         directories=_by_directory(snapshot, rows),
         days=_by_day(snapshot.layout.time[ordinals]) if len(months) == 1 else [],
+        at_most=int(np.count_nonzero(matches.unrefuted())),
     )
 
 
