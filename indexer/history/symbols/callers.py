@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from indexer.code.resolve import python
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import MEMBER_KINDS, split
 from indexer.history.pairing import pairs
+from indexer.history.spelling import Spelling
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure
 from indexer.history.views import Evidence, EvidenceLine
@@ -116,7 +117,7 @@ def _uses(
     name = left.name
     # Where the last part stays, only a longer spelling shows the change.
     spellings = [name.of(*name.parts[-2:]).text, name.leaf]
-    seen = set()
+    seen, gains = set(), cache(partial(_gains, diff))
     for spelling in [name.text] if name.namespace is Namespace.REGISTERED else spellings:
         for pair in pairs(spelling, diff):
             old, new = _chain(pair.old.text, spelling), _chain(pair.new.text, pair.replacement)
@@ -125,7 +126,7 @@ def _uses(
             seen.add(pair.old.old)
             # Where a line went from among its like, a diff may pair it with its neighbour. But
             # a special form, as `SizeVar` is of `Var`, can merge into what stood beside it.
-            if not (split(new)[-1] in name.leaf or _gains(diff, pair.replacement)):
+            if not (split(new)[-1] in name.leaf or gains(pair.replacement)):
                 continue
             # `Sync(device)` became `Api::Get(device)->Sync()`: the last call does the work.
             if (last := _chained_call(pair.new.text, new)) and not _chained_call(
@@ -138,8 +139,8 @@ def _uses(
 
 def _gains(diff: str, text: str) -> bool:
     """Whether a diff adds a name more often than it removes it."""
-    name = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
-    signs = [line[0] for line in diff.split("\n") if text in line for _ in name.findall(line)]
+    uses = Spelling(text).pattern.finditer(diff)
+    signs = [diff[diff.rfind("\n", 0, use.start()) + 1] for use in uses]
     return signs.count("+") > signs.count("-")
 
 
