@@ -1,17 +1,23 @@
 """The commits that changed a Java method, judged by the oracle of CodeTracker.
 
-The oracle is labelled by the authors of CodeTracker and CodeShovel.
+The oracle is labelled by the authors of CodeTracker and CodeShovel. CodeTracker does not look at
+two kinds of commit that a history lists, so the score is given with them and without:
+
+- Its "documentation change" is one to the plain comments in a method, and not to the Javadoc.
+- It reads `git log FILE`, which leaves out a branch if the merge kept the other side's file.
 """
 
 import json
+import subprocess
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
 from benchmarks.accuracy import judging
 
-_JAVADOC = "documentation change"
+_JAVADOC, _UNLOGGED = "only edit the comment above the method", "are not in `git log FILE`"
 
 
 @click.command()
@@ -20,10 +26,10 @@ _JAVADOC = "documentation change"
 @click.argument("repo")
 def methods(data: Path, oracle: Path, repo: str) -> None:
     """Compare the history of each method of REPO with its file in the folder ORACLE."""
-    scores = {"All changes": Counter[str](), "Without those to documentation only": Counter[str]()}
     paths = sorted(oracle.glob(f"{repo}-*.json"))
     if not paths:
         raise click.ClickException(f"{oracle} has no method of {repo}.")
+    expected, said, agreed = 0, Counter[str](), Counter[str]()
     for path in paths:
         case = json.loads(path.read_text())
         name = case["functionKey"].rpartition("/")[2].replace("#", ".")
@@ -35,12 +41,27 @@ def methods(data: Path, oracle: Path, repo: str) -> None:
         for label, commits in ("missed", theirs), ("extra", ours):
             for commit in sorted(commits.keys() - both):
                 print(f"  {label:<7}{commit[:10]} {commits[commit]}")
-        # The oracle lists only some of the commits that edit nothing but a Javadoc comment.
-        in_code = {id for id, note in ours.items() if note != "documentation"}
-        in_code |= {c["commitId"] for c in case["expectedChanges"] if c["changeType"] != _JAVADOC}
-        for score, counted in zip(scores.values(), [{*ours, *theirs}, in_code], strict=True):
-            score.update(both=len(both & counted))
-            score.update(said=len(counted & {*ours}), expected=len(counted & {*theirs}))
-    for label, score in scores.items():
-        precision, recall = score["both"] / (score["said"] or 1), score["both"] / score["expected"]
-        print(f"{label}, {score['expected']}: precision {precision:.3f}, recall {recall:.3f}")
+        kinds = dict.fromkeys(_unlogged(data / "mirrors" / f"{repo}.git", case), _UNLOGGED)
+        kinds |= {commit: _JAVADOC for commit, note in ours.items() if note == "documentation"}
+        expected += len(theirs)
+        said.update(kinds.get(commit, "") for commit in ours)
+        agreed.update(kinds.get(commit, "") for commit in both)
+    right, total = agreed.total(), said.total()
+    print(f"Of {expected}: recall {right / expected:.3f}, precision {right / (total or 1):.3f}")
+    for kind in _JAVADOC, _UNLOGGED:
+        total -= said[kind] - agreed[kind]
+        print(
+            f"{said[kind]} of ours {kind}, and the oracle has {agreed[kind]} of them. "
+            f"Without the rest: precision {right / (total or 1):.3f}"
+        )
+
+
+def _unlogged(mirror: Path, case: dict[str, Any]) -> set[str]:
+    """The commits to a method's files that git lists only with `--full-history`."""
+    files = {change["elementFileAfter"] for change in case["expectedChanges"]}
+
+    def listed(*options: str) -> set[str]:
+        command = ["git", f"--git-dir={mirror}", "rev-list", *options, case["startCommitId"]]
+        return set(subprocess.check_output([*command, "--", *files], text=True).split())
+
+    return listed("--full-history") - listed()

@@ -114,6 +114,15 @@ class _Symbol:
         *scopes, leaf = split(self.key.name)
         return "" if scopes[-1:] == [leaf] else self.key.leaf
 
+    def calls(self, other: "_Symbol") -> bool:
+        call = re.compile(rf"(?:^|return|[=(,])\s*[\w.]*{re.escape(other.key.leaf)}\(".encode())
+        return any(call.search(line) for _, line in self.numbered_lines)
+
+
+_Pair = tuple[_Symbol, _Symbol]  # old and new
+# What a symbol, old or new, must have in common with its match. With None it has no match.
+_Grouping = Callable[[_Symbol, bool], Hashable]
+
 
 def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolChange]:
     """The changes between the old and the new versions of the files of one commit."""
@@ -127,14 +136,33 @@ def compare(before: Iterable[Version], after: Iterable[Version]) -> list[SymbolC
         [_Symbol(key, *found) for key, found in olds.items() if key not in news],
         [_Symbol(key, *found) for key, found in news.items() if key not in olds],
     )
-    pairs = matching.run()
-    pairs += [(old, matching.heir(old, new)) for old, new in edited]
-    changes = [_change(old, new) for old, new in pairs]
+    changes = [_change(old, new) for old, new in matching.untangled(matching.run() + edited)]
     changes += [SymbolChange(Effect.REMOVED, s.key, None, s.declaration) for s in matching.gone]
     changes += [
         SymbolChange(Effect.ADDED, None, s.key, None, s.declaration) for s in matching.fresh
     ]
     return changes + _enclosing(changes, olds.keys() & news.keys())
+
+
+def compare_merge(parents: list[list[Version]], after: list[Version]) -> list[SymbolChange]:
+    """What a merge did that none of its branches did, given each parent's versions of its files.
+
+    That is a line that no parent has, as where a conflict was resolved, or a symbol that no parent
+    has in that place, as where one branch added to a file that the other moved.
+    """
+    known = {line.strip() for each in chain(*parents) for line in each.data.split(b"\n")}
+    symbols = _by_key(after)
+
+    def is_rewritten(key: Key) -> bool:
+        symbol = _Symbol(key, *symbols[key])
+        lines = symbol.numbered_lines if key.name else enumerate(symbol.file.lines)
+        return any(line.strip() not in known for _, line in lines)
+
+    sides = [{c.new or c.old: c for c in compare(before, after)} for before in parents]
+    shared = ([side[key] for side in sides] for key in sides[0] if all(key in s for s in sides))
+    # Each is told from the parent that had the symbol in its place, or else had it at all.
+    nearest = (max(each, key=lambda c: (c.old == c.new, bool(c.old))) for each in shared)
+    return [c for c in nearest if not c.new or c.old != c.new or is_rewritten(c.new)]
 
 
 def _change(old: _Symbol, new: _Symbol) -> SymbolChange:
@@ -231,12 +259,12 @@ class _Matching:
         self._lost_classes = {
             (each.key.path, each.key.name) for each in gone if each.key.kind is SymbolKind.CLASS
         }
-        self._pairs: list[tuple[_Symbol, _Symbol]] = []
+        self._pairs: list[_Pair] = []
         self._scopes: dict[tuple[str, str], tuple[str, str]] = {}
         self._files: dict[str, Counter[str]] = defaultdict(Counter)
         self._directories: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def run(self) -> list[tuple[_Symbol, _Symbol]]:
+    def run(self) -> list[_Pair]:
         """The pairs. What is left in `gone` and `fresh` was removed and added."""
         if not (self.gone and self.fresh):
             return []
@@ -247,57 +275,72 @@ class _Matching:
         self._match(_unchanged, least=0)
         self._match(_named, least=ALIKE_IF_SAME_NAME)
         self._match_in_scopes()
-        self._match(self._siblings, least=ALIKE_IF_RENAMED, classes_only=True)
+        self._match(_classes, least=ALIKE_IF_RENAMED)
         self._match_in_scopes()
+        self._match(self._siblings, least=ALIKE_IF_RENAMED)
+        self._match(self._typed_siblings, least=ALIKE_IF_SAME_TYPES)
+        # What did not follow its neighbours elsewhere may have been renamed where it was.
+        self._scopes.clear()
         self._match(self._siblings, least=ALIKE_IF_RENAMED)
         self._match(self._typed_siblings, least=ALIKE_IF_SAME_TYPES)
         self._match(self._whole_files, least=0)
         self._match(_files_side_by_side, least=ALIKE_IF_RENAMED)
         return self._pairs
 
-    def heir(self, old: _Symbol, new: _Symbol) -> _Symbol:
-        """What an edited symbol became: as a rule `new`, unless that only took over its name.
+    def untangled(self, pairs: list[_Pair]) -> list[_Pair]:
+        """The pairs, set right where a function's two versions share little but their name.
 
-        That is so if a new sibling is like the old symbol, and `new` neither is nor calls it.
+        The new one may be a sibling that has gone, and the old one may live on as a new sibling.
+        A sibling that it calls was only inlined or extracted.
         """
-        if new.key.kind not in _CALLABLE or new.key.overload:
-            return new
-        siblings = [each for each in self.fresh if each.key.path == new.key.path]
-        siblings = [each for each in siblings if each.key.scope == new.key.scope]
-        if not siblings or likeness(old.words, new.words) >= ALIKE_IF_SAME_NAME:
-            return new
-        for _, heir in _ranked([old], siblings, ALIKE_IF_RENAMED):
-            call = re.compile(rf"(?:^|return|[=(,])\s*[\w.]*{re.escape(heir.key.leaf)}\(".encode())
-            if not any(call.search(line) for _, line in new.numbered_lines):
-                self.fresh[self.fresh.index(heir)] = new
-                return heir
-        return new
+        places = {_functions_in_place(each) for each in self.gone + self.fresh} - {None}
+        unlike = [
+            (old, new)
+            for old, new in pairs
+            if (old.key.path, old.key.name) == (new.key.path, new.key.name)
+            and _functions_in_place(new) in places
+            and likeness(old.words, new.words) < ALIKE_IF_SAME_NAME
+        ]
+        later, earlier = dict(unlike), {new: old for old, new in unlike}
+        merged = _best_pairs(
+            self.gone,
+            earlier,
+            _functions_in_place,
+            ALIKE_IF_SAME_NAME,
+            unless=lambda gone, new: earlier[new].calls(gone),
+        )
+        displaced = {earlier[new] for _, new in merged}
+        # Overloads that are emptied beside new ones, as in a visitor, look renamed and are not.
+        free = [old for old in later if old in displaced or not old.key.overload]
+        heirs = dict(
+            _best_pairs(
+                free,
+                self.fresh,
+                _functions_in_place,
+                ALIKE_IF_RENAMED,
+                unless=lambda old, fresh: old not in displaced and later[old].calls(fresh),
+            )
+        )
+        self._drop([*merged, *heirs.items()])
+        self.fresh += [later[old] for old in heirs if old not in displaced]
+        return [(old, heirs.get(old, new)) for old, new in pairs] + merged
 
     def _match_in_scopes(self) -> None:
         """Members follow their class, level by level, and definitions follow their file."""
         while self._match(self._same_overload, least=0) or self._match(self._members, least=0):
             pass
 
-    def _match(
-        self, group: Callable[[_Symbol, bool], Hashable], least: float, classes_only: bool = False
-    ) -> bool:
-        """Pair symbols within each group, most alike first. A group of None takes no part."""
-        groups: dict[Hashable, tuple[list[_Symbol], list[_Symbol]]] = defaultdict(lambda: ([], []))
-        for is_new, symbols in enumerate([self.gone, self.fresh]):
-            for symbol in symbols:
-                if not classes_only or symbol.key.kind is SymbolKind.CLASS:
-                    groups[group(symbol, bool(is_new))][is_new].append(symbol)
-        groups.pop(None, None)
-        taken: set[_Symbol] = set()
-        for olds, news in groups.values():
-            for old, new in _ranked(olds, news, least):
-                if old not in taken and new not in taken:
-                    taken |= {old, new}
-                    self._take(old, new)
-        if taken:
-            self.gone = [symbol for symbol in self.gone if symbol not in taken]
-            self.fresh = [symbol for symbol in self.fresh if symbol not in taken]
-        return bool(taken)
+    def _match(self, group: _Grouping, least: float) -> bool:
+        pairs = _best_pairs(self.gone, self.fresh, group, least)
+        for old, new in pairs:
+            self._take(old, new)
+        self._drop(pairs)
+        return bool(pairs)
+
+    def _drop(self, pairs: list[_Pair]) -> None:
+        taken = set(chain(*pairs))
+        self.gone = [symbol for symbol in self.gone if symbol not in taken]
+        self.fresh = [symbol for symbol in self.fresh if symbol not in taken]
 
     def _take(self, old: _Symbol, new: _Symbol) -> None:
         self._pairs.append((old, new))
@@ -332,8 +375,6 @@ class _Matching:
             return None
         if symbol.key.kind is SymbolKind.REGISTERED:
             return self._file(symbol, is_new), symbol.family
-        if symbol.key.kind is SymbolKind.CLASS:  # it may give its name to its file
-            return symbol.family
         return self._scope(symbol, is_new), symbol.family
 
     def _typed_siblings(self, symbol: _Symbol, is_new: bool) -> Hashable:
@@ -383,6 +424,15 @@ def _unchanged(symbol: _Symbol, is_new: bool) -> Hashable:
     return group and (group, *map(_content, symbol.parts))
 
 
+def _classes(symbol: _Symbol, is_new: bool) -> Hashable:
+    """In any file, since a renamed class may give its name to its file."""
+    return symbol.family if symbol.key.kind is SymbolKind.CLASS else None
+
+
+def _functions_in_place(symbol: _Symbol, is_new: bool = True) -> Hashable:
+    return (symbol.key.path, symbol.key.scope) if symbol.key.kind in _CALLABLE else None
+
+
 def _named_classes(symbol: _Symbol, is_new: bool) -> Hashable:
     return _named(symbol, is_new) if symbol.key.kind is SymbolKind.CLASS else None
 
@@ -391,9 +441,29 @@ def _unchanged_classes(symbol: _Symbol, is_new: bool) -> Hashable:
     return _unchanged(symbol, is_new) if symbol.key.kind is SymbolKind.CLASS else None
 
 
-def _ranked(
-    olds: list[_Symbol], news: list[_Symbol], least: float
-) -> list[tuple[_Symbol, _Symbol]]:
+def _best_pairs(
+    olds: Iterable[_Symbol],
+    news: Iterable[_Symbol],
+    group: _Grouping,
+    least: float,
+    unless: Callable[[_Symbol, _Symbol], bool] = lambda old, new: False,
+) -> list[_Pair]:
+    """Pair symbols within each group, most alike first, and each at most once."""
+    groups: dict[Hashable, tuple[list[_Symbol], list[_Symbol]]] = defaultdict(lambda: ([], []))
+    for is_new, symbols in enumerate([olds, news]):
+        for symbol in symbols:
+            groups[group(symbol, bool(is_new))][is_new].append(symbol)
+    groups.pop(None, None)
+    pairs, taken = [], set[_Symbol]()
+    for sides in groups.values():
+        for old, new in _ranked(*sides, least):
+            if old not in taken and new not in taken and not unless(old, new):
+                taken |= {old, new}
+                pairs.append((old, new))
+    return pairs
+
+
+def _ranked(olds: list[_Symbol], news: list[_Symbol], least: float) -> list[_Pair]:
     """The pairs that are at least `least` alike: best first, then by shared directories."""
     if len(olds) == len(news) == 1 and not least:
         return [(olds[0], news[0])]

@@ -50,13 +50,18 @@ def _life(
     # A branch that began before the rename goes on using the old key until it is merged.
     later = [(number, change) for number, change in reversed(changes) if number > until]
     yield from takewhile(lambda each: each[1].old == each[1].new, later)
+    codebase = tree.codebase
+    edited = {number for number, change in changes if change.old == change.new}
+    # What led up to the symbol's arrival was a namesake's. Two branches may each have brought it.
+    arrivals: list[str] = []
     for number, change in changes:
-        if number >= until:
+        if number >= until or any(number in codebase.ancestors(id) for id in arrivals):
             continue
         if change.new == key or change.effect is Effect.REMOVED:
             yield number, change
-        if change.old != key and not (change.old is None and _is_revert(tree, number)):
-            return
+        is_new = change.old != key and number not in edited
+        if is_new and not (change.old is None and _is_revert(tree, number)):
+            arrivals += codebase.parents(codebase.commits[number].id)
 
 
 def _is_revert(tree: Tree, number: int) -> bool:

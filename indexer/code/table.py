@@ -24,7 +24,7 @@ from indexer.folder import DataFolder
 from indexer.store.database import connect, is_damage, transaction
 
 # Raise it with any change that gives other outlines or changes for the same commit.
-VERSION = 1
+VERSION = 2
 
 _SCHEMA = """
 CREATE TABLE commits (

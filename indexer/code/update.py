@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from indexer.code.compare import SymbolChange, Version, compare
+from indexer.code.compare import SymbolChange, Version, compare, compare_merge
 from indexer.code.damage import find_damage
 from indexer.code.mirror import Mirror, mirrors
 from indexer.code.objects import UNREADABLE, Objects, map_sparingly, outline_name, outline_of
@@ -27,13 +28,17 @@ STEP = "Reading symbols"
 BATCH = 400
 WORTH_WORKERS = 2_000
 
-_REGULAR_FILE = b"100"
+_REGULAR_FILE = "100"
+
+
+class Blob(NamedTuple):
+    path: str
+    id: str
 
 
 class ChangedFile(NamedTuple):
-    path: str
-    old: str | None  # blob ids
-    new: str | None
+    olds: tuple[Blob | None, ...]  # one for each parent
+    new: Blob | None
 
 
 Batch = dict[int, list[ChangedFile]]
@@ -99,20 +104,30 @@ def _number_commits(mirror: Mirror, table: SymbolTable, tips: Tips) -> None:
 
 
 def changed_files(mirror: Mirror, commits: Sequence[str]) -> dict[str, list[ChangedFile]]:
-    """The outlined files that each commit changes. A merge changes none: its branches did."""
-    command = ["diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--no-abbrev"]
-    fields = iter(mirror.run(command, commits).split(b"\0")[:-1])
+    """The outlined files that each commit changes: for a merge, those unlike every parent's."""
+    found = _diffs(mirror, commits, "--root", "--no-renames")
+    merges = [id for id in commits if id not in found]
+    return found | _diffs(mirror, merges, "-c", "--find-renames", "--combined-all-paths")
+
+
+def _diffs(mirror: Mirror, commits: Sequence[str], *options: str) -> dict[str, list[ChangedFile]]:
+    command = ["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", *options]
+    fields = iter(mirror.run(command, commits).decode(errors="replace").split("\0")[:-1])
     found: dict[str, list[ChangedFile]] = {}
     files: list[ChangedFile] = []
     for field in fields:
-        if not field.startswith(b":"):
-            files = found[field.decode()] = []
-        elif is_outlined(path := next(fields).decode(errors="replace")):
-            old_mode, new_mode, old, new, _ = field[1:].split()
-            sides = ((old_mode, old), (new_mode, new))
-            blobs = [id.decode() if mode.startswith(_REGULAR_FILE) else None for mode, id in sides]
-            if blobs[0] != blobs[1]:
-                files.append(ChangedFile(path, *blobs))
+        if not field.startswith(":"):
+            files = found[field] = []
+            continue
+        # A colon for each parent, then each side's mode, then each side's id.
+        sides, words = field.count(":") + 1, field.lstrip(":").split()
+        paths = list(islice(fields, sides)) if sides > 2 else [next(fields)] * 2
+        *olds, new = (
+            Blob(path, id) if mode.startswith(_REGULAR_FILE) and is_outlined(path) else None
+            for path, mode, id in zip(paths, words, words[sides:], strict=False)
+        )
+        if new not in olds:
+            files.append(ChangedFile(tuple(olds), new))
     return found
 
 
@@ -157,23 +172,25 @@ class Comparer:
         self._version = lru_cache(maxsize=1_000)(self._read)
 
     def changes(self, files: list[ChangedFile]) -> list[SymbolChange]:
-        before = [self._version(file.path, file.old) for file in files if file.old]
-        after = [self._version(file.path, file.new) for file in files if file.new]
-        return compare(before, after)
+        if not files:
+            return []
+        sides = zip(*((*file.olds, file.new) for file in files), strict=True)
+        *parents, after = ([self._version(blob) for blob in side if blob] for side in sides)
+        return compare_merge(parents, after) if parents[1:] else compare(parents[0], after)
 
     def compare(self, batch: Batch) -> Compared:
         compared = Compared()
         for number, files in batch.items():
             compared.changes[number] = self.changes(files)
-            for path, _, blob in files:
-                if blob and (outline := self._version(path, blob).outline) is not UNREADABLE:
-                    compared.outlines.append((outline_name(path, blob), pack(outline)))
-                    compared.aliases += _aliases(outline) if path.endswith(".py") else []
+            for _, blob in files:
+                if blob and (outline := self._version(blob).outline) is not UNREADABLE:
+                    compared.outlines.append((outline_name(*blob), pack(outline)))
+                    compared.aliases += _aliases(outline) if blob.path.endswith(".py") else []
         return compared
 
-    def _read(self, path: str, blob: str) -> Version:
-        data = self._objects.blob(blob)
-        return Version(path, outline_of(path, data), data or b"")
+    def _read(self, blob: Blob) -> Version:
+        data = self._objects.blob(blob.id)
+        return Version(blob.path, outline_of(blob.path, data), data or b"")
 
 
 def _aliases(outline: Outline) -> list[tuple[str, str]]:

@@ -244,7 +244,7 @@ def holder(name, *members):
 
 
 def method(head, topic, changed=0):
-    return f"void {head} {{ {body(topic, changed)} }}"
+    return f"void {head} {{ {body(topic, changed)} }}\n"
 
 
 KEPT = method("Keep()", "k") + method("Hold()", "h")
@@ -304,3 +304,52 @@ def test_the_surest_match_is_made_first(before, after, old, new):
 def test_a_file_changes_with_its_imports():
     [change] = compare(versions({"a.py": "import a\n"}), versions({"a.py": "import b\n"}))
     assert (change.effect, change.new.name, change.after) == (Effect.BODY, "", None)
+
+
+def java(**methods):
+    """A class whose methods are given by name, each as its statements."""
+    return {
+        "A.java": "class A {\n%s}"
+        % "".join(f"void {n}() {{\n{b}\n}}\n" for n, b in methods.items())
+    }
+
+
+def paired(before, after):
+    """The old and new last names of each function that changed, as `old>new`."""
+    found = compare(versions(before), versions(after))
+    pairs = [(c.old, c.new) for c in found if (c.old or c.new).kind in ("function", "method")]
+    return {">".join(key.leaf if key else "" for key in pair) for pair in pairs}
+
+
+def test_a_function_is_renamed_in_place_while_its_neighbours_move_away():
+    for head, changed in ("Lend(long n)", 3), ("Lend(int n)", 6):
+        after = {"a.cc": method(head, "a", changed), "b.cc": KEPT}
+        assert "Take>Lend" in paired({"a.cc": KEPT + method("Take(int n)", "a")}, after)
+
+
+def test_names_may_shift_along_a_chain_of_calls():
+    before = java(run=body("a") + "\nwork();", work=body("b"))
+    after = java(work=body("a") + "\nfetch();", fetch=body("b"))
+    assert paired(before, after) == {"run>work", "work>fetch"}
+
+
+@pytest.mark.parametrize(("changed", "pairs"), [(4, {"f>f", "g>f"}), (5, {"f>f", "g>"})])
+def test_a_function_that_takes_in_a_sibling_has_both_pasts(changed, pairs):
+    assert paired(java(f=body("a"), g=body("b")), java(f=body("b", changed))) == pairs
+
+
+def test_a_sibling_that_was_called_is_only_inlined():
+    assert paired(java(f="g();", g=body("b")), java(f=body("b"))) == {"f>f", "g>"}
+
+
+def test_a_function_that_is_still_itself_takes_in_no_copy():
+    assert paired(java(f=body("a"), g=body("a")), java(f=body("a", 5))) == {"f>f", "g>"}
+
+
+def test_the_likest_sibling_is_taken_in_whatever_the_order():
+    before = java(f="", g="", h=body("a"))
+    assert paired(before, java(f=body("a", 3), g=body("a"))) == {"f>f", "g>g", "h>g"}
+
+
+def test_an_overload_that_is_emptied_beside_a_new_one_is_not_renamed():
+    assert paired(java(f=body("a")), java(f="fail();", g=body("a"))) == {"f>f", ">g"}

@@ -200,6 +200,8 @@ def test_functions_registered_under_a_string():
         ("x y", "xy", ["body"]),
         (', ""', ", ", ["body"]),
         ("why", "how", ["body"]),
+        ("/* why */", "// w\n// hy\n", []),
+        ("/* why */", "why", ["body"]),
     ],
 )
 def test_each_edit_changes_its_own_hash(language, old, new, changed):

@@ -214,6 +214,8 @@ def f(a):
         ("g(a, 'x y')", '(\ng(\n  a,\n  "x y",\n))', []),
         ("x y", "xy", ["body"]),
         ("why", "how", ["body"]),
+        ("# why", "# w\n        # hy", []),
+        ("return", "# return", ["body"]),
         ("        a += 1", "    a += 1", ["body"]),
         ("(a + 1)", "a + 1", ["body"]),
     ],

@@ -102,7 +102,7 @@ def plain(code: bytes) -> bytes:
     """Return code without what a formatter may change, such as where a long string is cut."""
     stretches, texts = _split(code.replace(b"\\\n", b""))
     code = text.squeeze(b"\0".join(stretches)).replace(b",}", b"}")
-    texts = [text.squeeze(text.prose(each)) if each[0] == _SLASH else each for each in texts]
+    texts = [text.fenced(text.prose(each)) if each[0] == _SLASH else each for each in texts]
     if b"\0\0" in code or b"\0+\0" in code:
         stretches = code.split(b"\0", len(texts))
         for index, between in enumerate(stretches[1:-1]):

@@ -197,7 +197,7 @@ class Source:
         """Return a stretch of code without what a formatter may change."""
         parts = _TEXT.split(self._layout[0][start:end])
         texts = [
-            text.squeeze(each.lstrip(b"#")) if each.startswith(b"#") else _unquote(each)
+            text.fenced(each.lstrip(b"#")) if each.startswith(b"#") else _unquote(each)
             for each in parts[1::2]
         ]
         code = text.squeeze(b"\0".join(parts[::2])).replace(b"\\", b"").replace(b";", b"")

@@ -7,6 +7,7 @@ MAX_NOTE = 400
 """A deprecation note is cut to this many characters."""
 
 _SPACE = b" \t\n\r\f\v"
+_FENCE = b"\1"
 _MARGIN = re.compile(rb"^[ \t]*(?:/\*[*!]*<?|//[/!]*<?|\*+(?!/)|#+:?)|\*+/[ \t]*$", re.M)
 _LOOSE = re.compile(rb" (?:(?=[)\]},])|(?<=[(\[{] ))")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -26,7 +27,13 @@ _NOTE = re.compile(
 
 def checksum(text: bytes) -> int:
     """Return a 32-bit hash, which is 0 only for no text."""
+    text = text.replace(_FENCE * 2, b"")  # neighbouring comments are one, wherever they are cut
     return (zlib.crc32(text) or 1) if text else 0
+
+
+def fenced(comment: bytes) -> bytes:
+    """Return a comment's words for `checksum`, unlike the same words as code."""
+    return _FENCE + squeeze(comment) + _FENCE
 
 
 def squeeze(text: bytes) -> bytes:
