@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.code.compare import Effect, Version, compare
+from indexer.code.compare import Effect, Version, compare, compare_merge
 from indexer.code.languages import language_of, outline
 
 TAKE = """
@@ -295,6 +295,85 @@ KEPT = method("Keep()", "k") + method("Hold()", "h")
             *("a.cc F(long)", None),
             id="a new symbol has one past",
         ),
+        pytest.param(
+            {"a.cc": method("F()", "a")},
+            {"a.cc": holder("F")},
+            *("a.cc F()", "a.cc F"),
+            id="a name that stays in place may change its kind",
+        ),
+        pytest.param(
+            {"a.cc": KEPT + method("F()", "a"), "b.cc": method("G()", "g")},
+            {"b.cc": KEPT + method("F()", "b"), "c.cc": method("G()", "g")},
+            *("a.cc F()", "b.cc F()"),
+            id="a function follows its neighbours to a file that others leave",
+        ),
+        pytest.param(
+            {"a.cc": KEPT + method("F()", "a")},
+            {"b.cc": KEPT + method("F()", "b") + method("G()", "a")},
+            *("a.cc F()", "b.cc F()"),
+            id="and keeps its name there rather than take a sibling's",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", method("F()", "a"))},
+            {"b.cc": holder("Pool", method("F()", "b")), "c.cc": method("F()", "a")},
+            *("a.cc Pool::F()", "b.cc Pool::F()"),
+            id="a rewritten member follows a class that is otherwise unchanged",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", KEPT) + method("F()", "a")},
+            {"b.cc": holder("Pool", KEPT) + method("F()", "b")},
+            *("a.cc F()", "b.cc F()"),
+            id="a function follows the class beside it",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", method("F()", "a"), KEPT)},
+            {"b.cc": holder("Pool", method("F()", "b"), KEPT), "c.cc": method("F()", "a")},
+            *("a.cc Pool::F()", "b.cc Pool::F()"),
+            id="the first member follows its class too",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", method("F()", "a"), KEPT)},
+            {
+                "b.cc": holder("Pool", "int n; wake();", method("F()", "b"), KEPT),
+                "c.cc": method("F()", "a"),
+            },
+            *("a.cc Pool::F()", "b.cc Pool::F()"),
+            id="and follows one that was edited",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", KEPT)},
+            {"b.cc": holder("Pool", "int n;")},
+            *("a.cc Pool", "b.cc Pool"),
+            id="a class that only its members tell apart is the same",
+        ),
+        pytest.param(
+            {"a.cc": holder("Pool", KEPT, method("F(int n)", "a"))},
+            {
+                "a.cc": holder(
+                    "Heap", KEPT.replace("Keep", "Own").replace("Hold", "Have"), "int F(int n);"
+                )
+            },
+            *("a.cc Pool::F(int)", "a.cc Heap::F(int)"),
+            id="a member follows its renamed class",
+        ),
+        pytest.param(
+            {"a.cc": KEPT + method("F(int n)", "a")},
+            {"b.cc": KEPT + method("G(long n)", "a")},
+            *("a.cc F(int)", "b.cc G(long)"),
+            id="a function is renamed as it moves with its neighbours",
+        ),
+        pytest.param(
+            {"a.cc": KEPT + method("F(int n)", "a")},
+            {"b.cc": KEPT + method("G(int n)", "a", 6)},
+            *("a.cc F(int)", "b.cc G(int)"),
+            id="and needs less likeness with the same types",
+        ),
+        pytest.param(
+            {"a.cc": method("F()", "a")},
+            {"b.cc": holder("F", method("Keep()", "a"))},
+            *("a.cc F()", None),
+            id="a function elsewhere does not become a class",
+        ),
     ],
 )
 def test_the_surest_match_is_made_first(before, after, old, new):
@@ -308,10 +387,8 @@ def test_a_file_changes_with_its_imports():
 
 def java(**methods):
     """A class whose methods are given by name, each as its statements."""
-    return {
-        "A.java": "class A {\n%s}"
-        % "".join(f"void {n}() {{\n{b}\n}}\n" for n, b in methods.items())
-    }
+    members = "".join(f"void {name}() {{\n{code}\n}}\n" for name, code in methods.items())
+    return {"A.java": f"class A {{\n{members}}}"}
 
 
 def paired(before, after):
@@ -353,3 +430,133 @@ def test_the_likest_sibling_is_taken_in_whatever_the_order():
 
 def test_an_overload_that_is_emptied_beside_a_new_one_is_not_renamed():
     assert paired(java(f=body("a")), java(f="fail();", g=body("a"))) == {"f>f", ">g"}
+
+
+def test_a_name_passes_on_only_between_functions_that_keep_their_place():
+    constants = {"a.py": f"A = {body('a')!r}\n"}, {"a.py": f"A = 1\nB = {body('a')!r}\n"}
+    assert ("a.py A", "a.py A") in changes(*constants)
+    before = {"a.cc": KEPT + method("F()", "a"), "b.cc": method("G()", "b")}
+    assert "G>" in paired(before, {"b.cc": KEPT + method("F()", "b")})
+    copied = {"a.py": TAKE.replace(".add(", ".append(") + TAKE.replace("take", "lend")}
+    assert paired({"a.py": TAKE}, copied) == {"take>take", ">lend"}
+
+
+def lines_of(before, after, name):
+    """The lines that a symbol's change points at."""
+    [change] = [
+        c for c in compare(versions(before), versions(after)) if (c.new or c.old).name == name
+    ]
+    return [line and line.text for line in (change.before, change.after)]
+
+
+def test_a_new_name_or_place_is_shown_by_the_declaration_and_an_edit_by_no_blank_line():
+    head = "def take(pool, size)"
+    assert lines_of({"a.py": TAKE}, {"b.py": TAKE}, "take") == [head, head]
+    resigned = TAKE.replace("size):", "size,\n  n):").replace(".add(", ".append(")
+    assert lines_of({"a.py": TAKE}, {"a.py": resigned}, "take") == [head, head[:-1] + ", n)"]
+    longer = TAKE.replace("    return", "\n    log()\n    return")
+    assert lines_of({"a.py": TAKE}, {"a.py": longer}, "take") == [None, "log()"]
+    assert lines_of({}, {"a.py": TAKE}, "") == [None, None]
+
+
+def test_a_class_that_a_member_leaves_or_joins_shows_only_its_own_side():
+    before = {"a.cc": holder("Pool", method("F()", "a")), "b.cc": holder("Heap")}
+    after = {"a.cc": holder("Pool"), "b.cc": holder("Heap", method("F()", "a"))}
+    assert lines_of(before, after, "Pool") == ["void F()", None]
+    assert lines_of(before, after, "Heap") == [None, "void F()"]
+
+
+def test_a_class_does_not_change_with_what_is_added_beside_it():
+    pool = "class Pool: ...\n"
+    assert changes({"a.py": pool}, {"a.py": pool + TAKE}) == {(None, "a.py take"): Effect.ADDED}
+
+
+def registered(name, topic):
+    return f'DEMO_REGISTER_GLOBAL("{name}").set_body([]() {{ {body(topic)} }});\n'
+
+
+def test_a_registered_string_is_renamed_in_its_file_whatever_its_scope():
+    before = {"a.cc": KEPT + registered("old.take", "a")}
+    for path in "a.cc", "b.cc":
+        found = changes(before, {path: KEPT + registered("new.lend", "a")})
+        assert ("a.cc old.take", f"{path} new.lend") in found
+
+
+def test_functions_do_not_follow_a_registered_string():
+    before = {"a.cc": registered("take", "a") + method("F()", "f")}
+    assert "F>" in paired(before, {"b.cc": registered("take", "a") + method("F()", "g")})
+
+
+def files_of(before, after):
+    found = compare(versions(before), versions(after))
+    return {c.old.path: c.new and c.new.path for c in found if c.old and not c.old.name}
+
+
+def test_half_its_definitions_take_a_file_along():
+    assert files_of({"a.py": TAKE + PARSE}, {"b.py": TAKE}) == {"a.py": "b.py"}
+
+
+def test_a_package_goes_with_its_directory_and_not_with_what_it_defines():
+    before = {"a/__init__.py": PARSE, "a/ops.py": TAKE}
+    after = {"b/__init__.py": "", "b/ops.py": TAKE, "b/parsing.py": PARSE}
+    assert files_of(before, after)["a/__init__.py"] == "b/__init__.py"
+
+
+def test_a_directory_does_not_move_with_a_definition_that_changes_its_file():
+    before = {"a/__init__.py": "", "a/ops.py": TAKE}
+    assert files_of(before, {"b/__init__.py": "", "b/misc.py": TAKE})["a/__init__.py"] is None
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"a.py": "# Ours\nimport kiln"}, {"b.py": "# Ours\nimport clay"}),
+        ({"a/x.py": "import kiln" + TAKE + PARSE + "N = 1"}, {"b/y.py": "import kiln" + TAKE}),
+        ({"a/x.py": TAKE + PARSE + "N = 1"}, {"b/x.py": TAKE}),
+        ({"a.py": "import kiln" + TAKE}, {"b.py": "import kiln" + PARSE}),
+        ({"a/x.py": "import kiln"}, {"b/x.py": "import kiln"}),
+    ],
+)
+def test_files_with_only_a_name_or_their_imports_in_common_are_not_the_same(before, after):
+    assert files_of(before, after) == dict.fromkeys(before)
+
+
+def test_of_two_like_functions_only_the_likest_is_renamed():
+    assert paired(java(f=body("a", 1), g=body("a")), java(h=body("a"))) == {"f>", "g>h"}
+
+
+def test_the_same_types_alone_do_not_make_a_rename():
+    before, after = method("Take(int n)", "a"), method("Lend(int n)", "a", 6)
+    assert paired({"a.cc": before}, {"a.cc": after.replace("trim", "sand")}) == {"Take>", ">Lend"}
+
+
+def test_too_many_candidates_are_left_unmatched():
+    def renamed(count):
+        texts = ["".join(f"{n}{at} = {at} + 1000{at}\n" for at in range(count)) for n in "Aa"]
+        return sum(None not in pair for pair in changes(*({"a.py": text} for text in texts)))
+
+    assert (renamed(200), renamed(201)) == (200, 0)
+
+
+def merged(*sides):
+    """What a merge did, given the files of each parent and then its own."""
+    *parents, after = map(versions, sides)
+    return {shown(c.new or c.old): c.effect for c in compare_merge(parents, after)}
+
+
+def test_a_merge_has_only_the_lines_and_symbols_that_no_parent_has():
+    ours, theirs = TAKE.replace(".add(", ".append("), TAKE.replace("Hand out", "Lend")
+    both, parents = ours.replace("Hand out", "Lend"), [{"a.py": t + PARSE} for t in (ours, theirs)]
+    assert merged(*parents, {"a.py": both + PARSE}) == {}
+    assert merged(*parents, {"a.py": ours}) == {"a.py parse": Effect.REMOVED}
+    assert merged(*reversed(parents), {"a.py": ours}) == {"a.py parse": Effect.REMOVED}
+    imports = {"a.py": both + PARSE + "import os\n"}
+    assert merged(*parents, imports) == {"a.py ": Effect.BODY}
+    resolved = {"a.py": ours.replace("append", "push") + PARSE}
+    assert merged(*parents, resolved) == {"a.py take": Effect.BODY, "a.py ": Effect.BODY}
+
+
+def test_a_merge_moves_only_what_no_parent_had_in_that_place():
+    ours, theirs = {"new/a.py": TAKE}, TAKE.replace("Hand out", "Lend") + PARSE
+    for parents in (ours, {"old/a.py": theirs}), ({"old/a.py": theirs}, ours):
+        assert merged(*parents, {"new/a.py": theirs}) == {"new/a.py parse": Effect.MOVED}
