@@ -55,13 +55,14 @@ def _life(
     # What led up to the symbol's arrival was a namesake's. Two branches may each have brought it.
     arrivals: list[str] = []
     for number, change in changes:
-        if number >= until or any(number in codebase.ancestors(id) for id in arrivals):
+        commit = codebase.commits[number].id
+        if number >= until or any(codebase.tree(id).contains(commit) for id in arrivals):
             continue
         if change.new == key or change.effect is Effect.REMOVED:
             yield number, change
         is_new = change.old != key and number not in edited
         if is_new and not (change.old is None and _is_revert(tree, number)):
-            arrivals += codebase.parents(codebase.commits[number].id)
+            arrivals += codebase.parents(commit)
 
 
 def _is_revert(tree: Tree, number: int) -> bool:
