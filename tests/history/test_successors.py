@@ -246,6 +246,12 @@ COMMITS = {
         )
     }
     | cpp_calls("#include <kiln/fwd.h>", *["#include <kiln/lid.h>"] * 2),
+    "Replace a header that forwards": {
+        "include/kiln/via.h": ("#include <kiln/ops.h>\nnamespace via { using kiln::Pile; }\n", None)
+    }
+    | cpp_calls("#include <kiln/via.h>", *["#include <kiln/lid.h>"] * 2),
+    "Name no class": header("prop", "struct Prop { void Set(); };", "")
+    | cpp_calls("made->Set(pot, 1);", *["made->Hold(pot, 1);"] * 2),
     "Hide a module": {
         "kiln/ware/__init__.py": ("from .bowl import *\n", "from ._bowl import dish, plate\n"),
         "kiln/ware/bowl.py": (BOWL, None),
@@ -352,6 +358,7 @@ CALLERS, ALIKE = "its callers turned to this", "its code is much the same"
         ("kiln/fwd.h", "kiln/ops.h", "removed", "it was an alias of this"),
         ("kiln.ware.bowl", "kiln.ware", "removed", "this package exports most of what it had"),
         ("kiln.stray.old_pug", "kiln.stray.new_pug", "renamed", None),
+        ("kiln/via.h", "kiln/lid.h", "removed", CALLERS),
         ("KILN_HEAT", "kiln::gas::Burner::Light", "removed", CALLERS),
     ],
 )
@@ -392,6 +399,7 @@ def test_a_successor_is_found_and_its_basis_given(ask, name, current, event, not
         "kiln::Many",  # the template alone would not do
         "kiln.open_up.open_up",
         "kiln::Tongs",
+        "kiln::Prop::Set",  # nothing tells whose method its callers turned to
     ],
 )
 def test_weak_signs_give_no_successor(ask, name):
