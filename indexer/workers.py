@@ -1,5 +1,6 @@
 """Worker processes that leave Ctrl-C to their parent and end with it."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -36,6 +37,7 @@ def worker_pool(size: int) -> Iterator[Pool]:
 
     Raises `PatchtrailError` if a worker dies.
     """
+    _give_back_memory()
     others = set(active_children())
     pool = Pool(size, get_context("spawn"), initializer=_serve_parent)
     try:
@@ -52,6 +54,12 @@ def worker_pool(size: int) -> Iterator[Pool]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _give_back_memory() -> None:
+    """Make room for workers. Unless told, glibc keeps the 100 MB or so that indexing has freed."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager
