@@ -39,6 +39,8 @@ class Codebase:
         self.mainline = lru_cache(maxsize=16)(self._mainline)
         self.places = lru_cache(maxsize=8)(self._places)
         self.symbols = lru_cache(maxsize=2_048)(table.symbols)
+        self.changes_of = lru_cache(maxsize=512)(table.changes_of)
+        self._changes_to = lru_cache(maxsize=512)(table.changes_to)
         self.endings = lru_cache(maxsize=512)(table.endings)
 
     @property
@@ -103,7 +105,7 @@ class Codebase:
     def changes_to(self, key: Key, commit: str) -> list[SymbolChange]:
         """What one commit did to one symbol."""
         if (number := self.numbers.get(commit)) is not None:
-            return self.table.changes_to(key, number)
+            return self._changes_to(key, number)
         return [change for change in self.changes_in(commit) if key in (change.old, change.new)]
 
     def releases_until(self, tree: Tree) -> Iterator[tuple[str, Tree]]:

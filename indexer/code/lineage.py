@@ -33,7 +33,7 @@ def lineage(tree: Tree, keys: Iterable[Key]) -> Lineage:
     waiting = [(key, len(codebase.commits)) for key in keys]
     seen = set(waiting)
     for key, until in waiting:
-        changes = [(n, change) for n, change in codebase.table.changes_of(key) if n in ancestors]
+        changes = [(n, change) for n, change in codebase.changes_of(key) if n in ancestors]
         for number, change in _life(tree, key, changes, until):
             if change not in found[number]:
                 found[number].append(change)

@@ -206,20 +206,22 @@ class SymbolTable:
         where = f"WHERE (new = ({_ID}) OR (old = ({_ID}) AND old IS NOT new)) AND +number = ?"
         return [change for _, change in self._changes(where, *_columns(key) * 2, number)]
 
-    def moves_named(self, leaf: str) -> list[tuple[int, Key | None, Key | None]]:
-        """The commit, old key and new key of each change to a symbol with this last part.
+    def moves_named(
+        self, leaf: str, names: Iterable[str]
+    ) -> list[tuple[int, Key | None, Key | None]]:
+        """The commit, old key and new key of each change to a symbol with one of some names.
 
-        Newest first. The key of a symbol with another last part is given as None.
+        They all have the last part `leaf`. Newest first. Any other symbol's key is given as None.
         """
-        sql = "SELECT id, path, name, overload, kind FROM symbols WHERE leaf = ?"
-        keys = {id: _key(*row) for id, *row in self._read(sql, leaf)}
-        ids = "SELECT id FROM symbols WHERE leaf = ?1"
+        named = "FROM symbols WHERE leaf = ?1 AND name IN (SELECT value FROM json_each(?2))"
+        values = leaf, msgspec.json.encode(list(names)).decode()
+        rows = self._read(f"SELECT id, path, name, overload, kind {named}", *values)
+        keys = {id: _key(*row) for id, *row in rows}
+        ids = f"SELECT id {named}"
         sql = f"""SELECT number, old, new FROM changes
                   WHERE new IN ({ids}) OR (old IN ({ids}) AND old IS NOT new)
                   ORDER BY number DESC"""
-        return [
-            (number, keys.get(old), keys.get(new)) for number, old, new in self._read(sql, leaf)
-        ]
+        return [(n, keys.get(old), keys.get(new)) for n, old, new in self._read(sql, *values)]
 
     def moves(self) -> Iterator[tuple[int, Key | None, Key | None]]:
         """Yield the commit, old key and new key of every change. This reads the whole table."""

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from posixpath import basename
@@ -20,11 +20,14 @@ from indexer.progress import checkpoint
 
 if TYPE_CHECKING:
     from indexer.code.codebase import Codebase
+    from indexer.code.words import WordIndex
 
 T = TypeVar("T")
 
 MAX_USES = 200
 MAX_REMEMBERED = 2_000
+# Listing the words of a tree takes about as long as searching it so many times.
+SEARCHES_BEFORE_INDEX = 40
 
 _DIRECTORY = pygit2.enums.FileMode.TREE
 _SUBMODULE = pygit2.enums.FileMode.COMMIT
@@ -43,6 +46,7 @@ class SourceFile:
         self.path = path
         self.blob = blob
         self.outline = outline
+        self._texts: dict[tuple[int, int], str] = {}
 
     @cached_property
     def by_name(self) -> dict[str, list[Definition]]:
@@ -72,8 +76,10 @@ class SourceFile:
 
     def text(self, first: int, last: int) -> str:
         """Some of its lines, counted from 1."""
-        lines = (self._objects.kept_blob(self.blob) or b"").split(b"\n", last)
-        return b"\n".join(lines[first - 1 : last]).decode(errors="replace")
+        if (first, last) not in self._texts:
+            lines = (self._objects.kept_blob(self.blob) or b"").split(b"\n", last)
+            self._texts[first, last] = b"\n".join(lines[first - 1 : last]).decode(errors="replace")
+        return self._texts[first, last]
 
     def may_hide(self, word: str) -> bool:
         """Whether a part that did not parse, or could not be read, may define `word`."""
@@ -118,6 +124,7 @@ class Tree:
         root = codebase.objects.tree(self._root)
         self._entry = lru_cache(maxsize=512)(partial(codebase.objects.entry, root))
         self._remembered: dict[Hashable, Any] = {}
+        self._searches = 0
 
     def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Work something out about this tree once. Only so much is kept."""
@@ -239,12 +246,15 @@ class Tree:
     @cached_property
     def _quoted_names(self) -> set[bytes]:
         """One search for all, since a release may drop thousands of registered strings."""
-        return {name for _, data in self.code("*") for name in _QUOTED_NAME.findall(data)}
+        return {name for _, data in self.code() for name in _QUOTED_NAME.findall(data)}
 
     def _lines_with(self, word: bytes, paths: str) -> Iterator[tuple[str, int, str]]:
         # The literal comes before its look-behind so that `re` can scan for it quickly.
         rest_of_line = re.compile(rb"%b(?<!\w%b)(?!\w).*" % (re.escape(word), re.escape(word)))
-        for path, data in self.code(paths):
+        self._searches += 1
+        numbers = self._words.having(word) if self._searches > SEARCHES_BEFORE_INDEX else None
+        files = self._code_files if numbers is None else [self._code_files[n] for n in numbers]
+        for path, data in self._read_code(files, paths):
             number, counted = 1, 0
             for found in rest_of_line.finditer(data) if word in data else ():
                 start = data.rfind(b"\n", 0, found.start()) + 1
@@ -253,19 +263,31 @@ class Tree:
                 if not code.lstrip().startswith(_COMMENT_STARTS):
                     yield path, number, code[:400]
 
-    def code(self, paths: str = "*") -> Iterator[tuple[str, bytes]]:
-        """The path and bytes of each file that fits a pattern, and is neither prose nor binary."""
-        objects = self.codebase.objects
-        for path, blob in self.remember(("code", paths), lambda: self._code_files(paths)):
-            checkpoint()
-            if (data := objects.kept_blob(blob)) is None:
-                raise objects.damaged(f"it lacks {blob}")
-            if data.find(b"\0", 0, 8000) < 0:  # as git tells
-                yield path, data
+    @cached_property
+    def _words(self) -> "WordIndex":
+        from indexer.code.words import WordIndex
 
-    def _code_files(self, paths: str) -> list[tuple[str, str]]:
+        return WordIndex(map(self._code_in, (blob for _, blob in self._code_files)))
+
+    def code(self) -> Iterator[tuple[str, bytes]]:
+        """The path and bytes of each file that is not prose. A binary one is given as empty."""
+        return ((path, self._code_in(blob)) for path, blob in self._code_files)
+
+    def _read_code(self, files: list[tuple[str, str]], paths: str) -> Iterator[tuple[str, bytes]]:
+        fits = re.compile(translate(paths)).match
+        return ((path, self._code_in(blob, keep=True)) for path, blob in files if fits(path))
+
+    def _code_in(self, blob: str, *, keep: bool = False) -> bytes:
+        checkpoint()
+        objects = self.codebase.objects
+        if (data := objects.kept_blob(blob) if keep else objects.blob(blob)) is None:
+            raise objects.damaged(f"it lacks {blob}")
+        return data if data.find(b"\0", 0, 8000) < 0 else b""  # as git tells
+
+    @cached_property
+    def _code_files(self) -> list[tuple[str, str]]:
         return [
             (path, entry.id)
             for path, entry in self._walk(self._entries(""), "")
-            if entry.mode != _LINK and not path.endswith(_PROSE) and fnmatchcase(path, paths)
+            if entry.mode != _LINK and not path.endswith(_PROSE)
         ]

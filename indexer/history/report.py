@@ -1,6 +1,5 @@
 """What the command line, the pages and the API do alike with histories."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -40,9 +39,10 @@ class Report:
     @property
     def explanation(self) -> str:
         """The summary, without the sentence that `advice` replaces."""
-        history = self.history
-        advice = rf"Write {re.escape(history.current or '')}(?: now)?\.(?: |$)"
-        return re.sub(advice, "", history.summary).strip()
+        current, summary = self.history.current, f"{self.history.summary} "
+        for ending in ("", " now") if current else ():
+            summary = summary.replace(f"Write {current}{ending}. ", "")
+        return summary.strip()
 
     @property
     def example(self) -> Event | None:

@@ -19,6 +19,9 @@ class Namespace(StrEnum):
     INCLUDE = "include"
 
 
+_SEPARATORS = {Namespace.CPP: "::", Namespace.INCLUDE: "/"}
+
+
 class Name(Struct, frozen=True):
     """A whole name: `tvm.nd.array`, `tvm::runtime::Tensor`, `tvm/runtime/tensor.h`."""
 
@@ -31,7 +34,7 @@ class Name(Struct, frozen=True):
 
     @property
     def separator(self) -> str:
-        return {Namespace.CPP: "::", Namespace.INCLUDE: "/"}.get(self.namespace, ".")
+        return _SEPARATORS.get(self.namespace, ".")
 
     @property
     def parts(self) -> list[str]:

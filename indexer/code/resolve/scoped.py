@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from indexer.code.languages import language_of
-from indexer.code.outline import SymbolKind
+from indexer.code.outline import Language, SymbolKind
 from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
 from indexer.code.symbols import Key
 from indexer.code.tree import SourceFile, Tree
 
+_NAMESPACES: dict[Language | None, Namespace] = {each: Namespace(each) for each in Language}
 _INESSENTIAL = re.compile(r"\b(?:const|final)\b|\w+(?:\.(?=\w)|::)|[\s&]")
 
 
@@ -91,7 +92,7 @@ def namespace_of(key: Key) -> Namespace:
         return Namespace.REGISTERED
     if key.kind is SymbolKind.HEADER:
         return Namespace.INCLUDE
-    return Namespace(str(language_of(key.path)))
+    return _NAMESPACES[language_of(key.path)]
 
 
 def _files(tree: Tree, name: Name) -> Iterator[tuple[Tree, SourceFile]]:

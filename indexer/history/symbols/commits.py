@@ -1,11 +1,13 @@
 """What the search index knows of the commits in a symbol table."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache, partial, reduce
 from operator import and_
 from posixpath import basename
+from typing import Any, TypeVar, cast
 
+from cachetools import LRUCache
 from pyroaring import BitMap
 
 from indexer.code.tree import Tree
@@ -14,6 +16,8 @@ from indexer.index.rows import Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.terms.names import NAME, fold
 
+T = TypeVar("T")
+
 
 class Commits:
     """Remembers what it has looked up, so make one for each question or batch of questions."""
@@ -21,9 +25,17 @@ class Commits:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._results: dict[tuple[str, str], Result] = {}
+        self._places: dict[tuple[range, str], int | None] = {}
+        self._remembered = LRUCache[Hashable, Any](256)
         # The names of one class or file share their words, and the diffs of their callers.
-        self._term = lru_cache(maxsize=128)(snapshot.postings.rows)
+        self._term = lru_cache(maxsize=512)(snapshot.postings.rows)
         self._diff = lru_cache(maxsize=2_048)(snapshot.text)
+
+    def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Work something out once for the names that are asked one after another."""
+        if key not in self._remembered:
+            self._remembered[key] = work_out()
+        return cast("T", self._remembered[key])
 
     def result(self, tree: Tree, commit: str | None = None) -> Result:
         """The tree's commit, or another of its repository. One not yet indexed has no files."""
@@ -37,15 +49,16 @@ class Commits:
 
     def place(self, commit: Result, path: str) -> int | None:
         """Which of a commit's files has or had a path."""
-        rows = list(self.snapshot.postings.rows("path", fold(basename(path))) & BitMap(commit.rows))
-        for row, file in zip(rows, self.snapshot.rows(rows), strict=True):
-            if path in file.paths:
-                return row - commit.first_row
-        return None
+        if (key := (commit.rows, path)) not in self._places:
+            rows = list(self._term("path", fold(basename(path))) & BitMap(commit.rows))
+            files = zip(rows, self.snapshot.rows(rows), strict=True)
+            own = (row - commit.first_row for row, file in files if path in file.paths)
+            self._places[key] = next(own, None)
+        return self._places[key]
 
     def usage(self, text: str, path: str) -> int:
         """How many file diffs in the language of `path` add all the parts of a name."""
-        rows, of_type = self._rows("added", text), partial(self.snapshot.postings.rows, "ext")
+        rows, of_type = self._rows("added", text), partial(self._term, "ext")
         python, java = of_type("py"), of_type("java")
         if path.endswith((".py", ".pyi")):
             return len(rows & python)
@@ -56,6 +69,9 @@ class Commits:
 
         One that took it out of fewer than half as many as the tree's own commit does not count.
         """
+        return self.remember((text, until, most), lambda: self._losing(text, until, most))
+
+    def _losing(self, text: str, until: Tree, most: int) -> list[Result]:
         rows = self._rows("removed", text) - self._rows("added", text)
         own = len(rows & BitMap(self.result(until).rows))
         counts = Counter(self.snapshot.layout.ordinal_of.take(to_array(rows)).tolist())
@@ -76,7 +92,8 @@ class Commits:
         Of these, only the wanted are read, since one diff may mean unpacking megabytes.
         """
         rows = self._rows("removed", parts[-1]) & BitMap(commit.rows)
-        rows -= self._term("status", "deleted")
+        if not (rows := rows - self._term("status", "deleted")):
+            return
         for part in reversed(parts[:-1]) if len(rows) > most else ():
             narrower = rows & self._rows("removed", part)
             rows = narrower if len(rows) > most and len(narrower) >= most // 4 else rows

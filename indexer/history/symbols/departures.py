@@ -41,6 +41,8 @@ def departure(
     A few commits are tried for one that has the name, and bisection finds the last. `likely` adds
     to those that are tried.
     """
+    if left := _with_its_scope(tree, name, reach):
+        return left
     codebase = tree.codebase
     line = codebase.mainline(tree.commit)
 
@@ -69,6 +71,22 @@ def departure(
     symbol = reachable(codebase.tree(before), name, reach)
     assert isinstance(symbol, Symbol)
     return Departure(name, symbol, codebase.tree(before), codebase.tree(after))
+
+
+def _with_its_scope(tree: Tree, name: Name, reach: Reach) -> Departure | None:
+    """The departure of a name that was there until its module or class went, as most are."""
+    scope = name.of(*name.parts[:-1])
+    if not scope.text or name.namespace in (Namespace.INCLUDE, Namespace.REGISTERED):
+        return None
+    # A namespace is no symbol, and so would be sought in vain.
+    if name.namespace is not Namespace.PYTHON and not tree.codebase.symbols(scope.leaf, scope.text):
+        return None
+    is_gone = isinstance(resolve(tree, scope), Absent)
+    if is_gone and (gone := tree.remember(("departure", scope), lambda: departure(tree, scope))):
+        before, after = (reachable(each, name, reach) for each in (gone.before, gone.after))
+        if isinstance(before, Symbol) and isinstance(after, Absent):
+            return Departure(name, before, gone.before, gone.after)
+    return None
 
 
 def _likely_places(tree: Tree, name: Name, likely: Iterable[str]) -> list[int]:

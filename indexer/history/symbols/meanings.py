@@ -1,8 +1,8 @@
 """The whole names that a typed name may stand for, the most used first."""
 
 import re
-from collections.abc import Callable, Container, Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -74,7 +74,11 @@ def _meanings(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> li
     parts = split(text)
     is_dotted = "::" not in text
     written = ("." if is_dotted else "::").join(parts[:-1])
-    owners = cache(lambda: _meanings(tracer, trees, written, "") if written else [])
+    owners = partial(
+        tracer.commits.remember,
+        (written, *trees),
+        lambda: _meanings(tracer, trees, written, "") if written else [],
+    )
     whole: list[Meaning] = []
     if is_dotted and (own := [tree for tree in trees if parts[0] in _packages(tree, trees)]):
         names = [Name(text, Namespace.PYTHON), Name(text, Namespace.REGISTERED)]
@@ -226,7 +230,8 @@ def _ranked(
         )
 
     found: list[Meaning] = []
-    for candidate in sorted(lives, key=standing, reverse=True)[: 2 * MAX_MEANINGS]:
+    ranked = sorted(lives, key=standing, reverse=True) if len(lives) > 1 else list(lives)
+    for candidate in ranked[: 2 * MAX_MEANINGS]:
         asked, tree, key = candidate
         name = _whole_name(tree, key, lives[candidate], parts)
         if name and name.namespace is not Namespace.PYTHON and overload:
@@ -237,11 +242,13 @@ def _ranked(
     return _distinct(found)[:MAX_MEANINGS]
 
 
-def _lives(tree: Tree, leaf: str, keys: Container[Key]) -> dict[Key, _Life]:
+def _lives(tree: Tree, leaf: str, keys: Collection[Key]) -> dict[Key, _Life]:
     """Those of some symbols that a tree's history has, less those that became another of them."""
     ancestors = tree.codebase.ancestors(tree.commit)
     lives: dict[Key, _Life] = {}
-    for number, old, new in reversed(tree.codebase.table.moves_named(leaf)):
+    for number, old, new in reversed(
+        tree.codebase.table.moves_named(leaf, {key.name for key in keys})
+    ):
         if number not in ancestors:
             continue
         time = tree.codebase.commits[number].time

@@ -28,6 +28,9 @@ from indexer.index.rows import Result
 
 TOP_AUTHORS = 3
 
+# A tree, and the keys that a definition has in it.
+_Line = tuple[Tree, tuple[Key, ...]]
+
 _ASPECTS = {
     Effect.SIGNATURE: "signature",
     Effect.BODY: "body",
@@ -47,30 +50,41 @@ def add_timeline(
     kept = next(
         (at for at, step in enumerate(fate.steps) if not _is_continuous(step)), len(symbols)
     )
-    changed: dict[str, tuple[Tree, int, list[SymbolChange]]] = {}
+    lines: list[_Line] = []
     for symbol, name in symbols[: kept + 1]:
         symbol = followed(symbol) if symbol.kind is SymbolKind.ALIAS and not fate.steps else symbol
-        for number, changes in lineage(symbol.tree, parts_of(symbol, name.overload)).items():
-            changed.setdefault(
-                symbol.tree.codebase.commits[number].id, (symbol.tree, number, changes)
-            )
+        lines.append((symbol.tree, tuple(parts_of(symbol, name.overload))))
+    told = frozenset(step.commit for step in steps)
+    # Every name of one definition has the same changes.
+    edits, history.authors, history.omitted = commits.remember(
+        (*lines, told, limit), lambda: _changes(commits, lines, told, limit)
+    )
+    own = ((step.left.after.time, event) for step, event in zip(fate.steps, steps, strict=True))
+    history.events = [event for _, event in sorted([*edits, *own], key=lambda each: each[0])]
+
+
+def _changes(
+    commits: Commits, lines: list[_Line], told: frozenset[str], limit: int
+) -> tuple[list[tuple[int, Event]], list[Contributor], int]:
+    """The events with their times, the main authors, and how many edits are left out.
+
+    The commits in `told` have their events already.
+    """
+    changed: dict[str, tuple[Tree, int, list[SymbolChange]]] = {}
+    for tree, keys in lines:
+        for number, changes in lineage(tree, keys).items():
+            changed.setdefault(tree.codebase.commits[number].id, (tree, number, changes))
     results = {id: commits.result(tree, id) for id, (tree, _, _) in changed.items()}
     authors = Counter(result.author for result in results.values() if result.author)
-    history.authors = [Contributor(*each) for each in authors.most_common(TOP_AUTHORS)]
-
     ordered = sorted(changed, key=lambda id: (_time(*changed[id][:2]), changed[id][1]))
     kinds = {id: _kind(changed[id][2], is_first=at == 0) for at, id in enumerate(ordered)}
-    edits = [id for id in ordered if kinds[id] == "changed"]
-    dropped = set(edits[:-limit])
-    history.omitted = len(dropped)
-    dropped |= {step.commit for step in steps}
+    dropped = set([id for id in ordered if kinds[id] == "changed" and id not in told][:-limit])
     dated = [
         (_time(*changed[id][:2]), _change_event(commits, kinds[id], results[id], changed[id][2]))
         for id in ordered
-        if id not in dropped
+        if id not in dropped and id not in told
     ]
-    dated += [(step.left.after.time, event) for step, event in zip(fate.steps, steps, strict=True)]
-    history.events = [event for _, event in sorted(dated, key=lambda each: each[0])]
+    return dated, [Contributor(*each) for each in authors.most_common(TOP_AUTHORS)], len(dropped)
 
 
 def _time(tree: Tree, number: int) -> int:
