@@ -197,8 +197,10 @@ class SymbolTable:
 
     def changes_of(self, key: Key) -> list[tuple[int, SymbolChange]]:
         """The commits that brought, changed or took away a symbol, newest first."""
-        where = f"WHERE new = ({_ID}) OR (old = ({_ID}) AND old IS NOT new) ORDER BY number DESC"
-        return self._changes(where, *_columns(key) * 2)
+        where = "WHERE new = ?1 OR (old = ?1 AND old IS NOT new) ORDER BY number DESC"
+        # Apart, as SQLite would look the symbol up four times.
+        ids = self._read(_ID, *_columns(key))
+        return self._changes(where, ids[0][0]) if ids else []
 
     def changes_to(self, key: Key, number: int) -> list[SymbolChange]:
         """What one commit did to one symbol."""

@@ -166,3 +166,11 @@ def test_a_slip_in_a_member_keeps_the_case_that_was_typed(folder):
     found = search(add_mails(folder, [commit_mail("Add", files)]), "nd.arary")
 
     assert found.suggestions[0].query == "nd.array"
+
+
+def test_warming_up_reads_what_the_first_results_would_wait_for(sample, tmp_path):
+    shared = create_app(sample.folder).extensions["patchtrail"]
+    shared.warm_up()
+    assert {"paths", "authors"} <= vars(shared.latest.get()).keys()
+    # A folder with no index is left for the first request to explain.
+    create_app(DataFolder(tmp_path)).extensions["patchtrail"].warm_up()
