@@ -43,7 +43,7 @@ def is_only_in_some_forms(tree: Tree, name: Name) -> bool:
         return False
     whole = name.of(followed(scope, name).definition.name)
     members = declarations(tree, whole.of(whole.text, name.leaf))
-    forms = [each for each in declarations(tree, whole) if each.definition.body]
+    forms = [s for s in declarations(tree, whole) if s.definition.signature.startswith("template")]
     return len(forms) > 1 and any(
         not form.definition.bases and not any(_encloses(form, each) for each in members)
         for form in forms

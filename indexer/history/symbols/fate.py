@@ -73,7 +73,9 @@ class Tracer:
         else:
             left = _left_the_public(left.before, name, left.symbol) or left
         steps: list[Step] = []
-        while left and isinstance(found, Absent) and len(steps) < MAX_STEPS:
+        while left and isinstance(found, Absent):
+            if len(steps) == MAX_STEPS:
+                return Fate(name, tree, "unknown", steps, found, "it has had too many successors")
             unsure = doubt(tree, left, found)
             successor = None if unsure else self._proposer.successor(tree, left)
             if not (successor or unsure or steps) and (earlier := _as_released(left)):
