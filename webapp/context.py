@@ -88,12 +88,11 @@ class Context:
             self.templates.get_template(name)
 
     def warm_up(self) -> None:
-        """Do what the first visitor would wait for: the imports, and reading paths and authors."""
+        """Read the paths, authors and status now, so that the first results need not wait."""
         with suppress(PatchtrailError):
             snapshot = self.latest.get()
             self.recent_status(snapshot)
-            for example in self.examples(snapshot):
-                search(snapshot, example.query, limit=1, facets=True, with_answer=True)
+            search(snapshot, "path:src", limit=1, facets=True)
 
     def status(self, snapshot: Snapshot) -> FolderStatus:
         """The status as visitors may see it."""
