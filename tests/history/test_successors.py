@@ -259,6 +259,7 @@ COMMITS = {
     },
     "Hide most of a module": {
         "kiln/shop/__init__.py": ("from .till import *\n", "from ._till import dish\n"),
+        "kiln/shop/plate.py": ("# No function.\n",) * 2,
         "kiln/shop/till.py": (BOWL + "# till\n", None),
         "kiln/shop/_till.py": (None, BOWL + "# till\n"),
     },

@@ -186,7 +186,7 @@ class Proposer:
                 symbol = Symbol(module.tree, module.path, each)
                 kept = self._definition_after(replace(left, symbol=symbol))[0] or symbol
                 found = resolve(left.after, package.of(package.text, kept.key.leaf))
-                exported.append(isinstance(found, Symbol))
+                exported.append(isinstance(found, Symbol) and found.kind is kept.kind)
         return 2 * sum(exported) > len(exported)
 
     def _alias_targets(self, left: Departure) -> Iterator[Name]:
