@@ -37,7 +37,6 @@ def worker_pool(size: int) -> Iterator[Pool]:
 
     Raises `PatchtrailError` if a worker dies.
     """
-    _give_back_memory()
     others = set(active_children())
     pool = Pool(size, get_context("spawn"), initializer=_serve_parent)
     try:
@@ -56,8 +55,9 @@ def worker_pool(size: int) -> Iterator[Pool]:
         pool.shutdown(cancel_futures=True)
 
 
-def _give_back_memory() -> None:
-    """Make room for workers. Unless told, glibc keeps the 100 MB or so that indexing has freed."""
+def give_back_memory() -> None:
+    """Return freed memory to the system. Unless told, glibc keeps 100 MB or so after indexing."""
+    gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

@@ -105,7 +105,7 @@ class SymbolTable:
             self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
         if create:
             self._connection.executescript(
-                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768"
+                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384"
             )
 
     def close(self) -> None:

@@ -21,7 +21,7 @@ from indexer.code.table import Compared, NumberedCommit, SymbolTable, Tips, pack
 from indexer.errors import IndexUnusable, StoreError
 from indexer.folder import DataFolder
 from indexer.progress import Progress, no_progress
-from indexer.workers import Pool, worker_pool
+from indexer.workers import Pool, give_back_memory, worker_pool
 
 STEP = "Reading symbols"
 # Counted in changed files.
@@ -136,6 +136,7 @@ def _compared(mirror: Path, work: Batch) -> Iterator[Compared]:
     if (os.cpu_count() or 1) == 1 or sum(map(len, work.values())) < WORTH_WORKERS:
         yield from map(Comparer(Objects(mirror)).compare, batches)
         return
+    give_back_memory()
     # A file is mostly like its last version, so each worker keeps to neighbouring commits: they
     # start at the two ends of history and meet. A third would take the memory past 1 GB.
     with worker_pool(1) as forwards, worker_pool(1) as backwards:

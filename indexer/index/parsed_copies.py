@@ -18,7 +18,7 @@ from indexer.terms.mentions import MIN_ID_LENGTH
 
 # The fullest and most faithful first.
 FORM_ORDER = (Form.GIT, Form.MAIL, Form.JSON, Form.PAGE, Form.RELEASE)
-KEPT_BYTES = 64 * MEGABYTE
+KEPT_BYTES = 32 * MEGABYTE
 _FINGERPRINT_TEXT = 2000
 _FINGERPRINT_TOKENS = 60
 
