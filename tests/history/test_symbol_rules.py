@@ -140,7 +140,7 @@ COMMITS = {
         "kiln/part/ware.py": ("def cup(): ...\ndef mug(): ...\n", None),
     },
     "Export most of its public names": {
-        "kiln/most/__init__.py": ("", "from .. import stay as cup, stay as mug\n"),
+        "kiln/most/__init__.py": ("", "from ..stay import run as cup, run as mug\n"),
         "kiln/most/dish.py": (DISH, None),
     },
     "Drop a string": {"s.cc": (registered("vent.sss"), "")},
