@@ -1,7 +1,7 @@
 """The commits that changed a definition, followed back through its renames and moves."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 
 from indexer.code.compare import Effect, SymbolChange
@@ -11,6 +11,7 @@ from indexer.code.symbols import Key
 from indexer.code.tree import Tree
 
 Lineage = dict[int, list[SymbolChange]]  # by the commit's number
+ChangesOf = Callable[[Key], list[tuple[int, SymbolChange]]]
 
 
 def parts_of(symbol: Symbol, overload: str = "") -> list[Key]:
@@ -25,15 +26,19 @@ def parts_of(symbol: Symbol, overload: str = "") -> list[Key]:
     return list({each.key: 0 for each in found if not is_local or each.path == symbol.path})
 
 
-def lineage(tree: Tree, keys: Iterable[Key]) -> Lineage:
-    """What each commit up to `tree` did to the symbols that have these keys there."""
+def lineage(tree: Tree, keys: Iterable[Key], changes_of: ChangesOf | None = None) -> Lineage:
+    """What each commit up to `tree` did to the symbols that have these keys there.
+
+    `changes_of` may stand in for the symbol table's method of that name.
+    """
     codebase = tree.codebase
+    changes_of = changes_of or codebase.changes_of
     ancestors = codebase.ancestors(tree.commit)
     found: Lineage = defaultdict(list)
     waiting = [(key, len(codebase.commits)) for key in keys]
     seen = set(waiting)
     for key, until in waiting:
-        changes = [(n, change) for n, change in codebase.changes_of(key) if n in ancestors]
+        changes = [(n, change) for n, change in changes_of(key) if n in ancestors]
         for number, change in _life(tree, key, changes, until):
             if change not in found[number]:
                 found[number].append(change)

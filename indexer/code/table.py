@@ -6,6 +6,7 @@ It is derived from the mirror, and is made again if it is lost or of another ver
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import product
 from pathlib import Path
 from sys import intern
@@ -57,7 +58,7 @@ _ID = (
 )
 _KEPT_IDS = 40_000
 _LIKE = r"LIKE ? ESCAPE '\'"
-_COMMITS_A_READ = 1000
+_AT_ONCE = 1000  # symbols or commits, in reading them all
 _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.Decoder(Outline).decode
 _lines = msgspec.msgpack.Decoder(tuple[SourceLine | None, SourceLine | None]).decode
@@ -225,15 +226,23 @@ class SymbolTable:
                   ORDER BY number DESC"""
         return [(n, keys.get(old), keys.get(new)) for n, old, new in self._read(sql, *values)]
 
-    def moves(self) -> Iterator[tuple[int, Key | None, Key | None]]:
-        """Yield the commit, old key and new key of every change. This reads the whole table."""
-        rows = self._read("SELECT id, path, name, overload, kind FROM symbols")
-        keys = {id: _key(intern(path), *rest) for id, path, *rest in rows}
-        del rows
-        sql = "SELECT number, old, new FROM changes WHERE number BETWEEN ? AND ? ORDER BY number"
-        for first in range(0, self._read("SELECT count(*) FROM commits")[0][0], _COMMITS_A_READ):
-            for number, old, new in self._read(sql, first, first + _COMMITS_A_READ - 1):
-                yield number, keys.get(old), keys.get(new)
+    def all_changes(self) -> Iterator[tuple[int, SymbolChange]]:
+        """Yield every change without its lines, newest first. One symbol has one `Key` object."""
+        keys: dict[int, Key | None] = {}
+        symbols = (
+            "SELECT id, path, name, overload, kind FROM symbols WHERE id > ? ORDER BY id LIMIT ?"
+        )
+        while rows := self._read(symbols, next(reversed(keys), -1), _AT_ONCE):
+            keys.update((id, _key(intern(path), *rest)) for id, path, *rest in rows)
+        sql = """SELECT number, effect, old, new FROM changes WHERE number BETWEEN ? AND ?
+                 ORDER BY number DESC"""
+        effects = cache(Effect)
+        for last in range(self._read("SELECT count(*) FROM commits")[0][0], -1, -_AT_ONCE):
+            for number, effect, old, new in self._read(sql, last - _AT_ONCE + 1, last):
+                yield (
+                    number,
+                    SymbolChange(effects(effect), keys.get(old), keys.get(new)),
+                )
 
     def abbreviations(self) -> list[tuple[str, str]]:
         """Each alias of one or two letters with what it stands for, as `np` does for `numpy`."""

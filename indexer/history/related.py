@@ -47,7 +47,9 @@ def _oldest(snapshot: Snapshot, rows: BitMap) -> list[Result]:
 
 def _naming(snapshot: Snapshot, field: str, commit: Result) -> BitMap:
     """Where a field holds the commit's id, whole or short."""
-    return id_rows(snapshot, field, commit.id) if len(commit.id) >= MIN_ID_LENGTH else BitMap()
+    if len(commit.id) < MIN_ID_LENGTH:
+        return BitMap()
+    return snapshot.remembered((field, commit.id), lambda: id_rows(snapshot, field, commit.id))
 
 
 def having_id(snapshot: Snapshot, commit_id: str) -> list[Result]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -49,7 +49,7 @@ class Trunk:
 
     @classmethod
     def of(cls, snapshot: Snapshot, tree: Tree) -> Trunk:
-        covers = snapshot.postings.rows("repo", fold(tree.repo)) & _source_covers(snapshot)
+        covers = _having(snapshot, "repo", fold(tree.repo)) & _source_covers(snapshot)
         return cls(snapshot, tree.repo, covers, tree)
 
     def within(self, rows: BitMap) -> BitMap:
@@ -95,7 +95,7 @@ class Trunk:
         return self.snapshot.text(file.diff) if file.diff else ""
 
     def with_status(self, *statuses: str) -> BitMap:
-        return BitMap.union(*(self.snapshot.postings.rows("status", each) for each in statuses))
+        return _having(self.snapshot, "status", *statuses)
 
     @cached_property
     def is_whole(self) -> bool:
@@ -137,14 +137,14 @@ def trunks(snapshot: Snapshot, rows: BitMap) -> list[Trunk]:
     layout, postings = snapshot.layout, snapshot.postings
     source = _source_covers(snapshot)
     touched = to_bitmap(layout.cover[layout.touched(rows)]) & source
-    main = BitMap.union(*(postings.rows("branch", name) for name in TRUNK_BRANCHES))
+    main = _having(snapshot, "branch", *TRUNK_BRANCHES)
     if touched.intersect(main):
         lines = [main]
     else:
         lines = [postings.rows("branch", name) for name in sorted(postings.terms("branch"))]
     found = []
     for repo in sorted(postings.terms("repo")):
-        commits = postings.rows("repo", repo) & source
+        commits = _having(snapshot, "repo", repo) & source
         if mine := commits & touched:
             line = max(lines, key=mine.intersection_cardinality, default=BitMap())
             covers = commits & line if mine.intersect(line) or commits.intersect(main) else commits
@@ -153,5 +153,14 @@ def trunks(snapshot: Snapshot, rows: BitMap) -> list[Trunk]:
     return [trunk for _, trunk in sorted(found, key=lambda each: -each[0])]
 
 
+def _having(snapshot: Snapshot, field: str, *terms: str) -> BitMap:
+    """The rows with any of some terms, which every history asks for several times."""
+    rows = partial(snapshot.postings.rows, field)
+    return snapshot.remembered((field, terms), lambda: BitMap.union(*map(rows, terms)))
+
+
 def _source_covers(snapshot: Snapshot) -> BitMap:
-    return to_bitmap(snapshot.layout.cover[snapshot.layout.category == Category.SOURCE])
+    layout = snapshot.layout
+    return snapshot.remembered(
+        "source covers", lambda: to_bitmap(layout.cover[layout.category == Category.SOURCE])
+    )

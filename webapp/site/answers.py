@@ -1,12 +1,10 @@
 """Work out the site's answers, and write them as the records that `card.js` shows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from pyroaring import BitMap
 
 from indexer.errors import QueryError
 from indexer.history.history import Historian, brief, is_prose, lost_package, settles_word
@@ -14,16 +12,15 @@ from indexer.history.report import Fact, Report
 from indexer.history.views import Event, History, HistoryKind
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES
-from webapp.site.questions import Question, Questions
-from webapp.site.shards import Extent, Shards, write_index
-from webapp.site.terms import ResolvedTerms, write_lists
+from webapp.site.questions import Question
+from webapp.site.shards import Extent, Shards
+from webapp.site.terms import write_lists
 
 # The questions of one job, and the records that one shard holds besides its last answer's.
 JOB_QUESTIONS = 4000
 SHARD_RECORDS = 3000
 
-# Sets `work(snapshot, *job)` going for each job, and gives the outcomes in order.
-Start = Callable[[str, Callable[..., Any], Sequence[Any]], Iterator[Any]]
+Job = tuple[Shards, int, list[Question], set[str]]
 
 
 class Answer(Struct, rename="camel", omit_defaults=True):
@@ -51,27 +48,20 @@ class Answer(Struct, rename="camel", omit_defaults=True):
     is_prose: bool = False  # messages use the name as a word
 
 
-def start_answers(
-    snapshot: Snapshot, held: BitMap, shards: Shards, resolved: ResolvedTerms, start: Start
-) -> Callable[[], None]:
-    """Begin the answers about the results whose covers are `held`, and return what ends them.
-
-    The terms `edits` and `reached` are in `resolved` on return.
-    """
-    questions = Questions(snapshot, held, resolved)
-    asked, jobs = questions.in_order(), []
+def answer_jobs(shards: Shards, asked: list[Question], as_text: set[str]) -> Iterator[Job]:
+    """Yield the arguments of `write_answers` after the snapshot, for each stretch of questions."""
     for first in range(0, len(asked), JOB_QUESTIONS):
         some = asked[first : first + JOB_QUESTIONS]
-        jobs.append((shards, first, some, questions.as_text & {each.name for each in some}))
-    outcomes = start("Writing answers", write_answers, jobs)
+        yield shards, first, some, as_text & {each.name for each in some}
 
-    def finish() -> None:
-        write_index(shards, "answers", (extent for extents in outcomes for extent in extents))
-        # A term has the name backwards, so that the names with one ending are a range.
-        terms = {f"{kind} {name[::-1]}": [number] for number, (kind, name) in enumerate(asked)}
-        write_lists(shards, "names", terms)
 
-    return finish
+def write_names(shards: Shards, asked: list[Question]) -> None:
+    """Write the field `names`, which gives each question the number of its answer.
+
+    A term has the name backwards, so that the names with one ending are a range.
+    """
+    terms = {f"{kind} {name[::-1]}": [number] for number, (kind, name) in enumerate(asked)}
+    write_lists(shards, "names", terms)
 
 
 def write_answers(

@@ -6,8 +6,9 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing, contextmanager, nullcontext
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,21 +21,24 @@ from indexer.export.output import check_file, new_folder, new_zip
 from indexer.export.selection import Selection
 from indexer.folder import DataFolder
 from indexer.formatting import iso_time
-from indexer.index.bitmaps import Numbers, ranges, to_bitmap
+from indexer.index.bitmaps import Numbers, ranges
 from indexer.index.rows import NO_TIME
 from indexer.index.snapshot import Snapshot
 from indexer.progress import Progress, no_progress, tracked
 from indexer.search.releases import release_tags
 from indexer.status import shortfall
 from indexer.workers import worker_pool
-from webapp.site.answers import start_answers
+from webapp.site.answers import answer_jobs, write_answers, write_names
 from webapp.site.page import ASSETS, MARKER, diff_rules, language, write_page
 from webapp.site.pieces import Written, write_pieces
+from webapp.site.questions import gather
 from webapp.site.releases import write_releases
+from webapp.site.rereading import RereadSnapshot
 from webapp.site.shards import Extent, Shards, write_index
 from webapp.site.terms import ResolvedTerms, resolve_paths, write_field
 
 T = TypeVar("T")
+Opener = Callable[[DataFolder], Snapshot]
 
 FIELDS = (
     *("word", "prose", "subject", "added", "removed", "documents", "path", "ext", "status"),
@@ -117,7 +121,10 @@ def _check_replaceable(out: Path, force: bool) -> None:
 
 
 class _Export:
-    """Workers write the diffs and then the answers, while this process does the rest."""
+    """Workers write the diffs, this process the terms, and fresh workers the answers.
+
+    Each step takes some hundred megabytes, so they take turns.
+    """
 
     def __init__(
         self, snapshot: Snapshot, ordinals: Numbers, root: Path, stamp: str, progress: Progress
@@ -133,25 +140,39 @@ class _Export:
 
     def write(self, has_releases: bool) -> None:
         self._scratch.mkdir()
-        with ExitStack() as stack:
-            resolved = stack.enter_context(closing(ResolvedTerms(self._scratch)))
-            is_large = self._own.max(initial=0) >= JOB_SLOTS
-            self._pool = stack.enter_context(worker_pool(WORKERS)) if is_large else None
+        with self._workers(Snapshot.open):
+            job = self._covers.tolist(), self._scratch
+            gathered = self._start("Listing names", gather, [job])
             written = self._start_pieces()
-            held = to_bitmap(self._covers)
-            finish = start_answers(self._snapshot, held, self._shards, resolved, self._start)
+            [(asked, as_text)] = gathered
             self._index_pieces(written)
+        with closing(ResolvedTerms(self._scratch)) as resolved:
             self._write_terms(resolved)
-            self._write_facts()
-            if has_releases:
-                write_releases(self._snapshot, self._shards)
-            finish()
         shutil.rmtree(self._scratch)
+        self._write_facts()
+        write_names(self._shards, asked)
+        with self._workers(RereadSnapshot.open):
+            released = self._start(
+                "Writing releases", write_releases, [[self._shards]] * has_releases
+            )
+            jobs = list(answer_jobs(self._shards, asked, as_text))
+            answered = self._start("Writing answers", write_answers, jobs)
+            list(released)
+            write_index(self._shards, "answers", chain.from_iterable(answered))
+
+    @contextmanager
+    def _workers(self, reader: Opener) -> Iterator[None]:
+        """Have `_start` use workers that open the index with `reader`, unless the site is small."""
+        is_large = self._own.max(initial=0) >= JOB_SLOTS
+        self._reader = reader
+        with worker_pool(WORKERS) if is_large else nullcontext() as self._pool:
+            yield
 
     def _start(self, step: str, work: Callable[..., T], jobs: Sequence[Any]) -> Iterator[T]:
         """Set `work(snapshot, *job)` going for each job, and give the outcomes in order."""
         if self._pool:
-            outcomes = self._pool.map(partial(_in_worker, self._snapshot.folder.root, work), jobs)
+            in_worker = partial(_in_worker, self._reader, self._snapshot.folder.root, work)
+            outcomes = self._pool.map(in_worker, jobs)
         else:
             outcomes = (work(self._snapshot, *job) for job in jobs)
         return (next(outcomes) for _ in tracked(jobs, self._progress, step))
@@ -203,12 +224,12 @@ class _Export:
 
 
 @cache
-def _opened(data: Path) -> Snapshot:
+def _opened(reader: Opener, data: Path) -> Snapshot:
     # It may be newer than the export's, but jobs name rows, whose records never change.
-    return Snapshot.open(DataFolder(data))
+    return reader(DataFolder(data))
 
 
-def _in_worker(data: Path, work: Callable[..., T], job: Sequence[object]) -> T:
-    outcome = work(_opened(data), *job)
+def _in_worker(reader: Opener, data: Path, work: Callable[..., T], job: Sequence[object]) -> T:
+    outcome = work(_opened(reader, data), *job)
     gc.collect()  # a worker does not collect by itself, and a historian leaves cycles
     return outcome

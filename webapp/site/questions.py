@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import closing
 from itertools import islice
-from pathlib import PurePosixPath
-from typing import Literal, NamedTuple
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple, cast
 
 from pyroaring import BitMap
 
@@ -15,7 +16,7 @@ from indexer.code.outline import SymbolKind
 from indexer.code.resolve.names import Name, Namespace
 from indexer.code.symbols import split
 from indexer.history.spelling import Spelling, is_code
-from indexer.index.rows import FileRow
+from indexer.index.rows import Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.parse.hunks import changed_text
 from indexer.parse.records import SHORTENED
@@ -34,6 +35,7 @@ SAMPLED_DIFFS = 8000
 # Text has as good as gone if one file still has it for every so many diffs that removed it.
 DIFFS_PER_STRAY = 20
 
+_TEXT = ""  # the place of texts, which take longest and so come first
 _CHAIN = re.compile(r"(?<![\w.])[A-Za-z]\w*+(?:\.[A-Za-z]\w*+)++")
 
 
@@ -48,34 +50,35 @@ class Question(NamedTuple):
     name: str
 
 
-class Questions:
-    """The questions about the results whose covers are `held`.
+def gather(snapshot: Snapshot, covers: list[int], scratch: Path) -> tuple[list[Question], set[str]]:
+    """Return the questions about some results, and the names to follow as text if need be.
 
-    Gathering them adds the terms `edits` and `reached` to `resolved`.
+    Neighbouring questions share their trees, diffs and timelines. The terms `edits` and `reached`
+    are left in `scratch`.
     """
+    with closing(ResolvedTerms(scratch)) as resolved:
+        questions = _Questions(snapshot, covers, resolved)
+    return sorted(questions.places, key=questions.places.__getitem__), questions.as_text
 
-    def __init__(self, snapshot: Snapshot, held: BitMap, resolved: ResolvedTerms) -> None:
-        self.as_text: set[str] = set()  # the names that are worth following through the diffs
+
+class _Questions:
+    def __init__(self, snapshot: Snapshot, covers: list[int], resolved: ResolvedTerms) -> None:
+        self.as_text: set[str] = set()
         self._snapshot = snapshot
         self._resolved = resolved
         self._family = codebases(snapshot.folder)
-        self._edits = {repo: Edits(snapshot, each, held) for repo, each in self._family.items()}
-        # Each question with its place. Neighbours share their trees, diffs and timelines.
-        self._places: dict[Question, tuple[str, ...]] = {}
+        self._edits = {repo: Edits(snapshot, each, covers) for repo, each in self._family.items()}
+        self.places: dict[Question, tuple[str, ...]] = {}
         self._spelled = self._files_by_word()
         for edits in self._edits.values():
             edits.add_terms(resolved)
         self._add_python()
         self._add_declared()
-        self._add_results(held)
-        self._add_spellings(held)
-
-    def in_order(self) -> list[Question]:
-        return sorted(self._places, key=self._places.__getitem__)
+        self._add_spellings(self._add_results(covers))
 
     def _ask(self, place: tuple[str, ...], questions: Iterable[Question]) -> None:
         for question in questions:
-            self._places.setdefault(question, place)
+            self.places.setdefault(question, place)
 
     def _ask_symbol(self, name: Name, defined: Defined, *shorts: str) -> None:
         repo, key = defined
@@ -104,21 +107,25 @@ class Questions:
             is_member = scope in found and found[scope][0][1].kind is not SymbolKind.MODULE
             shorts = [".".join(parts[-2:])] if is_member or len(parts) == 3 else []
             shorts += [f"{alias}.{leaf}" for alias in abbreviations.get(scope, ())]
-            self._ask_symbol(Name(text, Namespace.PYTHON), (repo, key), leaf, *shorts)
+            # A member stands with its class, even if it is inherited.
+            owner = found[scope][-1] if is_member else (repo, key)
+            if key.kind is SymbolKind.PROPERTY and leaf not in self._spelled:
+                self.as_text.add(leaf)
+            self._ask_symbol(Name(text, Namespace.PYTHON), owner, leaf, *shorts)
             if len(parts) == 2 and key.kind is SymbolKind.MODULE:
                 self._ask(("word",), [Question("word", leaf)])
             if defined[1:] or key.parts[-len(parts) :] != parts:
                 rows = (row for repo, key in defined for row in self._edits[repo].of([key]))
                 self._resolved.add("reached", [text], *rows)
         packages = {name for each in self._family.values() for name in each.packages}
-        self._ask(("text",), (Question("text", name) for name in sorted(packages)))
+        self._ask((_TEXT,), (Question("text", name) for name in sorted(packages)))
         self.as_text |= packages
 
     def _add_declared(self) -> None:
         aliases = set()
         for repo, edits in self._edits.items():
             # Newest first, so that a name stands with its last definition.
-            for name, key in declared_names(reversed(edits.last_changes)):
+            for name, key in declared_names(edits.last_changes):
                 is_scoped = name.namespace in (Namespace.CPP, Namespace.JAVA)
                 self._ask_symbol(name, (repo, key), *[name.leaf] * is_scoped)
                 if key.kind is SymbolKind.HEADER and key.path in edits.paths:
@@ -134,33 +141,39 @@ class Questions:
                     rows = self._edits[symbol.tree.repo].of(parts_of(symbol))
                     self._resolved.add("reached", [text], *rows)
 
-    def _add_results(self, held: BitMap) -> None:
-        """Ask about the pull requests, and every file and directory that is not generated."""
-        snapshot = self._snapshot
-        for ordinal in snapshot.layout.ordinals(held).tolist():
-            if number := snapshot.result(ordinal).number:
-                self._ask(("pr", f"{number:09}"), [Question("pr", f"#{number}")])
-        files = self._rows(self._source_rows(held))
-        paths = {path for file in files for path in file.paths if not path.startswith(SHORTENED)}
+    def _add_results(self, covers: list[int]) -> BitMap:
+        """Ask about pull requests, files and directories, and return the rows of source files."""
+        snapshot, rows = self._snapshot, BitMap()
+        paths: set[str] = set()
+        for cover in covers:
+            result = cast("Result", snapshot.record(cover))
+            if result.number:
+                self._ask(("pr", f"{result.number:09}"), [Question("pr", f"#{result.number}")])
+            own = result.rows if result.category is Category.SOURCE else range(0)
+            for row, file in zip(own, snapshot.rows(own), strict=True):
+                if isinstance(file, FileRow) and not file.generated:
+                    rows.add(row)
+                    paths.update(path for path in file.paths if not path.startswith(SHORTENED))
         paths |= {str(each) for path in paths for each in PurePosixPath(path).parents[:-1]}
         for path in filter(name_key, paths):
             self._ask(("path", path), [Question("path", path)])
+        return rows
 
-    def _add_spellings(self, held: BitMap) -> None:
+    def _add_spellings(self, rows: BitMap) -> None:
         """Ask about what code has spelled most: dotted names, and text that has gone."""
-        snapshot, rows = self._snapshot, self._source_rows(held)
+        snapshot = self._snapshot
         removed: Counter[str] = Counter()
         dotted: Counter[str] = Counter()
-        for file in self._rows(rows[:: len(rows) // SAMPLED_DIFFS + 1]):
-            if file.diff and is_code(file.path, "", 0):
+        for file in snapshot.rows(list(rows)[:: len(rows) // SAMPLED_DIFFS + 1]):
+            if isinstance(file, FileRow) and file.diff and is_code(file.path, "", 0):
                 old, new = changed_text(snapshot.text(file.diff))
                 removed.update(names(old))
                 dotted.update(set(_CHAIN.findall(new)) if file.path.endswith(".py") else ())
         ours = filter(self._is_ours, sorted(dotted, key=lambda text: (-dotted[text], text)))
         chosen = list(islice(ours, MOST_DOTTED))
         for text in chosen:
-            if Question("symbol", text) not in self._places:
-                self._ask(("text", text), [Question("short", text)])
+            if Question("symbol", text) not in self.places:
+                self._ask((_TEXT, text), [Question("short", text)])
         if not self._family:
             self.as_text.update(chosen)
         spelled: Counter[str] = Counter()  # in any case, as the index counts
@@ -175,7 +188,7 @@ class Questions:
         gone = [word for word in uses if spelled[fold(word)] * DIFFS_PER_STRAY <= uses[word]]
         for word in sorted(gone, key=lambda word: -uses[word])[:MOST_GONE]:
             self.as_text.add(word)
-            place = self._places.setdefault(Question("short", word), ("text", word))
+            place = self.places.setdefault(Question("short", word), (_TEXT, word))
             self._ask(place, [Question("text", word)] if word.islower() else [])
 
     def _is_ours(self, text: str) -> bool:
@@ -186,16 +199,6 @@ class Questions:
             if codebase.symbols(first, "") or codebase.packages & {split(m)[0] for m in modules}:
                 return True
         return not self._family and bool(self._snapshot.postings.rows("repo", first))
-
-    def _source_rows(self, held: BitMap) -> BitMap:
-        snapshot = self._snapshot
-        rows = snapshot.layout.expanded(held - snapshot.flagged("discussion")) - held
-        return rows - snapshot.layout.expanded(snapshot.flagged("generated"))
-
-    def _rows(self, rows: BitMap) -> Iterator[FileRow]:
-        for start in range(0, len(rows), 1000):
-            some = self._snapshot.rows(list(rows[start : start + 1000]))
-            yield from (row for row in some if isinstance(row, FileRow))
 
     def _files_by_word(self) -> Counter[str]:
         """How many files of code spell each word today."""

@@ -244,6 +244,9 @@ class Plan:
 
 def id_rows(snapshot: Snapshot, field: str, prefix: str) -> BitMap:
     """Return the rows whose field has an id that begins with the prefix, or that begins it."""
+    # Few commits are mentioned at all, and one look shows that.
+    if field != "id" and not snapshot.postings.rows_starting(field, prefix[:MIN_ID_LENGTH]):
+        return BitMap()
     shorter = (snapshot.postings.rows(field, prefix[:n]) for n in range(MIN_ID_LENGTH, len(prefix)))
     return BitMap.union(snapshot.postings.rows_starting(field, prefix), *shorter)
 
