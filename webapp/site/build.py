@@ -6,7 +6,7 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -40,18 +40,14 @@ from webapp.site.terms import ResolvedTerms, resolve_paths, write_field
 T = TypeVar("T")
 Opener = Callable[[DataFolder], Snapshot]
 
-FIELDS = (
-    *("word", "prose", "subject", "added", "removed", "documents", "path", "ext", "status"),
-    *("author", "repo", "branch", "list", "release", "is", "id", "mention", "number"),
-    *(
-        "added-dotted",
-        "removed-dotted",
-        "message-dotted",
-        "path-dotted",
-        "file",
-        "edits",
-        "reached",
-    ),
+INDEXED_FIELDS = (
+    *("word", "prose", "subject", "added", "removed", "documents", "ext", "status", "author"),
+    *("repo", "branch", "list", "release", "is", "id", "mention", "number"),
+)
+# These have terms that the export works out.
+RESOLVED_FIELDS = (
+    *("path", "file", "edits", "reached"),
+    *("added-dotted", "removed-dotted", "message-dotted", "path-dotted"),
 )
 WORKERS = 2
 # The work of one job. A site whose slots make one job is written without workers.
@@ -121,7 +117,7 @@ def _check_replaceable(out: Path, force: bool) -> None:
 
 
 class _Export:
-    """Workers write the diffs, this process the terms, and fresh workers the answers.
+    """Workers write the diffs while this process writes terms, and then fresh ones the answers.
 
     Each step takes some hundred megabytes, so they take turns.
     """
@@ -140,14 +136,16 @@ class _Export:
 
     def write(self, has_releases: bool) -> None:
         self._scratch.mkdir()
+        resolved = ResolvedTerms(self._scratch)
         with self._workers(Snapshot.open):
             job = self._covers.tolist(), self._scratch
             gathered = self._start("Listing names", gather, [job])
             written = self._start_pieces()
+            self._write_terms("Writing terms", INDEXED_FIELDS, resolved)
             [(asked, as_text)] = gathered
             self._index_pieces(written)
-        with closing(ResolvedTerms(self._scratch)) as resolved:
-            self._write_terms(resolved)
+        resolve_paths(self._snapshot, resolved)
+        self._write_terms("Writing paths and names", RESOLVED_FIELDS, resolved)
         shutil.rmtree(self._scratch)
         self._write_facts()
         write_names(self._shards, asked)
@@ -193,14 +191,13 @@ class _Export:
         write_index(self._shards, "labels", labels)
         write_index(self._shards, "bodies", bodies)
 
-    def _write_terms(self, resolved: ResolvedTerms) -> None:
+    def _write_terms(self, step: str, fields: Sequence[str], resolved: ResolvedTerms) -> None:
         layout, postings = self._snapshot.layout, self._snapshot.postings
         slots = np.full(len(layout.ordinal_of) + 1, -1, np.int32)
         slots[self._covers] = self._own
         rows = ranges(layout.first[self._ordinals], self._counts)
         slots[rows] = ranges(self._own + 1, self._counts)
-        resolve_paths(self._snapshot, resolved)
-        for field in tracked(FIELDS, self._progress, "Writing terms"):
+        for field in tracked(fields, self._progress, step):
             lexicons = [*postings.lexicons(field), *resolved.lexicons(field)]
             write_field(self._shards, field, lexicons, slots)
 
@@ -225,6 +222,7 @@ class _Export:
 
 @cache
 def _opened(reader: Opener, data: Path) -> Snapshot:
+    gc.freeze()  # or the collection after each job would go through every module
     # It may be newer than the export's, but jobs name rows, whose records never change.
     return reader(DataFolder(data))
 

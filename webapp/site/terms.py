@@ -167,6 +167,8 @@ def dotted_names(lines: str) -> set[str]:
 @lru_cache(maxsize=20_000)
 def _runs(chain: str) -> list[str]:
     pieces = _JOINT.split("".join(chain.split()))  # names and joints in turn
+    if len(pieces) == 3 and pieces[0]:  # as most are
+        return ["".join(pieces)]
     return [
         "".join(pieces[start:end])
         for start in range(0 if pieces[0] else 2, len(pieces) - 2, 2)
