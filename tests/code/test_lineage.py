@@ -12,6 +12,10 @@ def function(name, first=0, second=0):
     return f"def {name}():\n    {name}_one({first})\n    {name}_two({second})\n"
 
 
+def spring(flow):
+    return f"def source():\n    rises.through(chalk, {flow})\n    runs.down(to, the, river)\n"
+
+
 def pot(lid=0, rim=0):
     return "class Pot:\n" + f"    lid = {lid}\n    rim = {rim}\n"
 
@@ -26,19 +30,20 @@ def past(tmp_path_factory):
         "clash.py": function("clash"),
         "apart.py": function("apart") + pot() + function("lost"),
         "old/shelf.py": shelf,
-        "intake.py": function("sink") + function("source").replace("_", "_of_the_spring_"),
+        "intake.py": function("sink") + spring(0),
         "reuse.py": function("early"),
     }
     repo.commit("Begin", first)
     twice = {"twice.py": function("twice")}
-    repo.commit("Add", twice)
-    edited = repo.commit("Edit", {"twice.py": function("twice", 1)})
+    repo.commit("Add", twice | {"intake.py": function("sink", 1) + spring(0)})
+    edits = {"twice.py": function("twice", 1), "intake.py": function("sink", 1) + spring(1)}
+    edited = repo.commit("Edit", edits)
     main = {
         "clash.py": function("clash", 1),
         "apart.py": function("apart", 1) + pot(lid=1) + function("lost"),
         "old/shelf.py": None,
         "new/shelf.py": shelf,
-        "intake.py": function("source").replace("_", "_of_the_spring_").replace("source(", "sink("),
+        "intake.py": spring(1).replace("source(", "sink("),
         "reuse.py": function("early").replace("early(", "late("),
     }
     ours = repo.commit("Main", main)
@@ -83,13 +88,16 @@ def past(tmp_path_factory):
         ("novel", "Merge"),
         ("lost", "Begin Merge"),
         ("twice", "Add Edit Side"),  # each branch brought it
-        ("sink", "Begin Main"),
         ("late", "Begin Main Side"),  # not what took its old name later
         ("early", "Reuse Rework"),
     ],
 )
 def test_a_history_has_every_branch_and_what_a_merge_itself_did(past, name, commits):
     assert list(past(name, name)) == commits.split()
+
+
+def test_a_function_that_took_in_a_sibling_has_the_past_of_both(past):
+    assert list(past("sink", "sink")) == ["Begin", "Add", "Edit", "Main"]
 
 
 def test_a_merge_moves_what_one_branch_added_to_a_moved_file(past):

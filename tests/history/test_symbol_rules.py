@@ -42,6 +42,14 @@ def deleted(name, count):
     }
 
 
+def forwarder(name, *passed, includes="arm"):
+    """Drop a header that passes names on, and turn its users to `arm.h`."""
+    usings = "".join(f"using kiln::{each};\n" for each in passed)
+    text = f"#include <kiln/{includes}.h>\nnamespace {name} {{\n{usings}}}\n"
+    users = cpp_calls(f"#include <kiln/{name}.h>", *["#include <kiln/arm.h>"] * 2)
+    return {f"include/kiln/{name}.h": (text, None)} | users
+
+
 def module_left(name, deleting):
     """Drop a module, of whose users two turn to another and some are deleted."""
     files = py(**{name: ("def start(): ...\n", None)}) | deleted(name, deleting)
@@ -49,6 +57,8 @@ def module_left(name, deleting):
 
 
 STIR = "void Stir(int a) { Mix(a); Fold(slip, ash); Rest(hours); Skim(foam); }"
+VIA = "from kiln import via as v\n" + function("test", "via") + "v.{}(1)\n"
+JAR = "class {}:\n" + "".join(f"    def m{at}(s): return s.seal{at}\n" for at in range(9))
 TAKEN = function("ladle", "t")
 DISH = "def cup(): ...\ndef mug(): ...\ndef _jig(): ...\n"
 DISH += "class Urn:\n    def a(s): ...\n    def b(s): ...\n"
@@ -130,7 +140,67 @@ COMMITS = {
         )
     )
     | calls("kiln.hunch.wet_up(1)", "kiln.hunch.mop(1)"),
+    "Turn to a private C++ name": header("bare", "int Bare(int a);\nvoid _Raw();", "void _Raw();")
+    | cpp_calls("Bare(1);", *["_Raw(1);"] * 2),
+    "Turn to our own name elsewhere": header("far", "struct Afar {};", "")
+    | cpp_calls("Afar one;", *["Tap one;"] * 3),
+    "Turn to a member of a variable": header("dot", "struct Dot {};", "")
+    | cpp_calls("Put(Dot);", *["Put(Some.thing);"] * 3),
+    "Turn to a sibling that the caller cannot see": dropped("blind", "next")
+    | calls("kiln.blind.blind(1)", *["mine.next(1)"] * 2),
+    "Turn to a namesake of a sibling": dropped("sake", "run")
+    | calls("kiln.sake.sake(1)", *["kiln.stay.run(1)"] * 2),
+    "Turn to another class": header(
+        "arm", "struct Arm { int Reach(); void Bend(); };", "struct Arm { void Bend(); };"
+    )
+    | {"include/kiln/leg.h": ("namespace kiln { struct Leg { void Bend(); }; }",) * 2}
+    | cpp_calls("Arm::Reach(1);", *["Leg::Bend(1);"] * 2),
+    "Turn to a method of no known class": header("free", "int Free(int a);", "")
+    | cpp_calls("Put(first, Free(lump), last);", *["Put(first, lump.Bend(), last);"] * 2),
+    "Turn in a moved file": dropped("via", "next")
+    | {
+        "tests/via_old.py": (VIA.format("via"), None),
+        "tests/via_new.py": (None, VIA.format("next")),
+    },
+    "Turn an object's method": dropped("obj", "next")
+    | calls("made.obj(1)", *["kiln.obj.next(1)"] * 2),
+    "Turn to a name that was not yet ours": calls("kiln.age.later(1)", *["kiln.stay.run(1)"] * 2),
+    "Define it": py(age=("\n\n# Empty\n", "def later(): ...\n")),
+    "Drop it": {"kiln/age.py": (None, "")},
+    "Turn callers third most": calls("kiln.rank.third(1)", *["kiln.stay.run(1)"] * 2)
+    | calls("kiln.rank.fourth(1)", *["kiln.stay.run(1)"] * 2),
+    **{
+        f"Delete callers {turn}": {
+            f"tests/rank{turn}{at}.py": (f"import kiln\n{uses}\n", None) for at in range(3)
+        }
+        for turn, uses in enumerate(["f(third, fourth)", "g(third, fourth)", "h(fourth)"])
+    },
+    "Drop both": py(rank=("def third(): ...\ndef fourth(): ...\n", "")),
+    "Forward half": forwarder("half", "Stilt", "Leg"),
+    "Forward what is not included": forwarder("side", "Stilt", includes="leg"),
+    "Forward some of the chosen": forwarder("both", "Stilt", "Prop", "Arm"),
     # Definitions
+    "Rename a class": py(jar=(JAR.format("Jar"), JAR.format("Crock"))),
+    "Stop exporting a member's class": {
+        "kiln/vat/__init__.py": ("from .a import *\n", "from .b import *\n")
+    }
+    | {
+        "kiln/vat/a.py": (function("steep", "va"), None),
+        "kiln/vat/b.py": (None, function("steep", "va")),
+    },
+    "Drop what a constant shares": py(
+        fn=("def gloss(): return shine\n", ""), const=("gloss = shine\n",) * 2
+    ),
+    "Rename a module": py(
+        slurry=(function("thin", "sl"), None), wash=(None, function("thin", "sl"))
+    ),
+    "Hide a class": header("hid", "struct Hid { int depth; };", None)
+    | {"native/hid.h": (None, "namespace kiln {\nstruct Hid { int depth; };\n}\n")},
+    "Delete it": {"native/hid.h": (None, None)},
+    "Rename it, and make the new name at run time": py(
+        mid=(function("step_a", "mi"), function("step_b", "mi"))
+    ),
+    "Serve it": {"kiln/mid.py": (None, 'def __getattr__(n): return n == "step_b"\n')},
     "Move and edit": py(here=(function("roam", "x"), ""), there=("", function("roam", "x", 2))),
     "Drop what has an internal copy": header("copy", "int Dup(int a) { return a + 1; }", "")
     | {"native/copy.cc": ("namespace kiln::own {\nint Dup(int a) { return a + 1; }\n}\n",) * 2},
@@ -215,10 +285,14 @@ UNCHANGED = {
     "kiln/crowd.py": "".join(f"class C{at}:\n    def common(s): ...\n" for at in range(14)),
     "include/kiln/meant.h": """
         namespace kiln {
-        struct Stilt { Stilt(); operator Prop(); void Lean(int a); };
+        struct Stilt { Stilt(); operator Peg(); void Lean(int a); };
+        struct Peg { Peg(); };
         struct Prop {};
         namespace deep { namespace kiln { struct Prop {}; } }
         void Cone();
+        }
+        namespace stray { int x; }
+        namespace kiln {
         struct Post { void Lean(long a); };
         }
     """,
@@ -286,6 +360,25 @@ def ask(story):
         ("kiln.echo.echo", None),
         ("kiln.sink.drain", "kiln.sink.basin"),
         ("kiln.hop.hop1", "kiln.hop.hop13"),
+        ("kiln::Bare", "kiln::_Raw"),
+        ("kiln::Afar", None),
+        ("kiln::Dot", None),
+        ("kiln.blind.blind", None),
+        ("kiln.sake.sake", "kiln.stay.run"),
+        ("kiln::Arm::Reach", "kiln::Leg::Bend"),
+        ("kiln::Free", None),
+        ("kiln.via.via", "kiln.via.next"),
+        ("kiln.obj.obj", None),
+        ("kiln.age.later", None),
+        ("kiln.rank.third", "kiln.stay.run"),  # of the earlier commits, three are asked
+        ("kiln.rank.fourth", None),
+        ("kiln/half.h", "kiln/arm.h"),
+        ("kiln/side.h", "kiln/arm.h"),
+        ("kiln/both.h", "kiln/arm.h"),
+        ("kiln.jar.Jar.m0", "kiln.jar.Crock.m0"),
+        ("kiln.vat.a.steep", "kiln.vat.b.steep"),  # beside it, though a shorter name exists
+        ("kiln.fn.gloss", None),
+        ("kiln.mid.step_a", None),
     ],
 )
 def test_a_successor_needs_just_so_much(ask, name, current):
@@ -306,6 +399,10 @@ def test_callers_are_sampled(ask, name, support):
 def test_the_caller_shown_is_an_exact_one_and_is_cut(ask):
     assert ask("kiln.trio.trio").caller.evidence.after.text == "kiln.trio.next(1)"
     assert len(ask("kiln.wide.wide").caller.evidence.after.text) == 200
+
+
+def test_a_cpp_name_ends_when_users_lose_it(ask):
+    assert ask("kiln::Hid").events[-1].subject == "Hide a class"
 
 
 def test_a_move_is_no_guess_however_the_code_changed(ask):
@@ -344,6 +441,11 @@ def test_a_summary_ends_with_what_is_particular(ask, name, ending):
         ('"kiln.prop.stack"', "is a registered function", True),
         ("kiln.soon.first", "Its successor", False),
         ("kiln.hop.hop1", "The last release", False),
+        ("kiln/hid.h", "internal", False),
+        ("kiln.mid.step_a", "whether kiln.mid.step_b exists", True),
+        ("kiln.slurry", "likely", False),
+        ("kiln::Stilt::Lean", "No release has it yet", False),
+        ("kiln::stray", "is a namespace", False),
         ("kiln.shared.LIMIT", "No release has it yet.", True),
         ("kiln.anew.ladle", "What had this name before became dipper", True),
         ("kiln.anew.ladle", "In code that is older", False),
@@ -369,8 +471,11 @@ def test_a_sentence_is_said_only_where_it_is_true(ask, name, words, is_said):
         ("Idle.whirl", "kiln.idle.Idle.whirl", []),
         ("bus.whirl", "kiln.busy.Busy.whirl", []),  # a variable named after its class
         ("Cone", "kiln::Cone", []),  # the installed one
-        ("Stilt", "kiln::Stilt", []),  # not its constructor
-        ("Stilt::Stilt", "kiln::Stilt::Stilt", []),
+        ("Peg()", "kiln::Peg", []),
+        ("Post::Lean", "kiln::Post::Lean", []),
+        ("on.lasting", "kiln.on.lasting", []),
+        ("Peg", "kiln::Peg", []),  # not its constructor
+        ("Peg::Peg", "kiln::Peg::Peg", []),
         ("kiln::Prop", "kiln::Prop", []),  # a whole name means only itself
         ("Lean(long)", "kiln::Post::Lean(long)", []),
         ("Trivet", "kiln.solo.Trivet", ['"Trivet"']),
@@ -385,7 +490,18 @@ def test_namesakes_are_ranked(ask, typed, meant, others):
 
 
 @pytest.mark.parametrize(
-    "typed", ["prop.stack", "Stilt.Lean", "idle::Idle", "Bus.whirl", "clay/meant.h"]
+    "typed",
+    [
+        "prop.stack",
+        "Stilt.Lean",
+        "idle::Idle",
+        "Bus.whirl",
+        "bus::whirl",
+        "kiln::Trivet",
+        "kiln.whirl",
+        "a + b",
+        "clay/meant.h",
+    ],
 )
 def test_an_ending_must_be_written_as_its_language_has_it(ask, typed):
     assert ask(typed).definition is None
@@ -448,3 +564,44 @@ def test_a_commit_lists_public_symbols_first_and_each_once(story):
         ],
     }
     assert not any(each.old_path or each.old_name for g in groups for each in g.symbols)
+
+
+def listed(story, message):
+    snapshot, ids = story
+    groups = symbol_groups(codebases(snapshot.folder)["kiln"].tree(ids[message]), [], 10)
+    return [(g.change, s.old_name, s.name, s.side, s.members) for g in groups for s in g.symbols]
+
+
+def test_what_goes_with_its_file_or_class_is_counted_and_not_listed(story):
+    assert listed(story, "Move a package's module") == [
+        ("moved", "kiln.gas.flue", "kiln.air.flue", None, 1)
+    ]
+    assert listed(story, "Rename a class") == [
+        ("renamed", "kiln.jar.Jar", "kiln.jar.Crock", "added", 9)
+    ]
+    assert listed(story, "Move and edit")[0] == (
+        "moved",
+        "kiln.here.roam",
+        "kiln.there.roam",
+        "added",
+        0,
+    )
+
+
+@pytest.fixture(scope="module")
+def releases(tmp_path_factory):
+    """Two functions go, one after the other, and both are back in the seventh release."""
+    root = tmp_path_factory.mktemp("releases")
+    repo = Project(root / "kiln", "kiln")
+    every = ["ancient", "recent"]
+    for number, names in enumerate([every, every[1:], [], [], [], [], every], 1):
+        text = "".join(f"def {name}(): ...\n" for name in names)
+        repo.tag(f"v{number}.0.0", repo.commit("Edit", {"kiln/__init__.py": f"{text}N = {number}"}))
+    folder = DataFolder(root / "data")
+    fill_from_clone(folder, repo.path, "kiln")
+    return open_snapshot(folder.root)
+
+
+def test_a_name_that_came_back_is_remembered_after_four_releases_without_it(releases):
+    assert history(releases, "kiln.recent").caution.endswith("so v6.0.0 lacks it.")
+    assert history(releases, "kiln.ancient").caution is None
