@@ -11,7 +11,7 @@ from indexer.parse.hunks import plain_hunks
 from indexer.search.plan.row_text import SIDES, RowText
 from indexer.search.query.parser import quote, term_text
 from indexer.terms.names import NAME, parts
-from webapp.diffs.render import render_diff
+from webapp.diffs.parts import diff_part
 from webapp.site.pieces import diff_to_show
 
 DOTTED = re.compile(r"\b[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*){1,7}")
@@ -106,5 +106,7 @@ def site_rows(page, query):
 
 def diff_tables(page, diffs):
     """For each diff and its file, the HTML that the site draws and the HTML that the app serves."""
-    both = [(diff_to_show(t, plain_hunks(t), file), str(render_diff(t, file))) for t, file in diffs]
+    both = [
+        (diff_to_show(t, plain_hunks(t), file), str(diff_part(t, file).html)) for t, file in diffs
+    ]
     return page.evaluate(TABLES, msgspec.json.encode(both).decode())

@@ -6,7 +6,7 @@ from indexer.index.rows import FileRow
 from indexer.parse.hunks import read_hunks
 from tests.indexes import add_mails, commit_mail
 from webapp.diffs.generated import judge, visible_hunks
-from webapp.diffs.render import render_diff
+from webapp.diffs.parts import diff_part
 from webapp.pages.commit import group_files
 
 LINK = f'<a title="{"x" * 300}">'
@@ -42,7 +42,7 @@ def test_the_rest_of_a_whole_line_is_no_change():
 def test_lines_that_agree_up_to_their_cuts_are_not_called_the_same():
     change = diff(f"-{LINK}Gather [...]", f"+{LINK}Gather [...]")
     row = FileRow("a.html", None, "modified", 1, 1, object(), False, True, False, True)
-    assert "The rest is unknown" in render_diff(change, row)
+    assert "The rest is unknown" in diff_part(change, row).html
 
 
 def test_api_changes_lead(folder):

@@ -10,10 +10,17 @@ from msgspec.structs import replace
 from parsel import Selector
 
 from indexer.index.rows import FileRow, TextRef
+from indexer.parse.hunks import read_hunks
 from webapp.diffs.context import read_ranges, write_ranges
-from webapp.diffs.generated import judge
+from webapp.diffs.generated import judge, visible_hunks
 from webapp.diffs.parts import diff_part
-from webapp.diffs.render import LONGEST_LINE, Look, render_diff
+from webapp.diffs.render import LONGEST_LINE, PLAIN, Look, render_file
+
+
+def render_diff(change, row, look=PLAIN):
+    """A whole diff, however long."""
+    hunks = visible_hunks(read_hunks(change)) if row.is_markup else read_hunks(change)
+    return render_file(change, row, hunks, look, visible=row.is_markup)
 
 
 def is_noise(change, row):

@@ -16,11 +16,10 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from indexer.answers import FileRow
-from indexer.parse.hunks import Hunk, Line, changed_blocks, read_hunks
+from indexer.parse.hunks import Hunk, Line, changed_blocks
 from indexer.parse.records import Span
 from webapp.diffs.colour import Colour, Painter, Syntax, language_of
 from webapp.diffs.context import Stretch, steps, write_ranges
-from webapp.diffs.generated import visible_hunks
 from webapp.diffs.words import changed_words
 
 # Minified files have lines of megabytes, which would stall a browser.
@@ -45,12 +44,6 @@ class Look(Struct, frozen=True):
 
 
 PLAIN = Look()
-
-
-def render_diff(diff: str, file: FileRow, look: Look = PLAIN) -> Markup:
-    """Return one file's whole diff. A generated page shows its visible text."""
-    hunks = visible_hunks(read_hunks(diff)) if file.is_markup else read_hunks(diff)
-    return render_file(diff, file, hunks, look, visible=file.is_markup)
 
 
 def render_file(
