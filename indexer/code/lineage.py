@@ -48,6 +48,16 @@ def lineage(tree: Tree, keys: Iterable[Key], changes_of: ChangesOf | None = None
     return dict(sorted(found.items()))
 
 
+def earlier_forms(symbol: Symbol) -> Iterator[tuple[str, Symbol]]:
+    """Each commit that changed a signature, and the definition just before it. Newest first."""
+    codebase = symbol.tree.codebase
+    for number, changes in reversed(lineage(symbol.tree, parts_of(symbol)).items()):
+        commit = codebase.commits[number].id
+        for key in (c.old for c in changes if c.old and Effect.SIGNATURE in c.effect):
+            if old := Symbol.at(codebase.tree(codebase.parents(commit)[0]), key):
+                yield commit, old
+
+
 def _life(
     tree: Tree, key: Key, changes: list[tuple[int, SymbolChange]], until: int
 ) -> Iterator[tuple[int, SymbolChange]]:

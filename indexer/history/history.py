@@ -34,6 +34,7 @@ _KINDS: dict[str, HistoryKind | None] = {"header": None, "hash": None, "path": "
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
 _OVERLOAD = re.compile(r"([\w.:#]+)\([\w\s.,:<>&*?\[\]]*\)")
+_CALLED = re.compile(r"(\w+(?:\.\w+)*)\(\) got an ")
 _DECLARED = re.compile(r"(?:class|struct|enum|def|fn|namespace|#\s*define)\s+")
 
 
@@ -82,7 +83,17 @@ class Historian:
             )
         if kind is None and _is_id(name) and with_id(self.snapshot, name):
             raise QueryError(f"{name} is a commit. A history is of a symbol, path or pull request.")
-        return self.named(name, kind, limit or sys.maxsize)
+        found = self.named(name, kind, limit or sys.maxsize)
+        if found.state == "present" and found.kind == "symbol" and not found.definition:
+            self._warn_of_keyword(found)
+        return found
+
+    def _warn_of_keyword(self, text: History) -> None:
+        from indexer.history.symbols.keywords import keyword_caution
+
+        for tree in self.trees if text.name.isidentifier() else ():
+            if tree.repo == text.repo and (said := keyword_caution(self.tracer, tree, text.name)):
+                _add_caution(text, said)
 
     def named(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         """`history`, for a name that has been read from a query and so needs no checks."""
@@ -92,9 +103,7 @@ class Historian:
         if found.caution and found.caution not in found.summary:
             found.summary += f" {found.caution}"
         if unread := [repo for repo in self._unread if found.repo in (None, repo)]:
-            notice = f"The symbols of {' and '.join(unread)} are still being read."
-            found.summary += f" {notice}"
-            found.caution = f"{found.caution} {notice}" if found.caution else notice
+            _add_caution(found, f"The symbols of {' and '.join(unread)} are still being read.")
         return found
 
     @cached_property
@@ -110,10 +119,12 @@ class Historian:
 
     def about(self, pasted: Pasted, limit: int) -> History:
         """Return the history of the first known name that an error may mean, else of its first."""
+        if pasted.subject == "keyword":
+            return self._keyword(pasted, limit)
         tried = []
         for name in pasted.names:
-            # A keyword or a top-level module is not some method that has the same name.
-            if pasted.subject in ("keyword", "python") and name.isidentifier():
+            # A top-level module is not some method that has the same name.
+            if pasted.subject == "python" and name.isidentifier():
                 tried.append(self.spelling(name, "symbol", limit))
             elif pasted.subject == "string" and self.trees:
                 tried.append(self.named(f'"{name}"', "symbol", limit))
@@ -127,6 +138,15 @@ class Historian:
             if spelled.verified and spelled.name.split(".")[0] == pasted.names[0].split(".")[0]:
                 return spelled
         return next((each for each in tried if each.events), tried[0])
+
+    def _keyword(self, pasted: Pasted, limit: int) -> History:
+        """A keyword is text. While other code spells it, the error's function tells more."""
+        from indexer.history.symbols.keywords import keyword_history
+
+        text = self.spelling(pasted.names[0], "symbol", limit)
+        if text.state == "present" and (called := _CALLED.search(pasted.line)):
+            return keyword_history(self.tracer, self.trees, called[1], pasted.names[0]) or text
+        return text
 
     def _pull_request(self, name: str) -> History:
         from indexer.history.pulls import pull_history
@@ -241,6 +261,11 @@ def is_prose(snapshot: Snapshot, word: str) -> bool:
     rows = snapshot.postings.rows
     in_messages = len(rows("prose", fold(word)) & snapshot.messages)
     return in_messages * DIFFS_PER_MESSAGE > len(rows("removed", fold(word)))
+
+
+def _add_caution(found: History, said: str) -> None:
+    found.summary += f" {said}"
+    found.caution = f"{found.caution} {said}" if found.caution else said
 
 
 def _repo_of(snapshot: Snapshot, query: Query) -> str | None:

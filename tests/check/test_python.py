@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.upgrade.check.calls import Call, misfits, parsed
+from indexer.code.calls import Call, misfits, parsed
 
 
 def found(done):

@@ -7,6 +7,7 @@ from indexer.folder import DataFolder
 from indexer.history.report import Report
 from indexer.mirroring import fill_from_clone
 from tests.projects import Project
+from tests.repos import SUBMODULE, Entry
 
 STEPS = ["cool", "rake", "sieve", "weigh", "stack", "wedge", "trim", "sponge", "burnish", "wax"]
 
@@ -59,6 +60,27 @@ template <typename T> class Slot<T*> {{ public: bool Has(); {} }};"""
 RACKS = "struct Bench { int Hold(int a); };\nstruct Rack { int Hold(int a); };"
 THRICE = "a = kiln.loud.{0}(1)\nb = kiln.loud.{0}(2)\nc = kiln.loud.{0}(3)\n"
 BOWL = "def dish(): ...\ndef plate(): ...\ndef saucer(): ...\n"
+CONE = '''
+cdef class Cone(Base):
+    """Not code:
+    fake = 1
+    """
+    cdef int hidden
+    cdef readonly int size
+    @property
+    def {}(self):
+        local = 1
+    cpdef int slump(self,
+                    int by):
+        pass
+    {} = 1
+{}    SOFT = 22
+cdef int helper(int a):
+    inner = 1
+'''
+OLD_CONE = "class Cone:\n    def tilt(s): ...\n    def chip(s): ...\n    TABLE = 1\n    SOFT = 22\n"
+HOOKS = "struct Hook { void Hang(); };\nstruct Nail { void Hang(); };"
+PIN = Entry(SUBMODULE, "1" * 40)
 TRAY = "class {}:\n" + "".join(f"    def {step}(self): return self.{step}_of\n" for step in STEPS)
 
 # By its message, the files that each commit changes, before and after.
@@ -224,6 +246,9 @@ COMMITS = {
     "Edit one of two local functions": {"f.cc": ("void Local() {}\n",) * 2}
     | {"g.cc": ("void Local() {}\n", "void Local() { Go(); }\n")},
     "Deprecate": py(aged=("def ash(): ...\n", '@deprecated("Too dusty.")\ndef ash(): ...\n')),
+    "Deprecate a successor": py(
+        worn=(function("soot", "q"), '@deprecated("smut", "ash")\n' + function("smut", "q"))
+    ),
     "Give a name anew": py(
         anew=(function("fill", "m"), function("load", "m") + "def fill(x): return x + 1\n")
     ),
@@ -274,6 +299,44 @@ COMMITS = {
         )
     )
     | calls("made.depth", *["made.deep"] * 2),
+    "Compile a class": py(cone=(OLD_CONE, "from .core import Cone\n"))
+    | {"kiln/cython/core.pyx": (None, 'include "cone.pxi"\n')}
+    | {"kiln/cython/cone.pxi": (None, CONE.format("tilt", "TABLE", ""))},
+    "Rename its members": {
+        "kiln/cython/cone.pxi": (None, CONE.format("lean", "_TABLE", "class Grade:\n"))
+    }
+    | calls("cone.tilt", *["cone.lean"] * 2),
+    "Give it a stub": {"kiln/core.pyi": (None, "class Cone:\n    size: int\n")},
+    "Rework one file": dropped("noisy", "most", "some")
+    | calls("f(kiln.noisy.noisy(1), 2)", *["f(kiln.noisy.most(1), 3)"] * 4)
+    | {
+        "tests/noisy.py": tuple(
+            f"import kiln\nf(kiln.noisy.{name}(1), {n})\npass\ng(kiln.noisy.{name}(2), {n})\n"
+            for name, n in [("noisy", 2), ("some", 3)]
+        )
+    },
+    "Name the class elsewhere": header("peg", "struct Peg { void Fix(); };\n" + HOOKS, HOOKS)
+    | cpp_calls("Hook made;\nmade.Fix(pot, 1);", *["Hook made;\nmade.Hang(pot, 1);"] * 2),
+    "Name both classes": header("pin", "struct Pin { void Stick(); };", "")
+    | cpp_calls("Hook a; Nail b;\nb.Stick(1);", *["Hook a; Nail b;\nb.Hang(1);"] * 2),
+    "Rename and drop keywords": py(
+        fire=(
+            "def fire(cone_no, soak=0, vent_at=0): ...\ndef _bake(ramp): ...\n",
+            "def fire(cone, hold=None, **more): ...\ndef _bake(): ...\n",
+        ),
+        burn=(
+            "def burn(cone_no, soak=0, ramp=1): ...\ndef keep(cone_no, soak, vent_at): ...\n",
+            "def burn(number, hold=None, ramp=1): ...\ndef keep(cone_no, soak, vent_at): ...\n",
+        ),
+    ),
+    "Rename a keyword again": py(
+        burn=(None, "def burn(no, hold=None, ramp=1): ...\ndef keep(cone_no, soak, vent_at): ...\n")
+    ),
+    "Drop a script's variable": py(script=("vent_at = 1\n", "")),
+    "Add a submodule": py(out=("def lug(): ...\n", None), user=("lug(foot())\n",) * 2)
+    | {".gitmodules": (None, "path = clay\n"), "clay": (None, PIN)},
+    "Move the submodule": py(off=("def foot(): ...\n", None))
+    | {".gitmodules": (None, "path = lib/clay\n"), "clay": (None, None), "lib/clay": (None, PIN)},
     "Change a signature": py(sign=("def mark(): ...\n", "def mark(at): ...\n")),
     "Change its body": {"kiln/sign.py": (None, "def mark(at): return at\n")},
     "Release without it": {},
@@ -360,6 +423,10 @@ CALLERS, ALIKE = "its callers turned to this", "its code is much the same"
         ("kiln.ware.bowl", "kiln.ware", "removed", "this package exports most of what it had"),
         ("kiln.stray.old_pug", "kiln.stray.new_pug", "renamed", None),
         ("kiln/via.h", "kiln/lid.h", "removed", CALLERS),
+        ("kiln.cone.Cone.tilt", "kiln.cone.Cone.lean", "renamed", CALLERS),
+        ("kiln.noisy.noisy", "kiln.noisy.most", "removed", CALLERS),
+        ("kiln::Peg::Fix", "kiln::Hook::Hang", "removed", CALLERS),
+        ("kiln.cone.Cone.SOFT", "kiln.core.Grade.SOFT", "moved", None),
         ("KILN_HEAT", "kiln::gas::Burner::Light", "removed", CALLERS),
     ],
 )
@@ -400,6 +467,9 @@ def test_a_successor_is_found_and_its_basis_given(ask, name, current, event, not
         "kiln::Many",  # the template alone would not do
         "kiln.open_up.open_up",
         "kiln::Tongs",
+        "kiln.off.foot",  # the submodule was there before, under another path
+        "kiln::Pin::Stick",
+        "kiln.cone.Cone.chip",
         "kiln::Prop::Set",  # nothing tells whose method its callers turned to
     ],
 )
@@ -459,6 +529,7 @@ def test_a_bare_name_is_the_field_that_most_lines_meant(ask):
         ("kiln.patch.Mug.sip", "at run time"),
         ("kiln.urn.Urn.neck", "at run time"),
         ("kiln.value.Cup.rim", "not mirrored"),
+        ("kiln.out.lug", "moved to a submodule"),
         ("kiln.lazy.dial", "at run time"),
         ("kiln.codes.Codes.ok", "at run time"),
         ('"vent.aaa"', "still has the string"),
@@ -502,6 +573,12 @@ def test_what_may_surprise_is_a_caution(ask, name, caution):
     [
         ("kiln/inner.h", "It is now internal, in native/inner.h. No successor"),
         ("kiln::Inner", "It is now internal, in native/inner.h. No successor"),
+        ("kiln.cone.Cone.TABLE", "It is now private, as kiln.cone.Cone._TABLE."),
+        ("kiln.cone.Cone.lean", "is a property in kiln: kiln/cython/cone.pxi, line 8."),
+        ("kiln.cone.Cone.slump", "is a method in kiln: kiln/cython/cone.pxi, line 10."),
+        ("kiln.core.Cone.size", "kiln/core.pyi"),
+        ("vent_at", "vent_at is on 1 line of kiln"),
+        ("kiln.worn.soot", 'kiln.worn.smut is deprecated: “"smut", "ash"”'),
         ("kiln.base.crack", "“All of `base` goes.”"),
         ("kiln.aged.ash", "It is deprecated: “Too dusty.”"),
         ("kiln.aged", "is a module in kiln: kiln/aged.py. Every release since v1.0.0 has it. It"),
@@ -568,3 +645,31 @@ def test_what_callers_turned_to_brings_no_past_of_its_own(ask):
         ("removed", "kiln.odd.odd"),
     ]
     assert (found.events[-1].likely, found.events[-1].support) == (True, 7)
+
+
+@pytest.mark.parametrize("name", ["Cone.fake", "Cone.hidden", "Cone.local", "Cone.inner", "helper"])
+def test_what_cython_hides_from_python_is_not_found(ask, name):
+    assert ask(f"kiln.core.{name}").state == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("function", "keyword", "state", "current"),
+    [
+        ("burn", "cone_no", "renamed", "no"),
+        ("burn", "soak", "removed", None),  # what has its place has another default
+        ("keep", "soak", "present", None),
+        ("fire", "soak", "present", None),  # it takes any keyword
+    ],
+)
+def test_a_refused_keyword_is_followed_in_its_function(ask, function, keyword, state, current):
+    found = ask(f"TypeError: {function}() got an unexpected keyword argument '{keyword}'")
+    assert (found.name, found.state, found.current) == (keyword, state, current)
+    assert ("is now burn(no, hold=None, ramp=1)." in found.summary) == (function == "burn")
+
+
+def test_a_bare_keyword_names_the_public_functions_that_lost_it(ask):
+    found = ask("soak")
+    assert (found.state, found.current) == ("present", None)
+    assert "it depends on the function. kiln.burn.burn lost soak by" in found.caution
+    assert found.summary.count("kiln.burn.burn") == 1
+    assert ask("ramp").caution is None

@@ -8,6 +8,7 @@ from importlib import import_module
 from posixpath import basename, dirname
 
 from indexer.code.outline import Definition, Import, Outline, SymbolKind
+from indexer.code.resolve import cython
 from indexer.code.resolve.names import Absent, Found, Reason, Symbol
 from indexer.code.symbols import is_outlined, split, whole_file
 from indexer.code.tree import SourceFile, Tree
@@ -81,7 +82,19 @@ def public_names(symbol: Symbol) -> Iterator[str]:
     for length in range(1, len(modules)) if own else ():
         if symbol.is_same(resolve(symbol.tree, name := ".".join(modules[:length] + own))):
             yield name
+    if own and symbol.path.endswith(cython.SUFFIXES):
+        modules = _compiled_into(symbol, modules)
     yield ".".join(modules + own)
+
+
+def _compiled_into(symbol: Symbol, modules: list[str]) -> list[str]:
+    """The module that has a Cython definition. Its file may be only a part of that one's source."""
+    tree = symbol.tree
+    stems = (each[:-4] for each in tree.names(dirname(symbol.path)) if each.endswith(".pyx"))
+    for module in ([*modules[:-up], stem] for stem in stems for up in (2, 1)):
+        if isinstance(resolve(tree, ".".join([*module, symbol.definition.name])), Symbol):
+            return module
+    return modules
 
 
 def bases(symbol: Symbol) -> Iterator[Symbol]:
@@ -136,8 +149,8 @@ def _find_module(tree: Tree, stem: str) -> Symbol | None:
     for suffix in _SOURCES:
         if tree.blob(stem + suffix):
             return Symbol(tree, stem + suffix, _MODULE)
-    if tree.blob(f"{stem}.pyx"):
-        return Symbol(tree, f"{stem}.pyx", _MODULE)  # whose outline says that nothing is known
+    if path := cython.source_of(tree, stem):
+        return Symbol(tree, path, _MODULE)  # whose outline says that it may have any name
     return Symbol(tree, stem + _SOURCES[0], _MODULE) if tree.is_directory(stem) else None
 
 
@@ -208,7 +221,18 @@ def _tuple_field(owner: Symbol, name: str) -> Symbol | None:
 
 
 def _global(module: Symbol, name: str, trail: Trail) -> Found:
-    return _bound(module, module.tree.source(module.path), name, trail)
+    found = _bound(module, module.tree.source(module.path), name, trail)
+    return found if isinstance(found, Symbol) else _compiled(module, name) or found
+
+
+def _compiled(scope: Symbol, name: str) -> Symbol | None:
+    """A name in the Cython source of a module or class. Its stub may leave some out."""
+    path: str | None = scope.path
+    if scope.path.endswith(".pyi"):
+        path = cython.source_of(scope.tree, scope.path.removesuffix(".pyi"))
+    if path is None or not path.endswith(cython.SUFFIXES):
+        return None
+    return cython.defined(scope.tree, path).get(f"{scope.definition.name}.{name}".lstrip("."))
 
 
 def _bound(module: Symbol, file: SourceFile | None, name: str, trail: Trail) -> Found:
@@ -331,6 +355,8 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
         return Absent(Reason.MISSING, owner, name)
     if own := _own(file.by_name.get(f"{owner.definition.name}.{name}", [])):
         return Symbol(owner.tree, owner.path, own[-1])
+    if compiled := _compiled(owner, name):
+        return compiled
     decorators = {each.rpartition(".")[2] for each in owner.definition.decorators}
     is_open = (
         decorators - _PLAIN_DECORATORS or f"{owner.definition.name}.__getattr__" in file.by_name
@@ -350,7 +376,9 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
             standard = standard or found
         else:
             reasons.add(found.reason)
-    if file.may_hide(name):
+    if owner.path.endswith(cython.SUFFIXES):
+        reasons.add(Reason.RUN_TIME)
+    elif file.may_hide(name):
         reasons.add(Reason.UNPARSED)
     if hasattr(object, name):
         reasons.add(Reason.OUTSIDE)

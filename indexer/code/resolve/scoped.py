@@ -10,7 +10,7 @@ from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Re
 from indexer.code.symbols import Key
 from indexer.code.tree import SourceFile, Tree
 
-_NAMESPACES: dict[Language | None, Namespace] = {each: Namespace(each) for each in Language}
+_NAMESPACES = {each: Namespace(each) for each in Language}
 _INESSENTIAL = re.compile(r"\b(?:const|final)\b|\w+(?:\.(?=\w)|::)|[\s&]")
 
 
@@ -92,7 +92,7 @@ def namespace_of(key: Key) -> Namespace:
         return Namespace.REGISTERED
     if key.kind is SymbolKind.HEADER:
         return Namespace.INCLUDE
-    return _NAMESPACES[language_of(key.path)]
+    return _NAMESPACES[language_of(key.path) or Language.PYTHON]  # or Cython
 
 
 def _files(tree: Tree, name: Name) -> Iterator[tuple[Tree, SourceFile]]:

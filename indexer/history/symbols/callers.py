@@ -60,12 +60,18 @@ def elect(commits: Commits, left: Departure, commit: Result) -> Election:
         ballots[rewrite.written if is_path else split(rewrite.written)[-1]].append(rewrite)
     ranked = iter(sorted(ballots.values(), key=len, reverse=True))
     votes, second = next(ranked, []), next(ranked, [])
-    dissent = second if len(second) >= max(2, DISSENT_SHARE * len(votes)) else []
+    is_many = len(second) >= max(2, DISSENT_SHARE * len(votes))
+    dissent = second if is_many and not _is_reworked_file(second) else []
     cast = list(chain.from_iterable(ballots.values()))
     if not _is_majority(votes + dissent, cast) or not (len(votes) > 1 or votes[0].is_exact):
         return Election([], [], False)
     exact_first = sorted(votes, key=lambda vote: not vote.is_exact)
     return Election(exact_first, dissent, _is_majority(votes, cast))
+
+
+def _is_reworked_file(votes: list[Rewrite]) -> bool:
+    """Whether all are in one file and changed more than the name, which shows no second choice."""
+    return len({vote.evidence.path for vote in votes}) == 1 and not any(v.is_exact for v in votes)
 
 
 def _is_majority(votes: list[Rewrite], cast: list[Rewrite]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from itertools import takewhile
+from posixpath import basename
 
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import resolve
@@ -36,8 +37,8 @@ def doubt_of_removal(tree: Tree, left: Departure, found: Absent) -> str | None:
     """The same, for a name that has no successor."""
     if found.reason is Reason.OUTSIDE and found.scope and found.scope.kind is SymbolKind.CLASS:
         return "it may be inherited from a class that is not mirrored"
-    is_new = left.after.unread_submodules - left.before.unread_submodules
-    if is_new and not left.after.exists(left.symbol.path) and tree.uses(left.name.leaf):
+    had, has = (set(map(basename, each.unread_submodules)) for each in (left.before, left.after))
+    if has - had and not left.after.exists(left.symbol.path) and tree.uses(left.name.leaf):
         return "it may have moved to a submodule that is not mirrored"
     name = left.name
     if _is_open_module(found) and _may_be_set_by_string(tree, left, found.part):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, included_as, names_of, python, resolve, scoped
+from indexer.code.resolve import cython, followed, included_as, names_of, python, resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, split
 from indexer.code.tree import Tree
@@ -172,6 +172,8 @@ class Proposer:
             return found[1] if found else None, untouched
         if symbol.is_opaque:
             return None, untouched
+        if symbol.path.endswith(cython.SUFFIXES):
+            return cython.kept(symbol, left.after), untouched
         for change in left.after.codebase.changes_to(symbol.key, left.after.commit):
             if change.old == symbol.key and change.new:
                 return Symbol.at(left.after, change.new), change.effect
@@ -336,7 +338,7 @@ def _methods(left: Departure, votes: list[Rewrite], scope: Name | None) -> Itera
     """The C++ methods that callers may mean, if the old name does not tell the object's class.
 
     Where `Cast(x)` became `x.As()`, the function's declaration names the class. Where a method's
-    own class has gone, the callers' new lines must.
+    own class has gone, the callers' new lines must, or their files if only one class fits.
     """
     if not votes or left.name.namespace is not Namespace.CPP:
         return
@@ -346,10 +348,19 @@ def _methods(left: Departure, votes: list[Rewrite], scope: Name | None) -> Itera
         is_method = any("." in vote.written for vote in votes)
         texts = [left.symbol.text.partition("{")[0]] if is_method else []
     classes = NAME.findall(" ".join(texts))
-    for tree in left.after.with_submodules if classes else ():
-        for key in tree.codebase.symbols(split(votes[0].written)[-1]):
-            if key.kind is SymbolKind.METHOD and split(key.scope)[-1] in classes:
-                yield left.name.of(key.name)
+    methods = {
+        left.name.of(key.name): split(key.scope)[-1]
+        for tree in (left.after.with_submodules if classes else ())
+        for key in tree.codebase.symbols(split(votes[0].written)[-1])
+        if key.kind is SymbolKind.METHOD and scoped.namespace_of(key) is Namespace.CPP
+    }
+    yield from (name for name, owner in methods.items() if owner in classes)
+    if left.symbol.kind in MEMBER_KINDS and methods:
+        then = left.after.codebase.tree(votes[0].commit.id)
+        files = [then.read(path) or b"" for path in {vote.evidence.path for vote in votes}]
+        words = [set(NAME.findall(file.decode(errors="replace"))) for file in files]
+        named = [name for name, owner in methods.items() if all(owner in each for each in words)]
+        yield from named if len(named) == 1 and len(files) > 1 else ()
 
 
 def _forwarded_to(left: Departure, chosen: Name) -> Iterator[Successor]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import import_line, included_as, names_of
+from indexer.code.resolve import import_line, included_as, names_of, resolve
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import FILE_KINDS, is_installed, split
 from indexer.code.tree import Tree
@@ -69,9 +69,11 @@ def _as_field(
 ) -> History | None:
     """The history of a field's bare name, which is mostly met as an attribute, keyword or variable.
 
-    A renamed namesake gives way to it too, if most lines that spelled the name took another.
+    So is that of a variable which has gone. A renamed namesake gives way to a field too,
+    if most lines that spelled the name took another.
     """
-    if meant.kind is SymbolKind.PROPERTY:
+    is_variable = meant.kind is SymbolKind.CONSTANT and meant.name.leaf.islower()
+    if meant.kind is SymbolKind.PROPERTY or (is_variable and fate.state == "removed"):
         return text if (text := as_text()).events else None
     new = fate.current.leaf if fate.current else fate.name.leaf
     if new == fate.name.leaf or all(each.kind is not SymbolKind.PROPERTY for each in found):
@@ -194,7 +196,7 @@ def _last_release(fate: Fate) -> str | None:
 def _quote(commit: Result, name: Name) -> str:
     """The sentence of a message that comes nearest to naming a symbol, or else its subject."""
     body = commit.text.partition("\n")[2]
-    items = re.split(r"\n\s*\n|\n\s*[-*] ", body)
+    items = re.split(r"\n\s*[-*] |\n\s*\n", body)
     sentences = [s for item in items for s in re.split(r"(?<=[.!?])\s+", " ".join(item.split()))]
     for word in reversed(name.parts[1:] or name.parts):
         # A scope such as `base` is a word of English too, so it must be written as code.
@@ -219,6 +221,8 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
     elif fate.state == "removed":
         if path := _internal_path(fate):
             said.append(f"It is now internal, in {path}.")
+        elif hidden := _private_name(fate):
+            said.append(f"It is now private, as {hidden}.")
         said.append(f"No successor was found. The commit says: “{history.quote}”")
     elif fate.state == "present" and place and isinstance(found, Symbol):
         where = place.path if found.kind in FILE_KINDS else f"{place.path}, line {place.line}"
@@ -234,8 +238,10 @@ def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
         if resigned and resigned[-1] is not history.events[-1]:
             said.append(f"Its signature last changed {by(resigned[-1])}.")
     if history.deprecated is not None:
-        note = history.deprecated.strip("\"'")
-        said.append(f"It is deprecated: “{note}”" if note else "It is deprecated.")
+        # A decorator's arguments may be several strings, which keep their own quotes.
+        note = re.sub(r"""(?s)^(["'])((?:(?!\1).)*)\1$""", r"\2", history.deprecated)
+        subject = f"{fate.current or 'It'} is deprecated"
+        said.append(f"{subject}: “{note}”" if note else f"{subject}.")
     return " ".join(said)
 
 
@@ -248,6 +254,14 @@ def _internal_path(fate: Fate) -> str | None:
         return None
     changes = left.after.codebase.changes_to(left.symbol.key, left.after.commit)
     return next((c.new.path for c in changes if c.new and fate.tree.exists(c.new.path)), None)
+
+
+def _private_name(fate: Fate) -> Name | None:
+    """A Python name with an underscore before it, if that came as the name went."""
+    left = fate.steps[-1].left
+    name = left.name.of(*left.name.parts[:-1], f"_{left.name.leaf}")
+    is_there = name.namespace is Namespace.PYTHON and isinstance(resolve(fate.tree, name), Symbol)
+    return name if is_there and isinstance(resolve(left.before, name), Absent) else None
 
 
 def _described(name: Name, symbol: Symbol) -> str:

@@ -49,7 +49,9 @@ _PYTHON_ERRORS = (
     ),
     PastePattern("No module", rf"No module named {_QUOTED}", "python"),
     PastePattern("not defined", rf"name {_QUOTED} is not defined", "symbol"),
-    PastePattern("keyword", rf"unexpected keyword argument {_QUOTED}", "keyword"),
+    PastePattern(
+        "keyword", rf"(?:\b[\w.]+\(\) got an )?unexpected keyword argument {_QUOTED}", "keyword"
+    ),
     PastePattern("global function", rf"find global function ['\"`]?{_NAME}['\"`]?", "string"),
 )
 # In the words of GCC, Clang, MSVC and linkers.

@@ -5,10 +5,10 @@ import re
 
 from msgspec import Struct
 
+from indexer.code.calls import Call, misfits, parsed, without_annotations
 from indexer.code.outline import Definition, SymbolKind
 from indexer.code.resolve import scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
-from indexer.upgrade.check.calls import Call, misfits, parsed, without_annotations
 
 _CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD)
 # What stands before a result type, or in it, and does not matter to a caller.

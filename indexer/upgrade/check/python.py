@@ -12,8 +12,8 @@ from pathlib import Path as FilePath
 from msgspec import Struct
 from msgspec.structs import replace
 
+from indexer.code.calls import Call
 from indexer.code.resolve.names import Name
-from indexer.upgrade.check.calls import Call
 from indexer.upgrade.check.judge import Judge, Verdict
 from indexer.upgrade.check.python_imports import Imports, Modules, named, span
 from indexer.upgrade.check.python_scopes import CALLED, Chain, Module, Path, Referent, parse

@@ -2,13 +2,13 @@
 
 import re
 
+from indexer.code.calls import constructor, parsed, takes_all_calls
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import followed, resolve
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.history.symbols.departures import Departure
 from indexer.history.symbols.fate import Step
 from indexer.history.symbols.proposals import SURE_BASES, Basis
-from indexer.upgrade.check.calls import constructor, parsed, takes_all_calls
 
 # So many of the project's own lines must have swapped one name for the other and nothing else.
 EXACT_REWRITES = 3

@@ -2,15 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from functools import cache, partial
 
-from indexer.code.compare import Effect
-from indexer.code.outline import SymbolKind
-from indexer.code.resolve import followed, names_of, python
-from indexer.code.resolve.names import Name, Symbol
-from indexer.history.views import Evidence
-from indexer.upgrade.check.calls import (
+from indexer.code.calls import (
     Call,
     Misfit,
     constructor,
@@ -20,8 +14,13 @@ from indexer.upgrade.check.calls import (
     renamed_parameter,
     without_annotations,
 )
+from indexer.code.lineage import earlier_forms
+from indexer.code.outline import SymbolKind
+from indexer.code.resolve import followed, names_of, python
+from indexer.code.resolve.names import Name, Symbol
+from indexer.history.views import Evidence
 from indexer.upgrade.check.examples import rewritten_lines
-from indexer.upgrade.check.judge import Judge, Verdict, changes_of
+from indexer.upgrade.check.judge import Judge, Verdict
 
 _KEYWORD = re.compile(r"(\w+)=(?!=)")
 
@@ -65,7 +64,7 @@ class Signatures:
         if not (wrong := misfits(call, function.args, implicit)):
             return []
         later: list[tuple[str, ast.arguments, ast.arguments]] = []  # changes, oldest first
-        for commit, old in _earlier_forms(symbol):
+        for commit, old in earlier_forms(symbol):
             before = parsed(old.definition.signature)
             if (
                 self._judge.origin
@@ -125,13 +124,3 @@ def _is_swap(lines: Evidence, old: str, new: str | None) -> bool:
         set(_KEYWORD.findall(e.text)) if e else set() for e in (lines.before, lines.after)
     )
     return old in before - after and new in after - before
-
-
-def _earlier_forms(symbol: Symbol) -> Iterator[tuple[str, Symbol]]:
-    """Each commit that changed a signature, and the definition just before it. Newest first."""
-    codebase = symbol.tree.codebase
-    for commit, change in changes_of(symbol):
-        if Effect.SIGNATURE in change.effect and change.old:
-            parents = codebase.parents(commit)
-            if old := Symbol.at(codebase.tree(parents[0]), change.old):
-                yield commit, old
