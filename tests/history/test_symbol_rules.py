@@ -42,6 +42,13 @@ def deleted(name, count):
     }
 
 
+def crowded(name, callers):
+    """Some callers turn to a sibling, among more lines that lose the last part of the name."""
+    files = py(**{name: (f"def {name}_it(): ...\ndef next(): ...\n", "def next(): ...\n")})
+    files |= calls(f"kiln.{name}.{name}_it(1)", *[f"kiln.{name}.next(1)"] * callers)
+    return files | calls(f"x.{name}_it(1)", *["x.y(1)"] * 24)
+
+
 def forwarder(name, *passed, includes="arm"):
     """Drop a header that passes names on, and turn its users to `arm.h`."""
     usings = "".join(f"using kiln::{each};\n" for each in passed)
@@ -179,7 +186,28 @@ COMMITS = {
     "Forward half": forwarder("half", "Stilt", "Leg"),
     "Forward what is not included": forwarder("side", "Stilt", includes="leg"),
     "Forward some of the chosen": forwarder("both", "Stilt", "Prop", "Arm"),
+    "Drown four callers in namesakes": crowded("sunk", 4),
+    "Drown three": crowded("lost_at_sea", 3),
     # Definitions
+    "Drop a function and keep a field": py(
+        fld=("def firing(): ...\n", ""),
+        obj2=tuple(f"class Log:\n    def firing(s): return {n}\n" for n in (1, 2)),
+    ),
+    "Edit the field again": {"kiln/obj2.py": (None, "class Log:\n    def firing(s): return 3\n")},
+    "Rename a field": py(
+        rec=tuple(f"class Rec:\n    {name}: int\n" for name in ("soak_time", "hold_time"))
+    )
+    | calls("print(rec.soak_time)", *["print(rec.hold_time)"] * 12),
+    "Drop a class for an alias's sake": py(
+        real=("class Saggar: ...\n", ""), nick=("from .stay import run\nSaggar = run\n",) * 2
+    ),
+    "Leave an alias": py(ali=(function("trail", "al"), "def other(): ...\ntrail = other\n")),
+    "Drop the alias": {"kiln/ali.py": (None, "def other(): ...\n")},
+    "Drop for a while": py(back=(function("bisque", "bi"), "")),
+    "Revert that": {"kiln/back.py": (None, function("bisque", "bi"))},
+    "Re-sign one overload and edit another": header(
+        "two", "void Dip() { A(); }\nvoid Dip(int a);", "void Dip() { B(); }\nint Dip(int a);"
+    ),
     "Rename a class": py(jar=(JAR.format("Jar"), JAR.format("Crock"))),
     "Stop exporting a member's class": {
         "kiln/vat/__init__.py": ("from .a import *\n", "from .b import *\n")
@@ -396,6 +424,15 @@ def test_callers_are_sampled(ask, name, support):
     assert ask(f"kiln.{name}.{name}").events[-1].support == support
 
 
+def test_among_many_files_those_that_spell_the_scope_are_read_if_they_are_enough(ask):
+    assert ask("kiln.sunk.sunk_it").events[-1].support == 4
+    assert ask("kiln.lost_at_sea.lost_at_sea_it").events[-1].support != 3
+
+
+def test_the_bare_name_of_a_field_is_followed_as_text(ask):
+    assert ask("soak_time").current == "hold_time"
+
+
 def test_the_caller_shown_is_an_exact_one_and_is_cut(ask):
     assert ask("kiln.trio.trio").caller.evidence.after.text == "kiln.trio.next(1)"
     assert len(ask("kiln.wide.wide").caller.evidence.after.text) == 200
@@ -472,6 +509,8 @@ def test_a_sentence_is_said_only_where_it_is_true(ask, name, words, is_said):
         ("bus.whirl", "kiln.busy.Busy.whirl", []),  # a variable named after its class
         ("Cone", "kiln::Cone", []),  # the installed one
         ("Peg()", "kiln::Peg", []),
+        ("firing", "kiln.fld.firing", ["kiln.obj2.Log.firing"]),  # even before a busy member
+        ("Saggar", "kiln.real.Saggar", ["kiln.nick.Saggar"]),
         ("Post::Lean", "kiln::Post::Lean", []),
         ("on.lasting", "kiln.on.lasting", []),
         ("Peg", "kiln::Peg", []),  # not its constructor
@@ -529,6 +568,12 @@ def test_an_event_says_which_part_changed(ask):
     ]
     assert told(ask("kiln.air.flue"))[1:] == [("moved", "kiln/air/flue.py", None)]
     assert told(ask("kiln.air.flue.draw"))[1:] == [("moved", None, "from kiln/gas/flue.py")]
+    assert [each.event for each in ask("kiln.back.bisque").events] == [
+        "added",
+        "removed",
+        "changed",
+    ]
+    assert ask("kiln::Dip").events[-1].evidence.after.text == "int Dip(int a)"
     renamed = ask("kiln.hop.hop13").events[-1]
     assert (renamed.event, renamed.name, renamed.to) == ("renamed", "hop12", "hop13")
 
@@ -536,11 +581,14 @@ def test_an_event_says_which_part_changed(ask):
 def test_a_timeline_is_by_date_ends_at_the_revision_and_names_three_authors(ask):
     found = ask("kiln.shared.LIMIT")
     assert (found.events[0].subject, len(found.authors)) == ("Backdate", 3)
+    assert found.events[0].event == "changed"
+    assert ask("kiln.shared.LIMIT", limit=1).events[-1].evidence.after.text == "LIMIT = 2"
     assert len(ask("kiln.sign.mark", at="1.0").events) == 1
 
 
 def test_an_alias_has_the_past_of_what_it_stands_for(ask):
     assert ask("kiln.stay.walk").events[0].name == "run"
+    assert ask("kiln.ali.trail").events[0].name == "trail"  # but not once it has gone
 
 
 def test_a_commit_lists_public_symbols_first_and_each_once(story):
