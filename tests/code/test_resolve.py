@@ -285,4 +285,4 @@ def test_a_submodule_is_read_at_its_pinned_commit(tree):
 def test_a_symbol_has_a_shortest_name_and_a_way_to_import_it(tree, text, namespace, shortest, line):
     symbol = find(tree, text, Namespace(namespace))
     name = next(names_of(symbol))
-    assert (name.text, import_line(name, symbol)) == (shortest, line)
+    assert (name.text, import_line(symbol.tree, name, symbol)) == (shortest, line)

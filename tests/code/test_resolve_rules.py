@@ -268,7 +268,8 @@ def test_only_a_specialisation_with_no_base_can_lack_a_member(find, name, is_par
 
 def test_an_internal_header_is_included_by_its_path(find):
     name = Name("kiln::Inner", Namespace.CPP)
-    assert import_line(name, find(name.text)) == '#include "common/inner.h"'
+    symbol = find(name.text)
+    assert import_line(symbol.tree, name, symbol) == '#include "common/inner.h"'
 
 
 def test_a_name_covers_every_overload_and_declaration(find):

@@ -81,6 +81,7 @@ cdef int helper(int a):
 OLD_CONE = "class Cone:\n    def tilt(s): ...\n    def chip(s): ...\n    TABLE = 1\n    SOFT = 22\n"
 HOOKS = "struct Hook { void Hang(); };\nstruct Nail { void Hang(); };"
 PIN = Entry(SUBMODULE, "1" * 40)
+LUMP = 'struct LumpNode {{ int mass; void Tell() {{ Add("kiln.Lump", {}); }} }};'
 TRAY = "class {}:\n" + "".join(f"    def {step}(self): return self.{step}_of\n" for step in STEPS)
 
 # By its message, the files that each commit changes, before and after.
@@ -333,6 +334,11 @@ COMMITS = {
         burn=(None, "def burn(no, hold=None, ramp=1): ...\ndef keep(cone_no, soak, vent_at): ...\n")
     ),
     "Drop a script's variable": py(script=("vent_at = 1\n", "")),
+    "Drop what is passed on": py(back=(function("sized", "r") + BOWL, BOWL))
+    | py(front=("from .back import *\nfrom . import back as rear\n",) * 2)
+    | calls("kiln.back.sized(1)", *["kiln.back.dish(1)"] * 2),
+    "Bind a field": py(bound=('@register("kiln.Lump")\nclass Lump: ...\n',) * 2)
+    | header("lump", *(LUMP.format(key) for key in ("", '"mass"'))),
     "Add a submodule": py(out=("def lug(): ...\n", None), user=("lug(foot())\n",) * 2)
     | {".gitmodules": (None, "path = clay\n"), "clay": (None, PIN)},
     "Move the submodule": py(off=("def foot(): ...\n", None))
@@ -427,6 +433,7 @@ CALLERS, ALIKE = "its callers turned to this", "its code is much the same"
         ("kiln.noisy.noisy", "kiln.noisy.most", "removed", CALLERS),
         ("kiln::Peg::Fix", "kiln::Hook::Hang", "removed", CALLERS),
         ("kiln.cone.Cone.SOFT", "kiln.core.Grade.SOFT", "moved", None),
+        ("kiln.front.sized", "kiln.front.dish", "removed", CALLERS),
         ("KILN_HEAT", "kiln::gas::Burner::Light", "removed", CALLERS),
     ],
 )
@@ -627,6 +634,7 @@ def test_a_name_is_understood_as_people_write_it(ask, typed, meant):
         ("Local", None),
         ("flue.ccc", None),
         ("kiln", "import kiln"),
+        ("kiln.front.rear.dish", "from kiln.front import rear"),
     ],
 )
 def test_only_what_users_can_reach_has_an_import(ask, name, line):
@@ -673,3 +681,8 @@ def test_a_bare_keyword_names_the_public_functions_that_lost_it(ask):
     assert "it depends on the function. kiln.burn.burn lost soak by" in found.caution
     assert found.summary.count("kiln.burn.burn") == 1
     assert ask("ramp").caution is None
+
+
+def test_a_bound_field_has_no_first_release_where_its_class_was_open_before(ask):
+    found = ask("kiln.bound.Lump.mass")
+    assert (found.state, found.since) == ("present", None)

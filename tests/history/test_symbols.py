@@ -326,3 +326,14 @@ def test_a_class_that_ended_as_an_alias_is_still_the_likelier_meaning(tmp_path):
     repo.commit("Alias", {"include/a.h": shelf("using Args = Pack;")})
     repo.commit("Drop", {"include/a.h": None, "include/b.h": None})
     assert history(opened(tmp_path, repo), "Args").name == "kiln::Args"
+
+
+def test_a_member_from_a_submodule_is_imported_by_its_class(tmp_path):
+    clay = Project(tmp_path / "clay", "clay")
+    pin = clay.commit("Begin", {"clay/__init__.py": "class Lump:\n    def wedge(self): ...\n"})
+    repo = Project(tmp_path / "kiln", "kiln")
+    files = {"kiln/__init__.py": "from clay import Lump\n", ".gitmodules": "path = clay\n"}
+    repo.commit("Begin", files | {"clay": Entry(SUBMODULE, pin)})
+    opened(tmp_path, clay)
+    found = history(opened(tmp_path, repo), "kiln.Lump.wedge")
+    assert found.definition.import_ == "from kiln import Lump"

@@ -43,12 +43,12 @@ def included_as(path: str) -> str:
     return f"/{path}".rpartition("/include/")[2].lstrip("/")
 
 
-def import_line(name: Name, symbol: Symbol) -> str | None:
+def import_line(tree: Tree, name: Name, symbol: Symbol) -> str | None:
     """The statement that brings a name into a user's code. None if it needs none or has none."""
-    # A member is reached through its outermost class.
+    # A member is reached through its outermost class, or its module's alias.
     parts = name.parts
     if name.namespace is Namespace.PYTHON:
-        while parts[1:] and not _is_module(symbol.tree, name.of(*parts[:-1])):
+        while parts[1:] and not python.is_importable(tree, ".".join(parts[:-1])):
             parts.pop()
         return (
             f"from {'.'.join(parts[:-1])} import {parts[-1]}" if parts[1:] else f"import {parts[0]}"
@@ -62,11 +62,6 @@ def import_line(name: Name, symbol: Symbol) -> str | None:
     if symbol.reach is Reach.USERS:
         return f"#include <{included_as(symbol.path)}>"
     return f'#include "{symbol.path}"'
-
-
-def _is_module(tree: Tree, name: Name) -> bool:
-    found = resolve(tree, name)
-    return isinstance(found, Absent) or found.kind is SymbolKind.MODULE
 
 
 def _header(tree: Tree, name: Name) -> Found:

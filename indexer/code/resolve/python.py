@@ -49,6 +49,20 @@ def resolve_in(tree: Tree, path: str, written: str) -> Found:
     return found if isinstance(found, Symbol) else resolve(tree, written)
 
 
+def is_importable(tree: Tree, name: str) -> bool:
+    """Whether `import name` works. It does not for what a package binds by `import x as name`."""
+    outer, _, leaf = name.rpartition(".")
+    found = resolve(tree, name)
+    if not outer or isinstance(found, Absent):
+        return True
+    package = resolve(tree, outer)
+    if found.kind is not SymbolKind.MODULE or not is_importable(tree, outer):
+        return False
+    if isinstance(package, Absent) or _submodule(package, leaf):
+        return True
+    return isinstance(_global(package, leaf, frozenset()), Absent)  # it is registered at run time
+
+
 def source_of(module: Symbol, statement: Import) -> Found:
     """The module from which one of a module's statements imports."""
     return _source(module, statement.source, frozenset())

@@ -61,7 +61,7 @@ def keyword_history(
         at=tree.commit,
         state="renamed" if loss.current else "removed",
         verified=True,
-        definition=place_of(loss.function, loss.symbol),
+        definition=place_of(tree, loss.function, loss.symbol),
         others=[Namesake(str(n), s.kind.value, s.tree.repo, s.path) for n, s in others.items()],
     )
 

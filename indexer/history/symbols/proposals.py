@@ -321,7 +321,9 @@ def _whole_names(
         yield name.of(written)
     elif name.namespace is Namespace.PYTHON and caller:
         if isinstance(found := python.resolve_in(*caller, written), Symbol):
-            names = [name.of(written), *beside]
+            # A module that passed the old name on is the place to take the new one from.
+            is_passed_on = not is_member and name not in names_of(left.symbol)
+            names = [*beside, name.of(written)] if is_passed_on else [name.of(written), *beside]
             yield from (each for each in names if found.is_same(resolve(caller[0], each)))
             yield from names_of(found)
         elif is_member:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import import_line, included_as, names_of, resolve
+from indexer.code.resolve import import_line, included_as, names_of, resolve, scoped
 from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import FILE_KINDS, is_installed, split
 from indexer.code.tree import Tree
@@ -101,7 +101,7 @@ def told(tracer: Tracer, fate: Fate, limit: int) -> History:
     add_timeline(history, commits, fate, steps, limit)
     name = fate.current or fate.name
     if isinstance(fate.found, Symbol):
-        history.definition = place_of(name, fate.found)
+        history.definition = place_of(fate.tree, name, fate.found)
         history.deprecated = fate.found.definition.deprecated
         history.since = _since(fate.tree, name, fate.found)
     history.caution = " ".join(filter(None, cautions(tracer, fate, history))) or None
@@ -127,14 +127,14 @@ def _advise(history: History, commits: Commits, better: Fate) -> None:
     """Offer the name that replaced one which has come back."""
     assert better.current and isinstance(better.found, Symbol)
     history.current = str(better.current)
-    history.definition = place_of(better.current, better.found)
+    history.definition = place_of(better.tree, better.current, better.found)
     history.since = _since(better.tree, better.current, better.found)
     history.caller = caller_of(commits, better)
     cause = by(commits.result(better.steps[0].left.after))
     history.summary += f" {better.current} took its place {cause}."
 
 
-def place_of(name: Name, symbol: Symbol) -> Place:
+def place_of(tree: Tree, name: Name, symbol: Symbol) -> Place:
     definition = symbol.definition
     return Place(
         symbol.tree.repo,
@@ -142,7 +142,7 @@ def place_of(name: Name, symbol: Symbol) -> Place:
         definition.line,
         definition.kind.value,
         definition.signature,
-        import_line(name, symbol),
+        import_line(tree, name, symbol),
     )
 
 
@@ -175,8 +175,10 @@ def _since(tree: Tree, name: Name, symbol: Symbol) -> str | None:
         found = reachable(release, name, symbol.reach)
         if isinstance(found, Absent):
             is_module = found.scope is not None and found.scope.kind is SymbolKind.MODULE
+            # A Python class may have taken a C++ field on by means that we do not see.
+            is_bound = scoped.namespace_of(symbol.key) is not name.namespace
             is_unsure = found.reason is Reason.UNPARSED or (
-                found.reason is Reason.RUN_TIME and is_module
+                found.reason is Reason.RUN_TIME and (is_module or is_bound)
             )
             return None if is_unsure else since
         since = tag
