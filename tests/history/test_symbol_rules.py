@@ -171,9 +171,34 @@ COMMITS = {
     },
     "Turn an object's method": dropped("obj", "next")
     | calls("made.obj(1)", *["kiln.obj.next(1)"] * 2),
-    "Turn to a name that was not yet ours": calls("kiln.age.later(1)", *["kiln.stay.run(1)"] * 2),
-    "Define it": py(age=("\n\n# Empty\n", "def later(): ...\n")),
-    "Drop it": {"kiln/age.py": (None, "")},
+    "Turn from a name that was not yet ours": cpp_calls("Later(1);", *["Cone(1);"] * 2),
+    "Define it": header("age", None, "void Later(int a);"),
+    "Drop it": header("age", None, ""),
+    "Split a class of which one heir lacks a member": py(
+        tub=("class Tub:\n    def fill(s): ...\n", ""),
+        bath=("class Bath:\n    def fill(s, a): return a\n",) * 2,
+        pail=("class Pail: ...\n",) * 2,
+    )
+    | calls("kiln.tub.Tub(1)", *["kiln.bath.Bath(1)"] * 3, *["kiln.pail.Pail(1)"] * 2),
+    "Turn from a macro to a nested name": {
+        "include/kiln/nest.h": tuple(
+            f"{macro}namespace a::In {{ void Nest(); }}\nnamespace b {{ void Nest(); }}\n"
+            for macro in ("#define KILN_NEST 1\n", "")
+        )
+    }
+    | cpp_calls("KILN_NEST(1);", *["In::Nest(1);"] * 2),
+    "Split in two, and rename one heir later": turned("heirs", left_hand=2, right=2),
+    "Rename that heir": {"kiln/heirs.py": (None, "def leftHand(): ...\ndef right(): ...\n")},
+    "Split in two, and drop one heir later": turned("sole", left=3, brief=2),
+    "Drop that heir": {"kiln/sole.py": (None, "def left(): ...\n")},
+    "Drop a function that is a string elsewhere": dropped("strung")
+    | {"kiln/lore.py": ("", 'add("strung")\n')},
+    "Drop a scoped name that a header spells whole": header(
+        "whole", "void Spelt();", "int n = kiln::Spelt();"
+    ),
+    "Drop a method beside setattr": header(
+        "set", "struct Set { int Fix(); };", 'struct Set {};\nint n = setattr(a, "Fix");'
+    ),
     "Turn callers third most": calls("kiln.rank.third(1)", *["kiln.stay.run(1)"] * 2)
     | calls("kiln.rank.fourth(1)", *["kiln.stay.run(1)"] * 2),
     **{
@@ -397,7 +422,13 @@ def ask(story):
         ("kiln::Free", None),
         ("kiln.via.via", "kiln.via.next"),
         ("kiln.obj.obj", None),
-        ("kiln.age.later", None),
+        ("kiln::Later", None),
+        ("kiln.tub.Tub.fill", "kiln.bath.Bath.fill"),
+        ("KILN_NEST", "a::In::Nest"),
+        ("kiln.sole.sole", "kiln.sole.left"),
+        ("kiln.strung.strung", None),
+        ("kiln::Spelt", None),
+        ("kiln::Set::Fix", None),
         ("kiln.rank.third", "kiln.stay.run"),  # of the earlier commits, three are asked
         ("kiln.rank.fourth", None),
         ("kiln/half.h", "kiln/arm.h"),
@@ -417,6 +448,10 @@ def test_a_successor_needs_just_so_much(ask, name, current):
 
 def test_a_quarter_of_the_votes_makes_a_second_choice(ask):
     assert ask("kiln.quarter.quarter").choices == ["kiln.quarter.most", "kiln.quarter.some"]
+
+
+def test_choices_have_the_names_of_today(ask):
+    assert ask("kiln.heirs.heirs").choices == ["kiln.heirs.leftHand", "kiln.heirs.right"]
 
 
 @pytest.mark.parametrize(("name", "support"), [("long", 3), ("all", 14), ("spread", 7)])
@@ -511,6 +546,8 @@ def test_a_sentence_is_said_only_where_it_is_true(ask, name, words, is_said):
         ("Peg()", "kiln::Peg", []),
         ("firing", "kiln.fld.firing", ["kiln.obj2.Log.firing"]),  # even before a busy member
         ("Saggar", "kiln.real.Saggar", ["kiln.nick.Saggar"]),
+        ("vent.sss", "vent.sss", []),
+        ("deep::kiln::Prop", "kiln::deep::kiln::Prop", []),
         ("Post::Lean", "kiln::Post::Lean", []),
         ("on.lasting", "kiln.on.lasting", []),
         ("Peg", "kiln::Peg", []),  # not its constructor
@@ -623,6 +660,10 @@ def listed(story, message):
 def test_what_goes_with_its_file_or_class_is_counted_and_not_listed(story):
     assert listed(story, "Move a package's module") == [
         ("moved", "kiln.gas.flue", "kiln.air.flue", None, 1)
+    ]
+    assert listed(story, "Drop the module") == [
+        ("removed", None, "kiln.shed", None, 0),
+        ("removed", None, "kiln.shed.rake", "removed", 0),
     ]
     assert listed(story, "Rename a class") == [
         ("renamed", "kiln.jar.Jar", "kiln.jar.Crock", "added", 9)
