@@ -43,10 +43,10 @@ class Codebase:
         self._changes_to = lru_cache(maxsize=512)(table.changes_to)
         self.endings = lru_cache(maxsize=512)(table.endings)
 
-    @property
+    @cached_property
     def head(self) -> Tree:
         """The default branch, as far as its symbols have been read."""
-        return self.tree(self.tips.head)
+        return Tree(self, self.tips.head)
 
     @cached_property
     def commits(self) -> list[NumberedCommit]:
@@ -133,7 +133,7 @@ class Codebase:
         return forks
 
     def _tree(self, commit: str) -> Tree:
-        return Tree(self, commit)
+        return self.head if commit == self.tips.head else Tree(self, commit)
 
     def _mainline(self, commit: str) -> list[str]:
         """A commit and its first parents, newest first."""

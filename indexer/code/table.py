@@ -257,11 +257,12 @@ class SymbolTable:
         sql = "SELECT target FROM aliases WHERE alias = ? ORDER BY uses DESC LIMIT 6"
         return [target for (target,) in self._read(sql, alias)]
 
-    def endings(self, leaf: str) -> list[int]:
-        """The commits in which a symbol with this last part was removed, renamed or moved."""
-        sql = """SELECT DISTINCT number FROM changes
-                 WHERE old IN (SELECT id FROM symbols WHERE leaf = ?) AND old IS NOT new"""
-        return [number for (number,) in self._read(sql, leaf)]
+    def endings(self, leaf: str, name: str | None = None) -> list[int]:
+        """The commits that removed, renamed or moved a symbol that `symbols` gives."""
+        named = "SELECT id FROM symbols WHERE leaf = ?" + " AND name = ?" * (name is not None)
+        sql = f"SELECT DISTINCT number FROM changes WHERE old IN ({named}) AND old IS NOT new"
+        values = [leaf] if name is None else [leaf, name]
+        return [number for (number,) in self._read(sql, *values)]
 
     def _changes(self, where: str, *values: object) -> list[tuple[int, SymbolChange]]:
         return [

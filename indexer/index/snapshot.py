@@ -40,9 +40,9 @@ class StoredText:
     A commit's files are read one after another, and most searches read the newest commits.
     """
 
-    def __init__(self, read_copy: Callable[[int], Copy]) -> None:
+    def __init__(self, read_copy: Callable[[int], Copy], room: int = KEPT_TEXT) -> None:
         # A copy that is larger than all the room is kept too, alone.
-        kept = LRUCache[Hashable, str](KEPT_TEXT, lambda text: min(getsizeof(text), KEPT_TEXT))
+        kept = LRUCache[Hashable, str](room, lambda text: min(getsizeof(text), room))
         self._whole = cached(kept, key=attrgetter("copy"), lock=Lock())(
             lambda ref: _decoded(read_copy(ref.copy), ref.offset)
         )
@@ -72,6 +72,8 @@ def indexed_position(catalog: Catalog, postings: PostingsReader, store: Store) -
 class Snapshot:
     """The index as of one commit. It needs no lock on the folder, and threads may share it."""
 
+    kept_text = KEPT_TEXT
+
     def __init__(self, folder: DataFolder, derived: IndexFolder) -> None:
         self.folder = folder
         self.derived = derived
@@ -85,7 +87,7 @@ class Snapshot:
         self.copy = partial(_read_copy, self._store, self._lock)
         # The copies that `text` found damaged, and gave as empty so that the rest is still served.
         self.unread: set[int] = set()
-        self.text = partial(_read_text, StoredText(self.copy), self.unread)
+        self.text = partial(_read_text, StoredText(self.copy, self.kept_text), self.unread)
         self._flagged: dict[str, BitMap] = {}
         self._remembered = LRUCache[Hashable, BitMap](KEPT_BITMAPS)
 

@@ -237,11 +237,10 @@ def test_a_path_that_is_asked_for_again_keeps_its_case_and_its_rows(folder):
     assert found(snapshot, "path:src case:yes") == ["src"]
 
 
-def test_a_mail_larger_than_the_room_for_text_is_unpacked_once(folder, monkeypatch):
-    monkeypatch.setattr("indexer.index.snapshot.KEPT_TEXT", 10)
+def test_a_mail_larger_than_the_room_for_text_is_unpacked_once(folder):
     snapshot = add_mails(folder, [commit_mail("Add", dict.fromkeys("ab", ([], ["x = 1"])))])
     read_copy = Mock(wraps=snapshot.copy)
-    texts = StoredText(read_copy)
+    texts = StoredText(read_copy, room=10)
     assert all("+x = 1" in texts.read(row.diff) for row in snapshot.rows(snapshot.result(0).rows))
     assert read_copy.call_count == 1
 

@@ -14,7 +14,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 
 KEPT_RECORDS = 20_000
-KEPT_CHUNKS = 40 * MEGABYTE
+KEPT_CHUNKS = 32 * MEGABYTE
 # In characters. A copy of a few chunks is unpacked as quickly as it would be cut up.
 CHUNK = 32_768
 LARGE_COPY = 4 * CHUNK
@@ -22,6 +22,8 @@ LARGE_COPY = 4 * CHUNK
 
 class RereadSnapshot(Snapshot):
     """Keeps records, and large commits in chunks, so that one file's diff costs only its own."""
+
+    kept_text = 4 * MEGABYTE
 
     def __init__(self, folder: DataFolder, derived: IndexFolder) -> None:
         super().__init__(folder, derived)
@@ -41,15 +43,17 @@ class RereadSnapshot(Snapshot):
         if ref.copy not in self._chunks:
             whole = self._read(replace(ref, start=0, end=sys.maxsize))
             if len(whole) > LARGE_COPY:
-                pieces = (whole[at : at + CHUNK] for at in range(0, len(whole), CHUNK))
-                self._chunks[ref.copy] = [
-                    self._pack(p.encode(errors="surrogatepass")) for p in pieces
-                ]
+                starts = range(0, len(whole), CHUNK)
+                self._chunks[ref.copy] = [self._packed(whole[at : at + CHUNK]) for at in starts]
             return whole[ref.start : ref.end]
         first, start = divmod(ref.start, CHUNK)
         chunks = self._chunks[ref.copy][first : ref.end // CHUNK + 1]
         text = b"".join(map(self._unpack, chunks)).decode(errors="surrogatepass")
         return text[start : start + ref.end - ref.start]
+
+    def _packed(self, text: str) -> bytes:
+        # The compressor's own bytes keep as much memory as the text would.
+        return bytes(memoryview(self._pack(text.encode(errors="surrogatepass"))))
 
 
 def _size(chunks: list[bytes]) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from indexer.code.codebase import Codebase
 from indexer.code.languages import language_of
 from indexer.code.outline import Language, SymbolKind
 from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
@@ -104,10 +105,17 @@ def _files(tree: Tree, name: Name) -> Iterator[tuple[Tree, SourceFile]]:
                 yield each, file
 
 
+def _has_leaf(codebase: Codebase, name: Name) -> bool:
+    return any(namespace_of(key) is name.namespace for key in codebase.symbols(name.leaf))
+
+
 def _lookup(tree: Tree, name: Name, seen: set[Name], *, is_scope: bool = False) -> Symbol | None:
     if name in seen or not name.text:
         return None
     seen.add(name)
+    # Most scopes are namespaces, which are no symbols and would be sought everywhere.
+    if is_scope and not any(_has_leaf(each.codebase, name) for each in tree.with_submodules):
+        return None
     own = next(iter(declarations(tree, name)), None)
     if name.namespace is Namespace.REGISTERED or (own and own.reach is Reach.USERS):
         return own
@@ -132,9 +140,7 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
         return
     owner = _lookup(tree, scope, set(seen), is_scope=True)
     if owner is None:
-        for directive in declarations(tree, scope.of(scope.text, "*")):
-            if directive.reach is Reach.USERS:
-                yield from _readings(directive, scope)
+        yield from tree.remember(("using", scope), lambda: list(_used_namespaces(tree, scope)))
     elif owner.kind is SymbolKind.ALIAS:
         yield from _readings(owner, scope)
     else:
@@ -144,6 +150,12 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
         for base in dict.fromkeys(base for form in forms for base in form.definition.bases):
             bases = (each for each in _readings(owner, scope, base) if each != scope)
             yield from [each for each in bases if _lookup(tree, each, set(seen), is_scope=True)][:1]
+
+
+def _used_namespaces(tree: Tree, scope: Name) -> Iterator[Name]:
+    for directive in declarations(tree, scope.of(scope.text, "*")):
+        if directive.reach is Reach.USERS:
+            yield from _readings(directive, scope)
 
 
 def is_same_overload(one: str, other: str) -> bool:

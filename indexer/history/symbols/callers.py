@@ -14,7 +14,6 @@ from indexer.code.outline import Language, SymbolKind
 from indexer.code.resolve import python
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import MEMBER_KINDS, split
-from indexer.history.pairing import pairs
 from indexer.history.spelling import Spelling
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure
@@ -102,7 +101,7 @@ def _rewrites(
         if name.namespace is Namespace.INCLUDE:
             found = _includes(name, diff)
         else:
-            found = _uses(left, commit, file, diff, is_checked=changed is None)
+            found = _uses(commits, left, commit, file, diff, is_checked=changed is None)
         for old, new, written, is_exact in islice(found, SAMPLED_LINES):
             before = EvidenceLine(old.old, old.text[:LINE_WIDTH])
             after = EvidenceLine(new.new, new.text[:LINE_WIDTH])
@@ -118,14 +117,14 @@ def _may_use(left: Departure, file: FileRow) -> bool:
 
 
 def _uses(
-    left: Departure, commit: Result, file: FileRow, diff: str, is_checked: bool
+    commits: Commits, left: Departure, commit: Result, file: FileRow, diff: str, is_checked: bool
 ) -> Iterator[tuple[Line, Line, str, bool]]:
     name = left.name
     # Where the last part stays, only a longer spelling shows the change.
     spellings = [name.of(*name.parts[-2:]).text, name.leaf]
     seen, gains = set(), cache(partial(_gains, diff))
     for spelling in [name.text] if name.namespace is Namespace.REGISTERED else spellings:
-        for pair in pairs(spelling, diff):
+        for pair in commits.pairs(spelling, diff):
             old, new = _chain(pair.old.text, spelling), _chain(pair.new.text, pair.replacement)
             if pair.old.old in seen or is_comment(pair.old.text) or not new:
                 continue

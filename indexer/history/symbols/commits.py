@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
+from copy import copy
 from functools import lru_cache, partial, reduce
+from itertools import tee
 from operator import and_
 from posixpath import basename
 from typing import Any, TypeVar, cast
@@ -11,6 +13,7 @@ from cachetools import LRUCache
 from pyroaring import BitMap
 
 from indexer.code.tree import Tree
+from indexer.history.pairing import Pair, pairs
 from indexer.index.bitmaps import to_array
 from indexer.index.rows import Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
@@ -30,6 +33,7 @@ class Commits:
         # The names of one class or file share their words, and the diffs of their callers.
         self._term = lru_cache(maxsize=512)(snapshot.postings.rows)
         self._diff = lru_cache(maxsize=2_048)(snapshot.text)
+        self._pairs = lru_cache(maxsize=256)(lambda *both: tee(pairs(*both), 1)[0])
 
     def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Work something out once for the names that are asked one after another."""
@@ -101,6 +105,10 @@ class Commits:
         for row, file in zip(chosen, self.snapshot.rows(chosen), strict=True):
             if isinstance(file, FileRow) and file.diff and is_wanted(file):
                 yield row - commit.first_row, file, self._diff(file.diff)
+
+    def pairs(self, text: str, diff: str) -> Iterator[Pair]:
+        """`pairing.pairs`, read only as far as needed, and once for all spellings of a name."""
+        return copy(self._pairs(text, diff))
 
     def _rows(self, side: str, text: str) -> BitMap:
         parts = (self._term(side, fold(part)) for part in NAME.findall(text) or [text])

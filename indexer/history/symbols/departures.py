@@ -93,7 +93,9 @@ def _likely_places(tree: Tree, name: Name, likely: Iterable[str]) -> list[int]:
     """Places on the mainline, newest first: releases, and just before like-named symbols ended."""
     codebase = tree.codebase
     places = codebase.places(tree.commit)
-    endings = [codebase.commits[number].id for number in codebase.endings(name.leaf)]
+    # A Python name's own definitions cannot be told from its namesakes by the table.
+    own = [] if name.namespace is Namespace.PYTHON else codebase.endings(name.leaf, name.text)
+    endings = [codebase.commits[number].id for number in own or codebase.endings(name.leaf)]
     hints = sorted(places[commit] + 1 for commit in endings if commit in places)[:MAX_HINTS]
     # The steps of every size catch a re-export, which is no symbol, in a project with few releases.
     steps = [len(places) >> shift for shift in range(1, 8)]

@@ -96,4 +96,6 @@ def _may_be_patched_in(tree: Tree, left: Departure) -> bool:
     paths = {each.path for each in (left.symbol, owner) if isinstance(each, Symbol)}
     text = b"".join(tree.read(path) or b"" for path in paths).decode(errors="replace")
     naming = rf"""def {left.name.leaf}\(|["']{left.name.leaf}["']"""
-    return bool(re.search(r"\bsetattr\((?!self\b)", text) and re.search(naming, text))
+    return "setattr(" in text and bool(
+        re.search(r"\bsetattr\((?!self\b)", text) and re.search(naming, text)
+    )
