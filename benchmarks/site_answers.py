@@ -61,13 +61,14 @@ def main(data: Path, site: Path, seed: int, listed: Path | None) -> None:
     tag, commit = random.choice(list(head.codebase.tips.releases.items())[-10:-1])
     public = public_names(head.codebase.tree(commit))
     gone = [name for name in public if not isinstance(resolve(head, name), Symbol)]
+    failing = [name for name in gone if name.namespace is not Namespace.JAVA]  # with a known error
     halves = [list(map(str, gone)), sorted(map(str, public.keys() - gone))]
     halves = list(json.loads(listed.read_text()).values()) if listed else halves
     groups = {
         f"names of {listed or tag}": [
             name for half in halves for name in _some(random, half, NAMES // 2)
         ],
-        "pasted errors": [_error(name, public[name]) for name in _some(random, gone, ERRORS)],
+        "pasted errors": [_error(name, public[name]) for name in _some(random, failing, ERRORS)],
         "bare names": [name.leaf for name in _some(random, list(public), OTHERS)],
         "paths and pull requests": list(_paths_and_pulls(snapshot, head, random)),
     }

@@ -31,7 +31,7 @@ def loom(sample, tmp_path_factory):
 def test_public_names_give_the_apps_answer_and_results(sample, site, page):  # noqa: F811
     codebase = codebases(sample.folder)["loom"]
     trees = [codebase.head, *map(codebase.tree, codebase.tips.releases.values())]
-    found = {name for tree in trees for name in public_names(tree) if name.leaf != "__init__"}
+    found = {name for tree in trees for name in public_names(tree)}
     names = sorted(name.text for name in found)
     queries = [*names, "#12", "pr:21", "path:python/loom/contrib", "path:CMakeLists.txt"]
     queries += ["ICHECK", "target_host", "Tensor", "build", "symbol:build", "contrib", "nd.array"]

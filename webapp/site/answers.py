@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from indexer.errors import QueryError
 from indexer.history.history import Historian, brief, is_prose, lost_package, settles_word
 from indexer.history.report import Fact, Report
+from indexer.history.spelling import Spelling
 from indexer.history.views import Event, History, HistoryKind
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES
@@ -19,6 +20,8 @@ from webapp.site.terms import write_lists
 # The questions of one job, and the records that one shard holds besides its last answer's.
 JOB_QUESTIONS = 4000
 SHARD_RECORDS = 3000
+# Any word that so few file diffs have is followed as text, if it needs to be.
+RARE_DIFFS = 40
 
 Job = tuple[Shards, int, list[Question], set[str]]
 
@@ -106,7 +109,8 @@ class _Historian(Historian):
     def spelling(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         if kind == "path":
             return super().spelling(name, kind, limit)
-        if name not in self._as_text:
+        is_rare = name.isidentifier() and len(Spelling(name).rows(self.snapshot)) <= RARE_DIFFS
+        if not (is_rare or name in self._as_text):
             raise QueryError(f"{name} is not followed as text.")
         if name not in self._texts:
             self._texts[name] = super().spelling(name, kind, limit)

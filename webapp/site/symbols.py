@@ -51,7 +51,7 @@ class PythonNames:
         self._listed: set[tuple[str, Defined]] = set()  # each name with the owners of its members
         self._bases = lru_cache(maxsize=4096)(lambda symbol: list(python.bases(symbol)))
         for repo, keys in last_changes.items():
-            for key in filter(lambda key: key.name and _is_public(key.leaf), keys):
+            for key in filter(_is_asked, keys):
                 if _is_python(key):
                     self._inside[repo, key.path, key.scope].append(key)
                     if key.kind in _SCOPES:
@@ -123,7 +123,8 @@ class PythonNames:
                 if defined not in self._members:
                     self._members[defined] = self._written_in(owner) | self._made_for(owner)
                 for member, place in self._members[defined].items():
-                    self.found.setdefault(f"{name}.{member}", (place,))
+                    if member != "__init__" or owner == target:
+                        self.found.setdefault(f"{name}.{member}", (place,))
 
     def _written_in(self, owner: Symbol) -> dict[str, Defined]:
         """What has been written in a class, in its earlier places too."""
@@ -171,6 +172,10 @@ def _words(module: Symbol, with_imports: bool, seen: set[str]) -> set[str]:
         if each.name == "*" and isinstance(source := python.source_of(module, each), Symbol):
             words |= _words(source, with_imports, seen)
     return words
+
+
+def _is_asked(key: Key) -> bool:
+    return bool(key.name) and (_is_public(key.leaf) or key.leaf == "__init__")
 
 
 def _is_python(key: Key) -> bool:

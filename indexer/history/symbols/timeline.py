@@ -79,6 +79,9 @@ def _changes(
     ordered = sorted(changed, key=lambda id: (_time(*changed[id][:2]), changed[id][1]))
     kinds = {id: _kind(changed[id][2], is_first=at == 0) for at, id in enumerate(ordered)}
     dropped = set([id for id in ordered if kinds[id] == "changed" and id not in told][:-limit])
+    # The summary tells of the last change of signature, whatever the limit.
+    resigned = [id for id in ordered if any(Effect.SIGNATURE in c.effect for c in changed[id][2])]
+    dropped -= set(resigned[-1:])
     dated = [
         (_time(*changed[id][:2]), _change_event(commits, kinds[id], results[id], changed[id][2]))
         for id in ordered
