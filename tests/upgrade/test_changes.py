@@ -175,7 +175,9 @@ def test_history_agrees_on_every_name_that_went(sample):
             if change.change in ("removed", "renamed") and change.kind != "header":
                 name = f'"{change.name}"' if change.kind == "registered" else change.name
                 life = historian.history(name)
-                assert (life.state, life.current) == (change.change, change.to), name
+                # An attribute of instances is the one choice, as its whole name cannot be pasted.
+                to = life.choices[0] if len(life.choices) == 1 else life.current
+                assert (life.state, to) == (change.change, change.to), name
                 seen += 1
     assert seen > 50
 

@@ -176,7 +176,7 @@ class _Export:
         return (next(outcomes) for _ in tracked(jobs, self._progress, step))
 
     def _start_pieces(self) -> Iterator[Written]:
-        length = max(JOB_SLOTS, self._own.max(initial=0) // MOST_JOBS)
+        length = max(JOB_SLOTS, int(self._own.max(initial=0)) // MOST_JOBS)
         edges = np.flatnonzero(np.diff(self._own // length, prepend=-1))
         stretches = zip(self._own[edges].tolist(), np.split(self._covers, edges)[1:], strict=True)
         jobs = [(self._shards, self._scratch, start, some.tolist()) for start, some in stretches]
