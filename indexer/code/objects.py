@@ -95,7 +95,7 @@ class Objects:
 
 
 def map_sparingly() -> None:
-    """Map less of the packs from now on, in a process that reads most blobs only once."""
+    """Map less of the packs from now on, in a process that must be small."""
     pygit2.settings.mwindow_size = 2 * MEGABYTE
     pygit2.settings.mwindow_mapped_limit = 16 * MEGABYTE
 

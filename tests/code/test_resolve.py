@@ -6,10 +6,11 @@ import subprocess
 import sys
 from itertools import product
 from textwrap import dedent
+from unittest.mock import Mock
 
 import pytest
 
-from indexer.code.resolve import import_line, names_of, resolve
+from indexer.code.resolve import import_line, names_of, resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Reason, Symbol
 from indexer.folder import DataFolder
 from tests.projects import Project, outlined
@@ -266,6 +267,17 @@ def test_a_name_is_not_proved_missing_while_a_hidden_submodule_may_make_it(tmp_p
     repo.commit("Begin", files)
     head = outlined(DataFolder(tmp_path / "data"), repo).head
     assert find(head, "kiln.lazy.any").reason is Reason.RUN_TIME
+
+
+def test_work_does_not_multiply_with_nested_namespaces_and_their_directives(tmp_path, monkeypatch):
+    repo = Project(tmp_path / "kiln", "kiln")
+    directives = "".join(f"using namespace n{n};\n" for n in range(3))
+    nested = f"namespace kiln {{\n{directives}namespace gas {{\n{directives}int Heat();\n}}\n}}\n"
+    repo.commit("Begin", {"include/kiln/gas.h": nested})
+    head = outlined(DataFolder(tmp_path / "data"), repo).head
+    monkeypatch.setattr(scoped, "declarations", Mock(wraps=scoped.declarations))
+    assert find(head, "kiln::gas::Cool", Namespace.CPP).reason is Reason.MISSING
+    assert scoped.declarations.call_count < 200
 
 
 def test_a_submodule_is_read_at_its_pinned_commit(tree):

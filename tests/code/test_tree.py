@@ -42,7 +42,11 @@ def test_a_name_means_in_a_test_what_it_means_in_the_library(tmp_path, folder, n
     assert [each and each.line for each in whole] == [1, 15, 9, 4, 16, None, None, None, None]
 
 
-def test_uses_are_the_lines_of_code_that_have_a_whole_word(tmp_path, folder):
+@pytest.mark.parametrize("unindexed", [0, 40])
+def test_uses_are_the_lines_of_code_that_have_a_whole_word(
+    tmp_path, folder, monkeypatch, unindexed
+):
+    monkeypatch.setattr("indexer.code.tree.SEARCHES_BEFORE_INDEX", unindexed)
     repo = Project(tmp_path / "kiln", "kiln")
     files = {
         "a.py": "fire(fire)\nmisfire, fire_\n  # fire\n\nx.fire",
@@ -55,6 +59,8 @@ def test_uses_are_the_lines_of_code_that_have_a_whole_word(tmp_path, folder):
     in_header = [("include/d.h", 1, "fired; fire;")]
     assert tree.uses("fire") == [("a.py", 1, "fire(fire)"), ("a.py", 5, "x.fire"), *in_header]
     assert tree.uses("fire", "*.h") == in_header
+    assert tree.uses("x.fire") == [("a.py", 5, "x.fire")]
+    assert tree.uses("fired; fire") == in_header and tree.uses("fir") == tree.uses("=") == []
 
 
 def test_a_quoted_name_is_found_wherever_it_stands_on_a_line(tmp_path, folder):

@@ -17,6 +17,7 @@ from tests.repos import Repo, letter
 from tests.search.test_pasted import WORDINGS
 from tests.web.test_diffs import PIECES, file
 from webapp.site.build import export_site
+from webapp.site.rereading import RereadSnapshot
 from webapp.site.terms import dotted_names
 
 
@@ -300,6 +301,18 @@ def test_a_large_commit_opens_with_its_matching_file_and_workers_write_the_same(
     page.click(".result >> text=Add many")
     page.wait_for_selector("text=30 more files")
     assert page.inner_text(".file .path") == "229.txt"
+
+
+def test_a_snapshot_for_rereading_gives_the_same_records_and_text(folder, tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "demo")
+    files = {f"{n}.txt": "".join(f"line {n} é😀\n" for _ in range(n + 1)) for n in range(12)}
+    snapshot = add_mails(folder, [repo.mail(repo.commit("Add", files))])
+    for name, value in {"CHUNK": 50, "LARGE_COPY": 100, "KEPT_RECORDS": 5}.items():
+        monkeypatch.setattr(f"webapp.site.rereading.{name}", value)
+    again = RereadSnapshot.open(folder)
+    for number in [*snapshot.result(0).rows] * 2:
+        row = again.record(number)
+        assert row == snapshot.record(number) and again.text(row.diff) == snapshot.text(row.diff)
 
 
 def test_checking_text_stops_at_a_limit_and_goes_on_when_asked(sample, site, tmp_path, page):

@@ -598,6 +598,7 @@ def test_what_may_surprise_is_a_caution(ask, name, caution):
 )
 def test_the_summary_tells_what_is_particular(ask, name, words):
     assert words in ask(name).summary
+    assert ask(name, limit=1).summary == ask(name).summary
 
 
 @pytest.mark.parametrize(

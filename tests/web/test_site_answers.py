@@ -19,7 +19,10 @@ from webapp.site.build import export_site
 @pytest.fixture(scope="module")
 def site(sample, tmp_path_factory):
     out = tmp_path_factory.mktemp("site") / "demo"
-    export_site(sample, out)
+    with pytest.MonkeyPatch.context() as patch:  # so that answers cross their edges
+        patch.setattr("webapp.site.answers.SHARD_RECORDS", 40)
+        patch.setattr("webapp.site.answers.JOB_QUESTIONS", 100)
+        export_site(sample, out)
     return out
 
 

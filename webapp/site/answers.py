@@ -20,7 +20,7 @@ from webapp.site.terms import write_lists
 # The questions of one job, and the records that one shard holds besides its last answer's.
 JOB_QUESTIONS = 4000
 SHARD_RECORDS = 3000
-# Any word that so few file diffs have is followed as text, if it needs to be.
+# A word that so few file diffs have is followed as text even if code still spells it.
 RARE_DIFFS = 40
 
 Job = tuple[Shards, int, list[Question], set[str]]
@@ -58,7 +58,7 @@ def answer_jobs(shards: Shards, asked: list[Question], as_text: set[str]) -> Ite
         yield shards, first, some, as_text & {each.name for each in some}
 
 
-def write_names(shards: Shards, asked: list[Question]) -> None:
+def write_names(_: Snapshot, shards: Shards, asked: list[Question]) -> None:
     """Write the field `names`, which gives each question the number of its answer.
 
     A term has the name backwards, so that the names with one ending are a range.
@@ -109,12 +109,16 @@ class _Historian(Historian):
     def spelling(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         if kind == "path":
             return super().spelling(name, kind, limit)
-        is_rare = name.isidentifier() and len(Spelling(name).rows(self.snapshot)) <= RARE_DIFFS
-        if not (is_rare or name in self._as_text):
+        if name not in self._as_text and not (name.isidentifier() and self._is_rare_or_gone(name)):
             raise QueryError(f"{name} is not followed as text.")
         if name not in self._texts:
             self._texts[name] = super().spelling(name, kind, limit)
         return replace(self._texts[name], others=list(self._texts[name].others))
+
+    def _is_rare_or_gone(self, word: str) -> bool:
+        if len(Spelling(word).rows(self.snapshot)) <= RARE_DIFFS:
+            return True
+        return bool(self.trees) and not any(tree.uses(word) for tree in self.trees)
 
 
 class _Shard:

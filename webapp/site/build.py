@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from indexer.code.codebase import codebases
+from indexer.code.objects import map_sparingly
 from indexer.code.versions import version_of
 from indexer.errors import BadInput
 from indexer.export.output import check_file, new_folder, new_zip
@@ -31,7 +32,7 @@ from indexer.workers import worker_pool
 from webapp.site.answers import answer_jobs, write_answers, write_names
 from webapp.site.page import ASSETS, MARKER, diff_rules, language, write_page
 from webapp.site.pieces import Written, write_pieces
-from webapp.site.questions import gather
+from webapp.site.questions import all_questions, diff_questions, symbol_questions
 from webapp.site.releases import write_releases
 from webapp.site.rereading import RereadSnapshot
 from webapp.site.shards import Extent, Shards, write_index
@@ -138,24 +139,25 @@ class _Export:
         self._scratch.mkdir()
         resolved = ResolvedTerms(self._scratch)
         with self._workers(Snapshot.open):
-            job = self._covers.tolist(), self._scratch
-            gathered = self._start("Listing names", gather, [job])
+            covers = self._covers.tolist()
+            symbols = self._start("Listing symbols", symbol_questions, [(covers, self._scratch)])
+            diffs = self._start("Listing paths and words", diff_questions, [(covers,)])
             written = self._start_pieces()
             self._write_terms("Writing terms", INDEXED_FIELDS, resolved)
-            [(asked, as_text)] = gathered
+            [(of_diffs, as_text)], [of_symbols] = diffs, symbols
             self._index_pieces(written)
         resolve_paths(self._snapshot, resolved)
         self._write_terms("Writing paths and names", RESOLVED_FIELDS, resolved)
         shutil.rmtree(self._scratch)
         self._write_facts()
-        write_names(self._shards, asked)
+        asked = all_questions(of_symbols, of_diffs)
         with self._workers(RereadSnapshot.open):
-            released = self._start(
-                "Writing releases", write_releases, [[self._shards]] * has_releases
-            )
+            named = self._start("Writing names", write_names, [(self._shards, asked)])
+            jobs: list[Any] = [(self._shards,)] * has_releases
+            released = self._start("Writing releases", write_releases, jobs)
             jobs = list(answer_jobs(self._shards, asked, as_text))
             answered = self._start("Writing answers", write_answers, jobs)
-            list(released)
+            list(chain(named, released))
             write_index(self._shards, "answers", chain.from_iterable(answered))
 
     @contextmanager
@@ -223,6 +225,7 @@ class _Export:
 @cache
 def _opened(reader: Opener, data: Path) -> Snapshot:
     gc.freeze()  # or the collection after each job would go through every module
+    map_sparingly()
     # It may be newer than the export's, but jobs name rows, whose records never change.
     return reader(DataFolder(data))
 
