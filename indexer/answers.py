@@ -8,7 +8,7 @@ import msgspec
 
 from indexer.errors import BadInput, IndexUnusable, StoreError
 from indexer.folder import DataFolder
-from indexer.history.commits import NewFiles, changed_symbols
+from indexer.history.commit_code import NewFiles, changed_symbols
 from indexer.history.history import Historian, history, question_of, subject_of
 from indexer.history.history import answer as brief_history
 from indexer.history.related import related

@@ -6,10 +6,10 @@ from contextlib import closing
 
 import msgspec
 
-from indexer.code.damage import mirror_faults
+from indexer.code.checksums import mirror_faults
 from indexer.code.mirror import mirrors
 from indexer.code.table import SymbolTable, table_path
-from indexer.damage import describe_damaged
+from indexer.damaged_copies import describe_damaged
 from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
 from indexer.index.rows import MailRow, Result

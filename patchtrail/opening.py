@@ -59,7 +59,7 @@ def tell_damaged(snapshot: Snapshot) -> None:
     with snapshot.store() as store:
         numbers = store.damaged()
     if numbers:
-        from indexer.damage import describe_damaged
+        from indexer.damaged_copies import describe_damaged
 
         for line in describe_damaged(snapshot.folder, numbers):
             tell(line)

@@ -21,7 +21,7 @@ from threading import Thread
 from typing import IO
 
 from indexer import limits
-from indexer.code.damage import find_damage
+from indexer.code.checksums import find_damage
 from indexer.code.git import GitFailed, Repository, raise_failure, start_git
 from indexer.code.mirror import (
     BRANCHES,

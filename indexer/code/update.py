@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from indexer.code.checksums import find_damage
 from indexer.code.compare import SymbolChange, Version, compare, compare_merge
-from indexer.code.damage import find_damage
 from indexer.code.mirror import Mirror, mirrors
 from indexer.code.objects import UNREADABLE, Objects, map_sparingly, outline_name, outline_of
 from indexer.code.outline import Outline

@@ -10,7 +10,7 @@ from io import StringIO
 import msgspec
 from msgspec import Struct
 
-from indexer.code.damage import mirror_faults
+from indexer.code.checksums import mirror_faults
 from indexer.code.mirror import mirrors
 from indexer.errors import BadInput
 from indexer.export.bundle import bundle

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from indexer.history.modules import module_history
-from indexer.history.paths import locate, path_history
-from indexer.history.spelling import Spelling
-from indexer.history.texts import text_history
+from indexer.history.paths.modules import module_history
+from indexer.history.paths.story import locate, path_history
+from indexer.history.texts.spelling import Spelling
+from indexer.history.texts.story import text_history
 from indexer.history.trunk import trunks
 from indexer.history.views import History, HistoryKind
 from indexer.index.snapshot import Snapshot

@@ -122,7 +122,7 @@ def _export_stream(
 def _tell_backup_shortfall(folder: DataFolder, damaged: list[int]) -> None:
     """A backup does not wait for the index, so it names missing months only if that is current."""
     from indexer.answers import Snapshot
-    from indexer.damage import describe_damaged
+    from indexer.damaged_copies import describe_damaged
     from indexer.status import shortfall
 
     lines = describe_damaged(folder, damaged)

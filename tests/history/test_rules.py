@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from indexer.code.codebase import codebases
 from indexer.folder import DataFolder
 from indexer.history.names import name_history
-from indexer.history.pairing import pairs
-from indexer.history.votes import announced
+from indexer.history.texts.pairing import pairs
+from indexer.history.texts.votes import announced
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import fill_from_clone
 from indexer.parse.partners import partners

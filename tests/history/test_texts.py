@@ -1,7 +1,7 @@
 import pytest
 
-from indexer.history import trail
 from indexer.history.history import history
+from indexer.history.texts import trail
 from tests.history.sources import callers, function, kinds, module, steps
 from tests.repos import SUBMODULE, Entry, Repo, notice
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from indexer.errors import QueryError
 from indexer.history.history import Historian, brief, is_prose, lost_package, settles_word
 from indexer.history.report import Fact, Report
-from indexer.history.spelling import Spelling
+from indexer.history.texts.spelling import Spelling
 from indexer.history.views import Event, History, HistoryKind
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MAX_HISTORY_CHANGES

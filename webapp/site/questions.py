@@ -16,7 +16,7 @@ from indexer.code.lineage import parts_of
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve.names import Namespace
 from indexer.code.symbols import split
-from indexer.history.spelling import Spelling, is_code
+from indexer.history.texts.spelling import Spelling, is_code
 from indexer.index.rows import Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
 from indexer.parse.hunks import changed_text

@@ -14,9 +14,9 @@ from indexer.code.outline import Language, SymbolKind
 from indexer.code.resolve import python
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import MEMBER_KINDS, split
-from indexer.history.spelling import Spelling
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure
+from indexer.history.texts.spelling import Spelling
 from indexer.history.views import Evidence, EvidenceLine
 from indexer.index.rows import FileRow, Result
 from indexer.parse.hunks import Line, read_hunks

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from pyroaring import BitMap
 
 from indexer.code.tree import Tree
-from indexer.history.pairing import Pair, pairs
+from indexer.history.texts.pairing import Pair, pairs
 from indexer.index.bitmaps import to_array
 from indexer.index.rows import Category, FileRow, Result
 from indexer.index.snapshot import Snapshot

@@ -13,11 +13,11 @@ from indexer.code.resolve import followed, names_of
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import is_outlined, key_of
 from indexer.code.tree import MAX_USES, Tree
-from indexer.history.spelling import Spelling
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.fate import Fate, Tracer
 from indexer.history.symbols.meanings import meanings
 from indexer.history.symbols.story import place_of
+from indexer.history.texts.spelling import Spelling
 from indexer.history.trunk import Trunk
 from indexer.history.views import Event, Evidence, EvidenceLine, History, Namesake, event_of
 from indexer.history.wording import by

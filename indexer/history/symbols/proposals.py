@@ -22,7 +22,7 @@ from indexer.history.symbols import callers
 from indexer.history.symbols.callers import Rewrite
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure, reachable
-from indexer.history.votes import announced
+from indexer.history.texts.votes import announced
 from indexer.index.rows import Result
 from indexer.terms.names import NAME, parts, word_key
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from indexer.history.holders import Holders
-from indexer.history.pairing import is_alike
-from indexer.history.spelling import Spelling
-from indexer.history.trail import TextStep, Trail
+from indexer.history.texts.holders import Holders
+from indexer.history.texts.pairing import is_alike
+from indexer.history.texts.spelling import Spelling
+from indexer.history.texts.trail import TextStep, Trail
+from indexer.history.texts.votes import alias_target, announced, proposals
 from indexer.history.views import Evidence
-from indexer.history.votes import alias_target, announced, proposals
 from indexer.index.rows import FileRow
 
 # Lines that outlive a name are strays if they are at most this share of those that went.

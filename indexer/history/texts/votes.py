@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from indexer.history.pairing import Pair, pairs
-from indexer.history.spelling import Spelling
+from indexer.history.texts.pairing import Pair, pairs
+from indexer.history.texts.spelling import Spelling
 from indexer.history.views import Evidence, EvidenceLine
 from indexer.parse.hunks import Line
 from indexer.terms.names import QUALIFIED_NAME

@@ -3,8 +3,8 @@
 from itertools import islice
 from posixpath import dirname
 
-from indexer.history.paths import Located, locate, whole_path_history
-from indexer.history.spelling import Spelling
+from indexer.history.paths.story import Located, locate, whole_path_history
+from indexer.history.texts.spelling import Spelling
 from indexer.history.trunk import Trunk
 from indexer.history.views import History
 from indexer.index.snapshot import Snapshot

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from pyroaring import BitMap
 
-from indexer.history.spelling import Spelling
+from indexer.history.texts.spelling import Spelling
 from indexer.history.trunk import CommitFiles, Trunk
 from indexer.index.rows import FileRow, Result
 from indexer.limits import MAX_HISTORY_FILES, MAX_HISTORY_LINES

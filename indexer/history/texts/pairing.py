@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from msgspec import Struct
 
-from indexer.history.spelling import Spelling
+from indexer.history.texts.spelling import Spelling
 from indexer.parse.hunks import Line, changed_blocks, read_hunks
 from indexer.parse.partners import LONGEST_LINE, are_partners, partners
 from indexer.terms.definitions import is_comment

@@ -7,7 +7,7 @@ from posixpath import basename, commonpath, dirname
 from pyroaring import BitMap
 
 from indexer.formatting import counted
-from indexer.history.endings import STRAY_SHARE
+from indexer.history.texts.endings import STRAY_SHARE
 from indexer.history.trunk import CommitFiles, Files, Trunk
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.index.rows import FileRow, Result

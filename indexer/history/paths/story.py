@@ -1,4 +1,4 @@
-"""The life of a path, across its moves."""
+"""Tell a path's lives, across its moves, as a `History`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pyroaring import BitMap
 
 from indexer.code.symbols import is_installed
 from indexer.formatting import counted
-from indexer.history.files import PathLife, rows_at
+from indexer.history.paths.life import PathLife, rows_at
 from indexer.history.trunk import Trunk, trunks
 from indexer.history.views import Event, History, Namesake
 from indexer.history.wording import by, coverage, day_of, unseen

@@ -1,4 +1,4 @@
-"""The history of a name as text: a keyword argument, a string, or any name without a mirror.
+"""Tell a text's trail and ending as a `History`.
 
 Paired lines propose what a name became. A tree decides whether it has ended and whether its
 successor exists. With no tree, the answer says what the diffs show and what they may hide.
@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from indexer.formatting import counted
-from indexer.history.endings import (
+from indexer.history.texts.endings import (
     MANY_LINES,
     STRAY_SHARE,
     Ending,
@@ -20,10 +20,10 @@ from indexer.history.endings import (
     is_evident,
     successor_in,
 )
-from indexer.history.holders import Holders
-from indexer.history.milestones import ending_events, milestones
-from indexer.history.spelling import Spelling
-from indexer.history.trail import Trail
+from indexer.history.texts.holders import Holders
+from indexer.history.texts.milestones import ending_events, milestones
+from indexer.history.texts.spelling import Spelling
+from indexer.history.texts.trail import Trail
 from indexer.history.trunk import Trunk, trunks
 from indexer.history.views import Event, History
 from indexer.history.wording import by, coverage, day_of, unseen

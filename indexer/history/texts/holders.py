@@ -5,7 +5,7 @@ from posixpath import basename
 
 from pyroaring import BitMap
 
-from indexer.history.trail import Touch, Trail
+from indexer.history.texts.trail import Touch, Trail
 from indexer.index.rows import Result
 from indexer.terms.names import fold
 

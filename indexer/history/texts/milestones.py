@@ -1,10 +1,10 @@
 """A name's trail as events, each with the lines that show it."""
 
-from indexer.history.endings import Ending
 from indexer.history.related import reverts
-from indexer.history.trail import TextStep, Trail
+from indexer.history.texts.endings import Ending
+from indexer.history.texts.trail import TextStep, Trail
+from indexer.history.texts.votes import alias_target, shown
 from indexer.history.views import Event, EventKind, Evidence, event_of
-from indexer.history.votes import alias_target, shown
 from indexer.parse.hunks import read_hunks
 from indexer.terms.paths import is_test
 
