@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.parse.copy import parse_copy
 from indexer.parse.hunks import changed_text
+from indexer.parse.readers import parse_copy
 from indexer.sources.mail import raw_mail, split_mbox
 
 _NAME = re.compile(r"\b[A-Za-z]\w{3,40}\b", re.ASCII)

@@ -8,7 +8,7 @@ from indexer.folder import DataFolder
 from indexer.formatting import iso_time
 from indexer.index.rows import CopyRef, MailRow
 from indexer.index.snapshot import Snapshot
-from indexer.parse.copy import parse_copy
+from indexer.parse.readers import parse_copy
 from indexer.store.store import Store
 
 _AT_ONCE = 500

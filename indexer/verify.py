@@ -8,13 +8,13 @@ import msgspec
 
 from indexer.code.checksums import mirror_faults
 from indexer.code.mirror import mirrors
-from indexer.code.table import SymbolTable, table_path
+from indexer.code.symbol_table import SymbolTable, table_path
 from indexer.damaged_copies import describe_damaged
 from indexer.errors import IndexUnusable
 from indexer.folder import DataFolder
 from indexer.index.rows import MailRow, Result
 from indexer.index.snapshot import Snapshot
-from indexer.parse.copy import parse_copy
+from indexer.parse.readers import parse_copy
 from indexer.progress import Progress, no_progress, tracked
 from indexer.store.database import is_damage
 from indexer.store.store import Store

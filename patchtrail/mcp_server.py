@@ -21,7 +21,7 @@ from indexer.formatting import counted
 from indexer.limits import LISTED_SYMBOLS, MEGABYTE
 from indexer.status import shortfall
 from indexer.upgrade.changes.markdown import markdown, outline
-from patchtrail import findings, printing
+from patchtrail import check_formats, printing
 from patchtrail.commands.history import answer_lines, history_lines
 from patchtrail.terminal import plain
 
@@ -152,8 +152,8 @@ class Tools:
                 return _part(patch or "Nothing can be rewritten.", part)
             report = done.report
             skipped = (f"Skipped {each.path}: {each.reason}" for each in report.skipped)
-            lines = findings.text(report, in_full=False, with_unknown=False)
-            return _reply(snapshot, [findings.summary(report, to), *skipped, "", *lines], part)
+            lines = check_formats.text(report, in_full=False, with_unknown=False)
+            return _reply(snapshot, [check_formats.summary(report, to), *skipped, "", *lines], part)
 
     @contextmanager
     def _reading(self) -> Iterator[answers.Snapshot]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from indexer.code.git import GitUnusable
-from indexer.code.transfer import unpacking_mirror
+from indexer.code.git_bundle import unpacking_mirror
 from indexer.folder import DataFolder
 from indexer.index.update import update_index
 from indexer.mirroring import update_mirrors

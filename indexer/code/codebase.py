@@ -13,8 +13,8 @@ from pyroaring import FrozenBitMap
 from indexer.code.compare import SymbolChange
 from indexer.code.mirror import BRANCHES, TAGS, Mirror, mirrors
 from indexer.code.objects import Objects
+from indexer.code.symbol_table import NumberedCommit, SymbolTable, Tips, table_path
 from indexer.code.symbols import Key
-from indexer.code.table import NumberedCommit, SymbolTable, Tips, table_path
 from indexer.code.tree import OutlineCache, Tree
 from indexer.code.versions import releases_named
 from indexer.errors import IndexUnusable

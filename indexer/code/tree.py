@@ -14,13 +14,13 @@ import pygit2
 from indexer.code.languages import MAX_BYTES
 from indexer.code.objects import UNREADABLE, Objects, TreeEntry, outline_name, outline_of
 from indexer.code.outline import Definition, Import, Outline
+from indexer.code.symbol_table import SymbolTable
 from indexer.code.symbols import definitions
-from indexer.code.table import SymbolTable
 from indexer.progress import checkpoint
 
 if TYPE_CHECKING:
     from indexer.code.codebase import Codebase
-    from indexer.code.words import WordIndex
+    from indexer.code.word_filter import WordIndex
 
 T = TypeVar("T")
 
@@ -265,7 +265,7 @@ class Tree:
 
     @cached_property
     def _words(self) -> "WordIndex":
-        from indexer.code.words import WordIndex
+        from indexer.code.word_filter import WordIndex
 
         return WordIndex(map(self._code_in, (blob for _, blob in self._code_files)))
 

@@ -16,8 +16,8 @@ from indexer.code.compare import SymbolChange, Version, compare, compare_merge
 from indexer.code.mirror import Mirror, mirrors
 from indexer.code.objects import UNREADABLE, Objects, map_sparingly, outline_name, outline_of
 from indexer.code.outline import Outline
+from indexer.code.symbol_table import Compared, NumberedCommit, SymbolTable, Tips, pack, table_path
 from indexer.code.symbols import is_outlined
-from indexer.code.table import Compared, NumberedCommit, SymbolTable, Tips, pack, table_path
 from indexer.errors import IndexUnusable, StoreError
 from indexer.folder import DataFolder
 from indexer.progress import Progress, no_progress

@@ -7,8 +7,8 @@ from itertools import chain
 import msgspec
 import zstandard
 
+from indexer.code.git_bundle import pack_mirror
 from indexer.code.mirror import Mirror
-from indexer.code.transfer import pack_mirror
 from indexer.export.selection import Holding
 from indexer.folder import DataFolder
 from indexer.progress import Progress, tracked

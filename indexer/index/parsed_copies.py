@@ -9,7 +9,7 @@ from hashlib import blake2b
 from indexer.errors import StoreError
 from indexer.index.rows import CopyRef, FileRow, TextRef
 from indexer.limits import MAX_ROW_TEXT, MEGABYTE
-from indexer.parse.copy import copy_text, parse_copy
+from indexer.parse.readers import copy_text, parse_copy
 from indexer.parse.records import Commit, FileChange, Mail, Span
 from indexer.store.copies import Copy, Form
 from indexer.store.store import Store

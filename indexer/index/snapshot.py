@@ -56,7 +56,7 @@ def _decoded(copy: Copy, offset: int | None) -> str:
     if offset is not None:
         return str(memoryview(copy.data)[offset:], "utf-8")
     # Imported late: most searches meet no encoded mail, and the parsers are slow to load.
-    from indexer.parse.copy import copy_text
+    from indexer.parse.readers import copy_text
 
     return copy_text(copy.form, copy.data)
 

@@ -13,7 +13,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 from indexer.parse.records import SHORTENED
 from indexer.search.corrections import Idea, corrections, slips
-from indexer.search.plan.patterns import Phrase
+from indexer.search.plan.occurrences import Phrase
 from indexer.search.plan.row_text import SIDES, RowText
 from indexer.search.query.parser import And, Not, Query, Term, parse_query, pasted_in
 from indexer.search.run.matches import Matches

@@ -15,8 +15,8 @@ import zstandard
 from msgspec import Meta, Struct
 
 from indexer.code.git import GitFailed, GitUnusable
+from indexer.code.git_bundle import unpacking_mirror
 from indexer.code.mirror import mirror_path
-from indexer.code.transfer import unpacking_mirror
 from indexer.errors import BadInput, OverLimit, StoreError
 from indexer.folder import DataFolder
 from indexer.limits import MAX_GIT_COMMIT_BYTES, MAX_MAIL_BYTES, MEGABYTE

@@ -15,9 +15,9 @@ from indexer.parse.forms.page import is_page
 from indexer.parse.mail import list_from_id, split_mail
 from indexer.progress import Progress, no_progress
 from indexer.sources.bundle import MAGIC, BundleImport
+from indexer.sources.compressed import Member, PackedFile, UnpacksTooFar
 from indexer.sources.content import Content
 from indexer.sources.mail import page_copy, raw_mail, split_mbox, without_old_envelopes
-from indexer.sources.packed import Member, PackedFile, UnpacksTooFar
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.store import Arrival, Store, store_all
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import accumulate, combinations
 
-from indexer.terms.scripts import beyond_ascii, respell
+from indexer.terms.writing_systems import beyond_ascii, respell
 
 NAME = re.compile(r"\w+")
 # A pattern for `name`, `a.b` or `a::b`.

@@ -63,7 +63,7 @@ def check(
     patchtrail check python/ cpp/ --fix
     """
     from indexer import answers
-    from patchtrail import findings
+    from patchtrail import check_formats
     from patchtrail.opening import open_code
 
     if as_json + bool(form) + diff > 1:
@@ -77,16 +77,16 @@ def check(
     if as_json:
         print_json(report)
     elif form == "sarif":
-        print_json(findings.sarif(report))
+        print_json(check_formats.sarif(report))
     elif form == "github":
-        click.echo("".join(f"{line}\n" for line in findings.annotations(report)), nl=False)
+        click.echo("".join(f"{line}\n" for line in check_formats.annotations(report)), nl=False)
     elif not diff:
         click.echo(
-            "".join(f"{line}\n" for line in findings.text(report, in_full, unknown)), nl=False
+            "".join(f"{line}\n" for line in check_formats.text(report, in_full, unknown)), nl=False
         )
     for skipped in report.skipped:
         tell(f"Skipped {skipped.path}: {skipped.reason}")
     if not as_json:
-        click.echo(findings.summary(report, to), err=diff or form == "sarif")
+        click.echo(check_formats.summary(report, to), err=diff or form == "sarif")
     if report.has_failed:
         raise SystemExit(FAILED)

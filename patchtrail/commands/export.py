@@ -42,7 +42,7 @@ def export(folder: DataFolder, out: str, format: str | None, query: str, force: 
     patchtrail export tvm.bundle
     patchtrail export runtime.csv --query 'path:src/runtime date:2025'
     """
-    from indexer.export.output import check_place
+    from indexer.export.destination import check_place
 
     format = format or _implied_format(out)
     if out != "-":
@@ -86,8 +86,8 @@ def _export_stream(
     folder: DataFolder, out: Path | None, format: str, query: str, force: bool
 ) -> bool:
     """Returns whether the export is whole."""
+    from indexer.export.destination import check_file, write_file
     from indexer.export.formats import backup_stream, export_stream
-    from indexer.export.output import check_file, write_file
     from indexer.progress import no_progress
     from patchtrail.opening import open_index
 

@@ -5,7 +5,7 @@ import pytest
 
 from indexer.code import update
 from indexer.code.codebase import codebases
-from indexer.code.table import table_path
+from indexer.code.symbol_table import table_path
 from indexer.errors import StoreError
 from indexer.mirroring import fill_from_clone
 from tests.commands import run

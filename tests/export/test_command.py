@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from indexer.errors import BadInput
-from indexer.export.output import write_file
+from indexer.export.destination import write_file
 from indexer.store.store import Store
 from tests.commands import run
 

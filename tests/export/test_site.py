@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 
 from indexer.errors import BadInput
-from indexer.search.plan.patterns import Phrase
+from indexer.search.plan.occurrences import Phrase
 from indexer.search.query.parser import And, Not, Or, Term, parse_query, quote, shortened
 from tests.browser import browser  # noqa: F401
 from tests.commands import run

@@ -17,7 +17,7 @@ from indexer.history.texts.pairing import pairs
 from indexer.history.texts.votes import announced
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import fill_from_clone
-from indexer.parse.partners import partners
+from indexer.parse.line_pairs import partners
 from tests.history.sources import callers, function
 from tests.indexes import add_mails
 from tests.repos import Repo

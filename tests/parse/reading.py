@@ -1,6 +1,6 @@
 """Short ways to read a copy, and git's own account of a commit to compare it with."""
 
-from indexer.parse.copy import copy_text, parse_copy
+from indexer.parse.readers import copy_text, parse_copy
 from indexer.store.copies import Form
 
 STATUSES = {"A": "added", "D": "deleted", "R": "renamed", "C": "copied"}

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.limits import MAX_MIME_DEPTH, MAX_MIME_PARTS
-from indexer.parse.copy import copy_text, parse_copy
 from indexer.parse.mail import split_mail
+from indexer.parse.readers import copy_text, parse_copy
 from indexer.parse.records import MailKind
 from indexer.store.copies import Form
 from tests.parse.reading import commit_of, facts, read

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from indexer.parse.copy import parse_copy
+from indexer.parse.readers import parse_copy
 from indexer.parse.records import MailKind
 from indexer.sources.mail import raw_mail
 from indexer.store.copies import Form

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.folder import DataFolder
-from indexer.search.plan.patterns import Phrase, Word
+from indexer.search.plan.occurrences import Phrase, Word
 from indexer.terms.names import fold, names, part_runs
-from indexer.terms.scripts import respell
+from indexer.terms.writing_systems import respell
 from tests.indexes import add_mails, commit_mail, found
 
 CJK, COMPOSED, APART, DIGITS = (

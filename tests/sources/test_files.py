@@ -4,8 +4,8 @@ import json
 import pytest
 
 from indexer.folder import DataFolder
-from indexer.parse.copy import parse_copy
-from indexer.sources import mail, packed
+from indexer.parse.readers import parse_copy
+from indexer.sources import compressed, mail
 from indexer.sources.files import ImportReport, import_paths
 from indexer.store.copies import Form, Origin
 from indexer.store.store import Store
@@ -133,7 +133,7 @@ def test_a_mail_past_the_limit_is_named_and_its_neighbours_kept(store, tmp_path,
 
 
 def test_a_decompression_bomb_is_refused(store, tmp_path, monkeypatch):
-    monkeypatch.setattr(packed, "MAX_MAIL_BYTES", 1_000_000)
+    monkeypatch.setattr(compressed, "MAX_MAIL_BYTES", 1_000_000)
     bomb = gzip.compress(FORMATS["mbox"] + bytes(10_000_000))
     (problem,) = import_paths(store, [write(tmp_path / "bomb", bomb)]).problems
     assert "unpacks to more than the limit" in problem

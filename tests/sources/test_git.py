@@ -9,7 +9,7 @@ from indexer.errors import BadInput
 from indexer.folder import DataFolder
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import FillReport, fill_from_clone
-from indexer.parse.copy import parse_copy
+from indexer.parse.readers import parse_copy
 from indexer.parse.records import MailKind
 from indexer.sources import git
 from indexer.sources.clone import open_clone

@@ -15,9 +15,9 @@ from click.testing import CliRunner
 
 from indexer.index.snapshot import Snapshot
 from indexer.index.update import update_index
-from indexer.parse.copy import parse_copy
+from indexer.parse.readers import parse_copy
 from indexer.parse.records import MailKind
-from indexer.sources import packed
+from indexer.sources import compressed
 from indexer.sources.files import ImportReport, import_paths
 from indexer.sources.mail import raw_mail
 from indexer.store.copies import Form
@@ -81,15 +81,15 @@ def test_packed_files_are_read(take, store, packing):
 
 @pytest.mark.parametrize("packing", PACKINGS)
 def test_every_packing_has_the_same_limit(take, packing, monkeypatch):
-    monkeypatch.setattr(packed, "MAX_MAIL_BYTES", 100_000)
-    monkeypatch.setattr(packed, "MAX_UNPACKED_RATIO", 20)
+    monkeypatch.setattr(compressed, "MAX_MAIL_BYTES", 100_000)
+    monkeypatch.setattr(compressed, "MAX_UNPACKED_RATIO", 20)
     (problem,) = take(PACKINGS[packing](MBOX + bytes(1_000_000))).problems
     assert "unpacks to more than the limit" in problem
 
 
 def test_the_limits_hold_for_all_members_and_layers_together(take, monkeypatch):
-    monkeypatch.setattr(packed, "MAX_MAIL_BYTES", 500_000)
-    monkeypatch.setattr(packed, "MAX_UNPACKED_RATIO", 20)
+    monkeypatch.setattr(compressed, "MAX_MAIL_BYTES", 500_000)
+    monkeypatch.setattr(compressed, "MAX_UNPACKED_RATIO", 20)
     (problem,) = take(zipped({str(n): COMMITS[0] + bytes(300_000) for n in range(9)})).problems
     assert "unpacks to more" in problem
     data = MBOX

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.search.plan.patterns import Word
+from indexer.search.plan.occurrences import Word
 from indexer.terms.mentions import landed_pull_request, mask_addresses
 from indexer.terms.names import fold, names, part_runs, parts
-from indexer.terms.scripts import respell
+from indexer.terms.writing_systems import respell
 
 
 @pytest.mark.parametrize(

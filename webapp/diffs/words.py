@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from indexer.parse.partners import partners
+from indexer.parse.line_pairs import partners
 from indexer.parse.records import Span
 
 _TOKEN = re.compile(r"\w+|\s+|.")

@@ -18,7 +18,7 @@ from indexer.code.codebase import codebases
 from indexer.code.objects import map_sparingly
 from indexer.code.versions import version_of
 from indexer.errors import BadInput
-from indexer.export.output import check_file, new_folder, new_zip
+from indexer.export.destination import check_file, new_folder, new_zip
 from indexer.export.selection import Selection
 from indexer.folder import DataFolder
 from indexer.formatting import iso_time

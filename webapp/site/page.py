@@ -11,12 +11,12 @@ from typing import get_args
 from jinja2 import Environment
 
 from indexer import limits
-from indexer.parse import partners
+from indexer.parse import line_pairs
 from indexer.parse.hunks import HUNK_HEADER
 from indexer.parse.records import SHORTENED, FileStatus
 from indexer.search.plan.planner import KINDS
 from indexer.search.query import parser, pasted
-from indexer.terms import generated, scripts
+from indexer.terms import generated, writing_systems
 from indexer.terms.mentions import MIN_ID_LENGTH
 from indexer.terms.names import fold
 from indexer.terms.paths import MAX_RUN_SEGMENTS
@@ -63,8 +63,8 @@ def language() -> dict[str, object]:
     pairs = zip(everything, fold(everything), strict=True)
     return {
         "folded": {letter: folded for letter, folded in pairs if letter != folded},
-        "unspaced": scripts.UNSPACED,
-        "marks": scripts.MARKS,
+        "unspaced": writing_systems.UNSPACED,
+        "marks": writing_systems.MARKS,
         "qualifiers": sorted(parser.QUALIFIERS),
         "dateQualifiers": parser.DATE_QUALIFIERS,
         "aliases": parser.ALIASES,
@@ -102,8 +102,8 @@ def diff_rules() -> dict[str, object]:
         "longestLine": render.LONGEST_LINE,
         "languages": languages,
         "definers": sorted(colour.DEFINERS),
-        "compared": partners.LONGEST_LINE,
-        "leastLikeness": partners.LEAST_LIKENESS,
+        "compared": line_pairs.LONGEST_LINE,
+        "leastLikeness": line_pairs.LEAST_LIKENESS,
         "lookahead": words.LOOKAHEAD,
         "mostAligned": words.MOST_ALIGNED,
     }

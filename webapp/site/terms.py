@@ -24,7 +24,7 @@ from indexer.index.postings.merged import Batch, merged
 from indexer.index.snapshot import Snapshot
 from indexer.terms.names import fold
 from indexer.terms.paths import known_part, segment_runs
-from indexer.terms.scripts import respell
+from indexer.terms.writing_systems import respell
 from webapp.site.shards import Shards
 
 # A shard holds this many slots and letters of terms, unless one term has more.

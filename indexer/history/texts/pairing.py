@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from indexer.history.texts.spelling import Spelling
 from indexer.parse.hunks import Line, changed_blocks, read_hunks
-from indexer.parse.partners import LONGEST_LINE, are_partners, partners
+from indexer.parse.line_pairs import LONGEST_LINE, are_partners, partners
 from indexer.terms.definitions import is_comment
 from indexer.terms.names import NAME
 

@@ -1,1 +1,1 @@
-"""One reader for each kind of mail that a commits list carries. `parse/copy.py` lists them."""
+"""One reader for each kind of mail that a commits list carries. `parse/readers.py` lists them."""

@@ -22,7 +22,7 @@ from indexer.code.tree import Tree
 from indexer.index.rows import FileRow
 from indexer.index.snapshot import Snapshot
 from indexer.progress import checkpoint
-from indexer.search.plan.filters import Edit, Edits
+from indexer.search.plan.candidates import Edit, Edits
 from indexer.search.views import LineView, NameChange
 from indexer.terms.names import QUALIFIED_NAME, fold
 

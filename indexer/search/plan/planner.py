@@ -14,16 +14,16 @@ from indexer.index.snapshot import Snapshot
 from indexer.parse.names import repo_from
 from indexer.parse.records import FileStatus
 from indexer.progress import checkpoint
-from indexer.search.plan.filters import AllOf, AnyOf, Edits, Filter, InText, Known, NoneOf
+from indexer.search.plan.candidates import AllOf, AnyOf, Edits, Filter, InText, Known, NoneOf
+from indexer.search.plan.occurrences import Phrase, Word
 from indexer.search.plan.paths import path_rows
-from indexer.search.plan.patterns import Phrase, Word
 from indexer.search.plan.row_text import SIDES, Place
 from indexer.search.query.parser import And, Node, Not, Query, Term, check_choice
 from indexer.search.releases import release_rows, unreleased_rows
 from indexer.terms.generated import CUT_OFF, is_layout, may_be_in_layout, symbol_key
 from indexer.terms.mentions import COMMIT_ID, MIN_ID_LENGTH
 from indexer.terms.names import fold, name_key, word_key
-from indexer.terms.scripts import respell
+from indexer.terms.writing_systems import respell
 
 KINDS = ("commit", "discussion", "generated", "partial", "test", "unreleased")
 

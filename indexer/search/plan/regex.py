@@ -8,7 +8,7 @@ import re2
 
 from indexer.errors import QueryError
 from indexer.parse.records import Span
-from indexer.search.plan.patterns import Pattern
+from indexer.search.plan.occurrences import Pattern
 from indexer.terms.names import fold
 
 MIN_FRAGMENT = 4

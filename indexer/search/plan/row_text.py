@@ -9,7 +9,7 @@ from msgspec import Struct
 from indexer.index.rows import FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
 from indexer.parse.hunks import headings_of, plain_hunks, sides_of
-from indexer.search.plan.patterns import Pattern
+from indexer.search.plan.occurrences import Pattern
 from indexer.search.views import NameChange
 from indexer.terms.definitions import defines
 from indexer.terms.generated import visible_text

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from indexer.parse.hunks import line_number
 from indexer.parse.records import Span
-from indexer.search.plan.filters import InText
+from indexer.search.plan.candidates import InText
 from indexer.search.plan.row_text import MAX_HITS, SIDES, Hit, RowText, change_label
 from indexer.search.views import LineView, NameChange
 from indexer.terms.mentions import mask_addresses

@@ -9,7 +9,7 @@ from indexer.index.rows import FileRow
 from indexer.index.snapshot import Snapshot
 from indexer.parse.hunks import line_number
 from indexer.parse.records import Span
-from indexer.search.plan.filters import InText
+from indexer.search.plan.candidates import InText
 from indexer.search.plan.planner import Plan
 from indexer.search.plan.row_text import MAX_HITS, Place, RowText, Side
 from indexer.search.present.excerpts import joined

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 from indexer.formatting import iso_time
 from indexer.index.rows import Category, FileRow, MailRow, Result, Row
 from indexer.index.snapshot import Snapshot
-from indexer.search.plan.filters import InText
+from indexer.search.plan.candidates import InText
 from indexer.search.plan.row_text import RowText
 from indexer.search.present.excerpts import code_excerpt, message_lines, subject_marks
 from indexer.search.views import FileView, MailView, ResultView

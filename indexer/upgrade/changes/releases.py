@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from indexer.code.codebase import Codebase
 from indexer.code.mirror import replace_file
-from indexer.code.table import table_path
+from indexer.code.symbol_table import table_path
 from indexer.code.tree import Tree
 from indexer.code.versions import version_of
 from indexer.errors import QueryError
@@ -24,7 +24,7 @@ from indexer.history.revisions import NO_MIRROR, repo_named, trees_at
 from indexer.index.snapshot import Snapshot
 from indexer.progress import Progress, no_progress, tracked
 from indexer.upgrade.changes.views import Changes, Release, Revision
-from indexer.upgrade.check.remembered import program_stamp
+from indexer.upgrade.check.cache import program_stamp
 
 # Of ranges that are not between two releases, so many of the latest are kept for each repository.
 KEPT_OTHERS = 16

@@ -10,7 +10,7 @@ from indexer.history.symbols.commits import Commits
 from indexer.history.views import Evidence, EvidenceLine
 from indexer.index.rows import FileRow
 from indexer.parse.hunks import changed_blocks, read_hunks
-from indexer.parse.partners import partners
+from indexer.parse.line_pairs import partners
 from indexer.terms.definitions import is_comment
 
 _NEARBY_LINES = 15

@@ -19,9 +19,9 @@ from indexer.history.symbols.fate import Fate, Step, Tracer
 from indexer.history.symbols.story import caller_of
 from indexer.history.views import Evidence
 from indexer.terms.mentions import mask_addresses
+from indexer.upgrade.check.cache import VerdictCache
 from indexer.upgrade.check.examples import rewritten_lines
-from indexer.upgrade.check.remembered import VerdictCache
-from indexer.upgrade.check.sameness import is_same_thing
+from indexer.upgrade.check.fixable import is_same_thing
 from indexer.upgrade.check.views import FindingState
 
 _SCOPES = (SymbolKind.MODULE, SymbolKind.CLASS, SymbolKind.ALIAS)

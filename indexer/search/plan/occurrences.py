@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from indexer.parse.records import Span
 from indexer.terms.names import NAME, digit_edges, fold, part_edges, part_runs, word_key
-from indexer.terms.scripts import find_respelled, respell
+from indexer.terms.writing_systems import find_respelled, respell
 
 # Code is searched in stretches of about so many characters.
 _STRETCH = 4000

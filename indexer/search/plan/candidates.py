@@ -10,7 +10,7 @@ from pyroaring import BitMap
 
 from indexer.index.layout import Layout
 from indexer.index.rows import FileRow
-from indexer.search.plan.patterns import Pattern
+from indexer.search.plan.occurrences import Pattern
 from indexer.search.plan.row_text import SIDES, Hit, Place, RowText
 from indexer.search.views import LineView, NameChange
 
