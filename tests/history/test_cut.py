@@ -144,3 +144,15 @@ def test_a_namespace_that_ended_is_left_out_of_the_name_to_write(tmp_path):
 
     assert history(before, "old_space::OldCache").current == "old_space::NewCache"
     assert history(after, "old_space::OldCache").current == "NewCache"
+
+
+@pytest.mark.parametrize(("unseen", "current"), [({"z/one.py": None}, None), ({}, "z")])
+def test_a_new_path_that_a_cut_commit_may_have_taken_is_not_current(tmp_path, unseen, current):
+    repo = Repo(tmp_path / "demo")
+    repo.commit("Add", {"y/one.py": module("one")})
+    repo.commit("Move", {"y/one.py": None, "z/one.py": module("one")})
+    mails = list(map(repo.mail, repo.dates))
+    cut = repo.commit("Rework", {"a.py": module("filler") * 20} | unseen)
+    mails.append(repo.mail(cut, max_lines=40))
+    found = history(add_mails(DataFolder(tmp_path / "data"), mails), "y", "path")
+    assert (found.state, found.current, bool(found.caution)) == ("renamed", current, not current)

@@ -140,7 +140,8 @@ def whole_path_history(trunk: Trunk, path: str, changes: int) -> History:
     found.caution = unseen(last.gaps(), what)
     if fates:
         found.state = "removed" if fates[-1].event == "removed" else "renamed"
-        found.current = fates[-1].to if not tree or tree.exists(fates[-1].to or "") else None
+        is_there = tree.exists(fates[-1].to or "") if tree else not found.caution
+        found.current = fates[-1].to if is_there else None
         found.summary = f"In {trunk.repo}, {_fates(path, fates, ordered)}"
     elif tree and not tree.exists(path):
         found.state = "removed"
