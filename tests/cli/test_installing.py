@@ -44,6 +44,13 @@ def test_a_wheel_runs_the_demo_and_a_crawl_outside_the_checkout(folder, archive,
     assert run_json(folder, "search", "needle")["total"] == 1
 
 
+def test_whoosh_compiles_quietly_where_the_installer_wrote_no_bytecode(tmp_path):
+    uncompiled = [sys.executable, "-B", "-X", f"pycache_prefix={tmp_path}"]
+    load = "import indexer.index.postings, whoosh.codec.whoosh3, whoosh.analysis"
+    done = subprocess.run([*uncompiled, "-c", load], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def localized(name, folder):
     text = (ROOT / "docs" / "deploy" / name).read_text()
     text = text.replace("/opt/patchtrail/bin/patchtrail", SCRIPT)
