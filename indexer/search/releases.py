@@ -1,4 +1,4 @@
-"""Find commits by their first release, and the first release of a commit."""
+"""Find commits by their first release."""
 
 from pyroaring import BitMap
 
@@ -6,16 +6,6 @@ from indexer.code.versions import Version, known_releases, releases_named, versi
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.terms.names import fold
-
-
-def first_release(snapshot: Snapshot, repo: str, commit_id: str) -> str | None:
-    """The first release to have a commit or a backport of it, given its full id.
-
-    None if it is in no release, or if that is not known. It is the commit's `Result.release`.
-    """
-    covers = snapshot.postings.rows("id", commit_id) & snapshot.postings.rows("repo", fold(repo))
-    found = snapshot.results(snapshot.layout.ordinals(covers).tolist())
-    return found[0].release if found else None
 
 
 def release_rows(snapshot: Snapshot, value: str) -> BitMap:

@@ -3,7 +3,6 @@ import pytest
 from indexer.errors import QueryError
 from indexer.index.snapshot import Snapshot
 from indexer.mirroring import fill_from_clone
-from indexer.search.releases import first_release
 from indexer.store.copies import Copy, Form, Origin
 from indexer.store.store import Store
 from tests.indexes import add_mails, commit_mail, everything, found
@@ -78,7 +77,7 @@ def test_backports_count(folder, repo):
     assert {r.id: r.backport for r in everything(snapshot) if r.backport} == copies
     expected = dict.fromkeys([*copies, *copies.values()], "v1.0") | {too_late: "v1.1"}
     expected |= dict.fromkeys([again, mentioned, namesake, undone, empty, late], "v2.0")
-    assert {sha: first_release(snapshot, "demo", sha) for sha in expected} == expected
+    assert {r.id: r.release for r in everything(snapshot) if r.id in expected} == expected
 
 
 def test_a_tag_that_is_moved_or_deleted_leaves_its_commits(folder, repo):
