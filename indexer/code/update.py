@@ -41,7 +41,7 @@ class ChangedFile(NamedTuple):
     new: Blob | None
 
 
-Batch = dict[int, list[ChangedFile]]
+FilesByCommit = dict[int, list[ChangedFile]]
 
 
 def update_symbols(
@@ -131,7 +131,7 @@ def _diffs(mirror: Mirror, commits: Sequence[str], *options: str) -> dict[str, l
     return found
 
 
-def _compared(mirror: Path, work: Batch) -> Iterator[Compared]:
+def _compared(mirror: Path, work: FilesByCommit) -> Iterator[Compared]:
     batches = list(_batches(work))
     if (os.cpu_count() or 1) == 1 or sum(map(len, work.values())) < WORTH_WORKERS:
         yield from map(Comparer(Objects(mirror)).compare, batches)
@@ -152,8 +152,8 @@ def _compared(mirror: Path, work: Batch) -> Iterator[Compared]:
                 yield msgspec.msgpack.decode(each.result(), type=Compared)
 
 
-def _batches(work: Batch) -> Iterator[Batch]:
-    batch: Batch = {}
+def _batches(work: FilesByCommit) -> Iterator[FilesByCommit]:
+    batch: FilesByCommit = {}
     size = 0
     for number, files in work.items():
         batch[number] = files
@@ -179,7 +179,7 @@ class Comparer:
         *parents, after = ([self._version(blob) for blob in side if blob] for side in sides)
         return compare_merge(parents, after) if parents[1:] else compare(parents[0], after)
 
-    def compare(self, batch: Batch) -> Compared:
+    def compare(self, batch: FilesByCommit) -> Compared:
         compared = Compared()
         for number, files in batch.items():
             compared.changes[number] = self.changes(files)
@@ -206,5 +206,5 @@ def _comparer(mirror: Path) -> Comparer:
     return Comparer(Objects(mirror))
 
 
-def _work(mirror: Path, batch: Batch) -> bytes:
+def _work(mirror: Path, batch: FilesByCommit) -> bytes:
     return msgspec.msgpack.encode(_comparer(mirror).compare(batch))

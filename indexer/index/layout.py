@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from pyroaring import BitMap
 
 from indexer.index.bitmaps import Numbers, ranges, to_array, to_bitmap
-from indexer.index.postings.merged import Batch
+from indexer.index.postings.merged import TermRows
 from indexer.index.rows import NO_TIME, Category
 from indexer.lazy import np
 
@@ -116,7 +116,7 @@ class Labels:
     """Names, each with the results whose covers bear it, to be counted in one step."""
 
     def __init__(
-        self, layout: Layout, field: Batch, names: Mapping[str, str] | None = None
+        self, layout: Layout, field: TermRows, names: Mapping[str, str] | None = None
     ) -> None:
         """With `names`, only the terms that it has are counted, and go by those names."""
         self._names = [(names or {}).get(term, term) for term in field.terms]

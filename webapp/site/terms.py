@@ -20,7 +20,7 @@ import numpy as np
 from indexer.index.bitmaps import Numbers
 from indexer.index.postings.invert import Numbering
 from indexer.index.postings.lexicon import Lexicon, pack_field
-from indexer.index.postings.merged import Batch, merged
+from indexer.index.postings.merged import TermRows, merged
 from indexer.index.snapshot import Snapshot
 from indexer.terms.names import fold
 from indexer.terms.paths import known_part, segment_runs
@@ -55,10 +55,10 @@ def write_lists(shards: Shards, field: str, lists: Mapping[str, Sequence[int]]) 
     terms = sorted(lists)
     places = np.repeat(np.arange(len(terms)), np.array([len(lists[t]) for t in terms], np.intp))
     numbers = np.fromiter(chain.from_iterable(map(lists.__getitem__, terms)), np.int32)
-    _write(shards, field, [Batch(terms, places, numbers)])
+    _write(shards, field, [TermRows(terms, places, numbers)])
 
 
-def _write(shards: Shards, field: str, batches: Iterable[Batch]) -> None:
+def _write(shards: Shards, field: str, batches: Iterable[TermRows]) -> None:
     starts: list[str] = []
     last = None
     for terms, counts, gaps in chain.from_iterable(map(_shards_of, batches)):
@@ -70,7 +70,7 @@ def _write(shards: Shards, field: str, batches: Iterable[Batch]) -> None:
     shards.write(f"{field}/index", starts)
 
 
-def _shards_of(batch: Batch) -> Iterator[tuple[list[str], list[int], list[int]]]:
+def _shards_of(batch: TermRows) -> Iterator[tuple[list[str], list[int], list[int]]]:
     """The terms that have slots, how many each has, and each slot's distance from the last."""
     pairs = batch.places.astype(np.int64) << 32 | batch.rows  # negative for a slot of -1
     pairs.sort()

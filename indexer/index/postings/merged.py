@@ -12,7 +12,7 @@ from indexer.lazy import np
 _TERM_WEIGHT = 4
 
 
-class Batch(NamedTuple):
+class TermRows(NamedTuple):
     """Sorted, distinct `terms`, and pairs of a place among them and a row, in no order."""
 
     terms: list[str]
@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     rows: Numbers
 
 
-def merged(lexicons: Sequence[Lexicon], size: int) -> Iterator[Batch]:
+def merged(lexicons: Sequence[Lexicon], size: int) -> Iterator[TermRows]:
     """Yield all terms in order with their rows, dead ones included, about `size` rows at a time.
 
     A term is never split, so a batch with a very common one is larger.
@@ -36,10 +36,10 @@ def merged(lexicons: Sequence[Lexicon], size: int) -> Iterator[Batch]:
             lexicon.release()
 
 
-def whole(lexicons: Sequence[Lexicon]) -> Batch:
+def whole(lexicons: Sequence[Lexicon]) -> TermRows:
     """Return all terms of a small field with their rows, dead ones included."""
     if not lexicons:
-        return Batch([], np.empty(0, np.uint32), np.empty(0, np.uint32))
+        return TermRows([], np.empty(0, np.uint32), np.empty(0, np.uint32))
     return _batch([(lexicon, range(len(lexicon))) for lexicon in lexicons])
 
 
@@ -55,7 +55,7 @@ def _edges(lexicons: Sequence[Lexicon], size: int) -> list[bytes]:
     return sorted({term.encode() for term in sorted(samples)[len(lexicons) :: len(lexicons) or 1]})
 
 
-def _batch(stretches: list[tuple[Lexicon, range]]) -> Batch:
+def _batch(stretches: list[tuple[Lexicon, range]]) -> TermRows:
     own = [lexicon.terms(numbers) for lexicon, numbers in stretches]
     terms = list(dict.fromkeys(sorted(chain.from_iterable(own))))
     place_of = dict(zip(terms, range(len(terms)), strict=True))
@@ -65,4 +65,4 @@ def _batch(stretches: list[tuple[Lexicon, range]]) -> Batch:
         moved = np.fromiter(map(place_of.__getitem__, some), np.uint32)
         places.append(moved.take(term_numbers - numbers.start))
         rows.append(found)
-    return Batch(terms, np.concatenate(places), np.concatenate(rows))
+    return TermRows(terms, np.concatenate(places), np.concatenate(rows))
