@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from indexer.code.codebase import codebases
 from indexer.history import related
 from indexer.history.trunk import TRUNK_BRANCHES
 from indexer.history.views import Event, EventKind, History, event_of
@@ -40,10 +41,15 @@ def pull_history(snapshot: Snapshot, number: int, repo: str | None = None) -> Hi
     else:
         summary = f"No commit or discussion in {repo or 'the index'} has the number {name}."
     events = sorted((event for story in stories for event in story), key=lambda e: e.date or "")
+    dropped = [event.commit[:10] for event in events if _is_dropped(snapshot, event)]
+    caution = (
+        f"No release or default branch has {' or '.join(dropped)} any more." if dropped else None
+    )
     return History(
         name=name,
         kind="pr",
-        summary=summary,
+        summary=f"{caution} {summary}" if caution else summary,
+        caution=caution,
         events=events[:MAX_RELATED],
         stopped=stopped,
         discussion=thread.id if thread else None,
@@ -73,6 +79,14 @@ def _story(
                 what = "a backport of" if twin.id == commit.backport else "the same patch as"
                 note = f"{what} {commit.id[:10]}"
                 pending.append(("landed" if again else "cherry-picked", twin, note))
+
+
+def _is_dropped(snapshot: Snapshot, event: Event) -> bool:
+    """Tell whether a force push or a deleted tag has taken away a commit that the mirror had."""
+    codebase = None if event.release else codebases(snapshot.folder).get(event.repo or "")
+    if codebase is None or codebase.head.contains(event.commit):
+        return False
+    return event.commit in codebase.numbers
 
 
 def _is_on_trunk(commit: Result) -> bool:

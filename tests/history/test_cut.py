@@ -156,3 +156,4 @@ def test_a_new_path_that_a_cut_commit_may_have_taken_is_not_current(tmp_path, un
     mails.append(repo.mail(cut, max_lines=40))
     found = history(add_mails(DataFolder(tmp_path / "data"), mails), "y", "path")
     assert (found.state, found.current, bool(found.caution)) == ("renamed", current, not current)
+    assert found.summary.startswith(found.caution or "In demo, y was moved to z")

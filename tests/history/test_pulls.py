@@ -112,3 +112,18 @@ def test_a_repository_keeps_a_number_to_its_own_pull_request(folder):
 
     assert len(history(snapshot, "#9").events) == 2
     assert [event.repo for event in history(snapshot, "#9", repo="fork").events] == ["fork"]
+
+
+def test_a_pull_request_that_a_force_push_dropped_says_so_first(repo, folder, index):
+    kept = repo.commit("Keep (#1)", {"a.py": "size = 1\n"})
+    dropped = repo.commit("Drop (#2)", {"a.py": "size = 2\n"})
+    index()
+    fill_from_clone(folder, repo.path, repo.name)
+    repo.commit("Instead", {"a.py": "size = 3\n"}, parents=[kept])
+    fill_from_clone(folder, repo.path, repo.name)
+    snapshot = index([repo.mail(repo.commit("Not fetched yet (#3)", {"b.py": "size = 4\n"}))])
+
+    assert history(snapshot, "#2").summary.startswith(
+        f"No release or default branch has {dropped[:10]} any more. #2 landed on main"
+    )
+    assert [history(snapshot, number).caution for number in ("#1", "#3")] == [None, None]

@@ -142,7 +142,8 @@ def whole_path_history(trunk: Trunk, path: str, changes: int) -> History:
         found.state = "removed" if fates[-1].event == "removed" else "renamed"
         is_there = tree.exists(fates[-1].to or "") if tree else not found.caution
         found.current = fates[-1].to if is_there else None
-        found.summary = f"In {trunk.repo}, {_fates(path, fates, ordered)}"
+        told = f"In {trunk.repo}, {_fates(path, fates, ordered)}"
+        found.summary = f"{found.caution} {told}" if found.caution else told
     elif tree and not tree.exists(path):
         found.state = "removed"
         found.summary = f"{trunk.repo} has no {path}, but no indexed commit removes it."
