@@ -23,6 +23,7 @@ def flue(scope, width):
     return f"namespace {scope} {{ struct Flue {{ int width = {width}; }}; }}\n"
 
 
+DIARY = "class Diary:\n    def firing(s):\n        return {}\n"
 COMMITS = {
     "Drop a member": py(tray=(owner("Tray", "tilt", "lean"), owner("Tray"))),
     "Rename its class": py(tray=(None, owner("Salver"))),
@@ -42,14 +43,29 @@ COMMITS = {
     "Drop a function and a constant": py(few=("def wedge_it(): ...\nMAX_CONE = 1\n", "")),
     "Move a function, and rename a field": field("dial", "ramp_rate", "slope")
     | py(src=(function("ramp_rate", "a"), ""), dst=("", function("ramp_rate", "a"))),
+    "Drop a function, and rename a field": field("fuel", "gas_flow", "feed")
+    | py(valve=(function("gas_flow", "e"), "")),
     "Rename a function beside a field": py(
         peak=(function("top_heat", "b"), function("max_heat", "b")),
         gauge=("class Gauge:\n    top_heat: int\n",) * 2,
     ),
     "Rename a function and a field alike": field("fan", "air_flow", "draught")
     | py(blow=(function("air_flow", "c"), function("draught", "c"))),
-    "Rename a function and a keyword": py(dry=(function("dry_out", "d"), function("parch", "d")))
-    | calls("go(dry_out=1)", *["go(crisp=1)"] * 12),
+    "Rename a function": py(dry=(function("dry_out", "d"), function("parch", "d"))),
+    "Rename a keyword like it": calls("go(dry_out=1)", *["go(crisp=1)"] * 12),
+    "Edit a member": py(
+        busy=tuple(f"class Busy:\n    def spin(s): return {n}\n" for n in (1, 2)),
+    ),
+    "Call a function": calls("pass", *["spin()"] * 3, suffix="cc"),
+    "Drop a function beside a busy member": py(idle=("def firing(): ...\n", "")),
+    **{
+        f"Edit the busy member {n}": py(diary=(DIARY.format(0), DIARY.format(n)))
+        for n in range(1, 5)
+    },
+    "Edit the flue that was always there": {
+        "include/kiln/aged.h": (flue("aged", 1), flue("aged", 2))
+    },
+    "Edit it again": {"include/kiln/aged.h": (None, flue("aged", 3))},
     "Define what may have been made at run time": py(
         lazy=(LAZY, LAZY + "def dial(): ...\n"),
         marked=tuple(f"@mark\nclass Marked:\n    a = 1\n{new}" for new in ("", "    b = 2\n")),
@@ -75,12 +91,15 @@ UNCHANGED = {
     "kiln/bus.py": "def whirl(): ...\nclass Busy:\n    def whirl(s): ...\n    def hum(s): ...\n",
     "kiln/other.py": "class Salver:\n    def lean(s): ...\nclass Rest:\n    def nap(s): ...\n",
     "kiln/stir.py": "def Stir(x): ...\nclass Mug:\n    def sip(s): ...\n    handle: int\n",
+    "kiln/mug.py": "from .level import gauge as sip\n",
     "kiln/door.py": "from .level import gauge\n",
     "kiln/porch.py": "class Door:\n    def gauge(s): ...\n",
+    "tests/mug.py": "print(Mug.handle)\n",
     "java/Mug.java": "package org.kiln;\npublic class Mug { void sip() {} }\n",
     "include/kiln/stir.h": """
         namespace clay { int Knead(); }
         namespace kiln { void Stir(int a); namespace all { using namespace clay; } }
+        namespace kiln { struct Peg { Peg(); }; struct Top { operator kiln::Peg(); void spin(); }; }
     """,
     "native/own.cc": registered("duct.open"),
 }
@@ -104,7 +123,12 @@ def snapshot(tmp_path_factory):
         ("Stir(x)", "kiln.stir.Stir", []),
         ("Pour(int)", "kiln::Pour(int)", []),
         ("kiln::all::Knead", "kiln::all::Knead", []),
-        ("Flue", "now::Flue", ["mid::Flue", "old::Flue"]),
+        ("Flue", "aged::Flue", ["now::Flue", "mid::Flue", "old::Flue"]),
+        ("Peg", "kiln::Peg", []),  # not what converts to it
+        ("spin", "kiln.busy.Busy.spin", ["kiln::Top::spin"]),  # a member is ranked by its changes
+        ("firing", "kiln.idle.firing", ["kiln.diary.Diary.firing"]),
+        ("Peg::Peg", "kiln::Peg::Peg", []),
+        ("mug.sip", "kiln.mug.sip", []),
     ],
 )
 def test_a_name_means_no_more_than_it_must(snapshot, typed, meant, others):
@@ -113,7 +137,7 @@ def test_a_name_means_no_more_than_it_must(snapshot, typed, meant, others):
 
 
 @pytest.mark.parametrize(
-    "typed", ["kiln.nested", "Salver.nap", "duct::open", "\"duct.open'", "bUs.hum", "stir.h"]
+    "typed", ["kiln.nested", "Salver.nap", "duct::open", "\"duct.open'", "Bus.hum", "stir.h"]
 )
 def test_a_near_miss_is_not_taken_for_a_symbol(snapshot, typed):
     assert history(snapshot, typed).definition is None
@@ -149,12 +173,14 @@ def test_a_header_given_by_its_path_is_a_path_unless_it_was_hidden(snapshot, typ
         ("handle", "handle"),
         ("soak_time", "soak_time"),
         ("Log.soak_time", "kiln.log.Log.soak_time"),
+        ("Mug.handle", "kiln.stir.Mug.handle"),
         ("spare_part", "kiln.level.spare_part"),  # a variable that is still there
         ("wedge_it", "kiln.few.wedge_it"),
         ("MAX_CONE", "kiln.few.MAX_CONE"),
         ("ramp_rate", "kiln.dst.ramp_rate"),  # the function kept its name
         ("top_heat", "kiln.peak.top_heat"),  # the field did
         ("air_flow", "kiln.blow.air_flow"),  # both took the same
+        ("gas_flow", "kiln.valve.gas_flow"),
         ("dry_out", "kiln.dry.dry_out"),  # no field had it
     ],
 )

@@ -3,7 +3,15 @@
 import pytest
 
 from indexer.answers import history
-from tests.history.test_successors import calls, cpp_calls, dropped, function, header, py
+from tests.history.test_successors import (
+    calls,
+    cpp_calls,
+    dropped,
+    function,
+    header,
+    py,
+    registered,
+)
 from tests.projects import filled
 
 
@@ -33,7 +41,8 @@ REST = function("stays", "rest") + function("remains", "left")
 CRATE = 'class Crate:\n    @deprecated("Use `heave`")\n    def lift(self): ...\n'
 BOX = "class Box:\n    def lift(s, height): return height\n    def heave(s, a): return a\n"
 WARE = "def dish(): ...\ndef plate(): ...\n"
-SHARD = "class Shard { int edge; int face; int foot; int rim; }"
+FIELDS = "{ int edge; int face; int foot; int rim; }"
+TWICE = "import kiln\nkiln.pair.{0}(1)\npass\nkiln.pair.{0}(2)\n"
 COMMITS = {
     # Each rule against the next
     "Move a function away as its module is renamed": py(
@@ -65,7 +74,10 @@ COMMITS = {
     )
     | turned("sure.slip", "sure.dish"),
     # Scopes
-    "Drop an alias of a class": py(tin=("from .box import Box\nTin = Box\n", "")),
+    "Fold a module into its package": {
+        "kiln/fold/__init__.py": ("", "from ..keep import twin as dish, twin as plate\n"),
+        "kiln/fold/leaf.py": (WARE + "# fold\n", None),
+    },
     "Split a class, and move one method out": py(
         urn=(
             "class Urn:\n    def lift(s): ...\n" + function("tip", "e").replace("\n", "\n    "),
@@ -74,6 +86,14 @@ COMMITS = {
         jar=("class Jar:\n    def lift(s, b): return b\n",) * 2,
     )
     | calls("kiln.urn.Urn(1)", *["kiln.box.Box(1)"] * 3, *["kiln.jar.Jar(1)"] * 2),
+    "Split a class, of which the first heir lacks a method": py(
+        vat=("class Vat:\n    def heave(s): ...\n", "")
+    )
+    | calls("kiln.vat.Vat(1)", *["kiln.jar.Jar(1)"] * 3, *["kiln.box.Box(1)"] * 2)
+    | turned("vat.Vat.heave", "box.Box.heave"),
+    "Split a class, and a method in another way": py(tub=("class Tub:\n    def tip(s): ...\n", ""))
+    | calls("kiln.tub.Tub(1)", *["kiln.box.Box(1)"] * 3, *["kiln.jar.Jar(1)"] * 2)
+    | calls("made.tip(1)", *["made.lift(1)", "made.heave(1)"] * 2),
     "Split a class with another library": shrunk(
         "type", "struct Type { int Bits(); };", "struct Prim { long Bits(int a, int b); };"
     )
@@ -91,13 +111,27 @@ COMMITS = {
     },
     # Definitions and their copies
     "Retype a parameter": header("pour", "void Pour(int a);", "void Pour(long a);"),
-    "Drop a class that Java has too": header("shard", SHARD + ";", "")
-    | {"java/Shard.java": (f"package org.kiln;\n{SHARD}\n",) * 2},
     "Drop an import under another name": py(
         nickname=("from .both import real as nickname\n", ""), both=(function("real", "g"), "")
     )
     | py(also=(function("real", "g"),) * 2),
+    "Drop a class that is a function elsewhere": header("kind", f"struct Kind {FIELDS};", "")
+    | {"include/kiln/alt.h": (f"namespace alt {{ void Kind() {FIELDS} }}\n",) * 2},
+    "Drop a local class that Java has too": {
+        "native/sherd.cc": (f"class Sherd {FIELDS};\n", ""),
+        "java/Sherd.java": (f"package org.kiln;\nclass Sherd {FIELDS}\n",) * 2,
+    },
+    "Drop what only a private header has too": header("dup", f"struct Dup {FIELDS};", "")
+    | {"native/dup.h": (f"namespace own {{ struct Dup {FIELDS}; }}\n",) * 2},
+    "Stop passing on a module's function": py(
+        relay=("from .box import *\nfrom . import keep as kept\n", "from .box import *\n")
+    ),
     # Notes and messages
+    "Drop a C++ method with a note": header(
+        "lid",
+        'struct Lid { [[deprecated("Use Raise")]] int Up(); void Raise(long a, long b); };',
+        "struct Lid { void Raise(long a, long b); };",
+    ),
     "Drop a method with a note": py(
         pan=tuple(
             f"class Pan:\n{old}    def tilt(s, a): return a\n"
@@ -105,6 +139,34 @@ COMMITS = {
         )
     ),
     # Callers
+    "Delete most users of a function": dropped("cull", "next")
+    | turned("cull.cull", "cull.next")
+    | {f"tests/cull{at}.py": ("import kiln\nkiln.cull.cull(1)\n", None) for at in range(4)},
+    "Spell a successor in two ways": shrunk("spell", "int Spell(int a);", "void Write();")
+    | cpp_calls("Spell(1);", "Write(1);", "kiln::Write(1);"),
+    "Make a second choice in one file": dropped("pair", "most", "some")
+    | calls("kiln.pair.pair(1)", *["kiln.pair.most(1)"] * 3)
+    | {"tests/pair.py": (TWICE.format("pair"), TWICE.format("some"))},
+    "Rewrite callers in another language": shrunk("rust", "int Rust(int a);", "void Iron();")
+    | calls("Rust(1);", *["Iron(1);"] * 2, suffix="rs"),
+    "Rewrite calls of an object's method": shrunk("dust", "int Dust(int a);", "void Wipe();")
+    | cpp_calls("rag.Dust(1);", *["rag.Wipe(1);"] * 2)
+    | dropped("obj", "next")
+    | calls("kiln.box.make.obj(1)", *["kiln.obj.next(1)"] * 2),
+    "Turn to a namesake of a sibling": dropped("odd", "heave") | turned("odd.odd", "box.Box.heave"),
+    "Rewrite another string with the same ending": {
+        "a.cc": (registered("vent.open"), ""),
+        "b.cc": (registered("duct.shut"),) * 2,
+    }
+    | calls('call("open")', *['call("duct.shut")'] * 2),
+    "Rename a function, with a caller that has no import": py(
+        calm=(function("dab", "j"), function("blot", "j"))
+    )
+    | calls("c.dab(1)", "c.blot(1)"),
+    "Rename a function, and another scope's": header(
+        "wax", *(f"void {name}() {FIELDS}" for name in ("Wax", "Seal"))
+    )
+    | cpp_calls("other::Wax();", "other::Seal();"),
     "Drop what a package passes on": {
         "kiln/pack/__init__.py": ("from .own import *\n",) * 2,
         "kiln/pack/own.py": (function("sized", "h") + WARE, WARE),
@@ -186,7 +248,21 @@ def test_of_two_rules_the_earlier_names_the_successor(snapshot, name, current):
         ("kiln.bowl.inner", ["kiln.bowl"]),
         ("kiln.cup.inner", []),
         ("kiln::Pour(int)", ["kiln::Pour(long)"]),
-        ("kiln::Shard", []),
+        ("kiln::Kind", []),
+        ("::Sherd", []),
+        ("kiln::Dup", []),
+        ("kiln.relay.kept.twin", ["kiln.keep.twin"]),
+        ("kiln::Lid::Up", ["kiln::Lid::Raise"]),
+        ("kiln.vat.Vat.heave", ["kiln.box.Box.heave"]),
+        ("kiln.tub.Tub.tip", ["kiln.box.Box.lift", "kiln.box.Box.heave"]),
+        ("kiln.cull.cull", ["kiln.cull.next"]),
+        ("kiln::Spell", ["kiln::Write"]),
+        ("kiln.pair.pair", ["kiln.pair.most", "kiln.pair.some"]),
+        ("kiln::Rust", []),
+        ("kiln::Dust", []),
+        ("kiln.obj.obj", []),
+        ("kiln.odd.odd", ["kiln.box.Box.heave"]),
+        ('"vent.open"', []),
         ("kiln.nickname.nickname", []),
         ("kiln.pan.Pan.tip", ["kiln.box.Box.heave"]),
         ("kiln.pack.own.sized", ["kiln.pack.dish"]),  # as its callers write it
@@ -208,6 +284,15 @@ def test_only_a_name_that_fits_is_offered(snapshot, name, successors):
     assert found.caution is None
 
 
-def test_a_member_goes_with_a_class_that_was_an_alias(snapshot):
-    event = history(snapshot, "kiln.tin.Tin.lift").events[-1]
-    assert (event.event, event.to, event.note) == ("moved", "kiln.box.Box.lift", None)
+def test_a_name_moves_with_a_module_that_its_package_took_in(snapshot):
+    event = history(snapshot, "kiln.fold.leaf.dish").events[-1]
+    assert (event.event, event.to, event.note) == ("moved", "kiln.fold.dish", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("kiln.sure.slip", None), ("kiln.calm.dab", "c.blot(1)"), ("kiln::Wax", None)],
+)
+def test_the_caller_shown_turned_from_this_name_to_its_successor(snapshot, name, line):
+    caller = history(snapshot, name).caller
+    assert (caller and caller.evidence.after.text) == line
