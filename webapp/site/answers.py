@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from indexer.errors import QueryError
+from indexer.history.endings import STRAY_SHARE
 from indexer.history.history import Historian, brief, is_prose, lost_package, settles_word
 from indexer.history.report import Fact, Report
 from indexer.history.texts.spelling import Spelling
@@ -22,6 +23,8 @@ JOB_QUESTIONS = 4000
 SHARD_RECORDS = 3000
 # A word that so few file diffs have is followed as text even if code still spells it.
 RARE_DIFFS = 40
+# A commoner one is if it has all but gone, and is left on no more lines than this.
+STRAY_LINES = 40
 
 Job = tuple[Shards, int, list[Question], set[str]]
 
@@ -116,9 +119,11 @@ class _Historian(Historian):
         return replace(self._texts[name], others=list(self._texts[name].others))
 
     def _is_rare_or_gone(self, word: str) -> bool:
-        if len(Spelling(word).rows(self.snapshot)) <= RARE_DIFFS:
-            return True
-        return bool(self.trees) and not any(tree.uses(word) for tree in self.trees)
+        diffs = len(Spelling(word).rows(self.snapshot))
+        if diffs <= RARE_DIFFS or not self.trees:
+            return diffs <= RARE_DIFFS
+        lines = sum(len(tree.uses(word)) for tree in self.trees)
+        return lines <= min(STRAY_LINES, STRAY_SHARE * diffs)
 
 
 class _Shard:

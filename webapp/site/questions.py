@@ -25,7 +25,7 @@ from indexer.search.plan.definitions import reached
 from indexer.terms.generated import is_layout
 from indexer.terms.names import fold, name_key, names
 from webapp.site.edits import Edits
-from webapp.site.symbols import Defined, PythonNames, declared_names
+from webapp.site.symbols import Defined, PythonNames, declared_names, lost_parameters
 from webapp.site.terms import ResolvedTerms
 
 # So many of the most used are answered: of dotted names as code spells them, and of gone text.
@@ -79,6 +79,9 @@ class _Symbols:
             edits.add_terms(resolved)
         self._add_declared()
         self._add_python()
+        for repo, codebase in self._family.items():
+            for word, key in lost_parameters(codebase):
+                self._ask((repo, key), Question("text", word), Question("short", word))
 
     def _ask(self, defined: Defined, *questions: Question) -> None:
         repo, key = defined

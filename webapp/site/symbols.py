@@ -1,5 +1,6 @@
 """List the public names that a repository has had, in every spelling."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache, partial
@@ -10,7 +11,7 @@ from indexer.code.lineage import lineage
 from indexer.code.outline import Language, SymbolKind
 from indexer.code.resolve import followed, included_as, python, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
-from indexer.code.symbols import Key, is_installed, is_outlined, split, whole_file
+from indexer.code.symbols import Key, is_installed, is_outlined, key_of, split, whole_file
 from indexer.code.tree import Tree
 from indexer.terms.names import names, parts
 from indexer.upgrade.public import is_incidental, is_shipped
@@ -19,6 +20,8 @@ from indexer.upgrade.public import is_incidental, is_shipped
 Defined = tuple[str, Key]
 
 _SCOPES = (SymbolKind.CLASS, SymbolKind.ALIAS)
+_CALLABLE = (SymbolKind.FUNCTION, SymbolKind.METHOD)
+_PARAMETER = re.compile(r"[(,] ?([a-z]\w*)(?= ?[:=,)])")
 
 
 def declared_names(keys: Iterable[Key]) -> Iterator[tuple[Name, Key]]:
@@ -30,6 +33,31 @@ def declared_names(keys: Iterable[Key]) -> Iterator[tuple[Name, Key]]:
             name = Name(key.name or included_as(key.path), namespace)
             if namespace is Namespace.REGISTERED or _is_public(name.leaf.replace(".", "")):
                 yield name, key
+
+
+def lost_parameters(codebase: Codebase) -> Iterator[tuple[str, Key]]:
+    """Yield each parameter that a release gave a Python function which today is without it."""
+    today: dict[str, set[str]] = defaultdict(set)
+    seen = set()
+    for tree in _trees(codebase):
+        for path in _python_files(tree):
+            file = None if (blob := tree.blob(path)) in seen else tree.source(path)
+            seen.add(blob)
+            for each in file.outline.definitions if file else ():
+                if each.kind in _CALLABLE and (tree is codebase.head or each.name in today):
+                    own = set(_PARAMETER.findall(each.signature))
+                    if tree is codebase.head:
+                        today[each.name] |= own
+                    yield from ((word, key_of(path, each)) for word in own - today[each.name])
+
+
+def _trees(codebase: Codebase) -> list[Tree]:
+    """The head and the releases, newest first."""
+    return [codebase.head, *map(codebase.tree, reversed(codebase.tips.releases.values()))]
+
+
+def _python_files(tree: Tree) -> list[str]:
+    return [p for p in tree.files() if language_of(p) is Language.PYTHON and is_outlined(p)]
 
 
 class PythonNames:
@@ -60,18 +88,16 @@ class PythonNames:
                     for stem in "".join(words), "".join(words[:-1]):
                         self._fields[stem].append((repo, key))
         for codebase in family.values():
-            releases = reversed(codebase.tips.releases.values())
-            for tree in codebase.head, *map(codebase.tree, releases):
+            for tree in _trees(codebase):
                 self._add_tree(tree)
             self._add_unreleased(codebase)
 
     def _add_tree(self, tree: Tree) -> None:
         ships = cache(partial(is_shipped, tree))
-        for path in tree.files():
-            if language_of(path) is Language.PYTHON and is_outlined(path):
-                name = python.module_name(tree, path)
-                if ships(split(name)[0]):
-                    self._add_module(tree, name, Symbol(tree, path, whole_file(SymbolKind.MODULE)))
+        for path in _python_files(tree):
+            name = python.module_name(tree, path)
+            if ships(split(name)[0]):
+                self._add_module(tree, name, Symbol(tree, path, whole_file(SymbolKind.MODULE)))
         # A module that is registered at run time has no file of its own.
         for _, name in tree.codebase.table.abbreviations():
             found = python.resolve(tree, name) if ships(split(name)[0]) else None
