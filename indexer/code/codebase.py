@@ -43,6 +43,15 @@ class Codebase:
         self._changes_to = lru_cache(maxsize=512)(table.changes_to)
         self.endings = lru_cache(maxsize=512)(table.endings)
 
+    def forget(self) -> None:
+        """Empty the caches, before work on quite other files. The head keeps its index of words."""
+        histories = self.ancestors, self.mainline, self.places, self.changes_of, self._changes_to
+        for cache in self.tree, self.outlines.file, self.symbols, self.endings, *histories:
+            cache.cache_clear()
+        self.objects.forget()
+        for tree in self.head.with_submodules:
+            tree.forget()
+
     @cached_property
     def head(self) -> Tree:
         """The default branch, as far as its symbols have been read."""

@@ -63,6 +63,10 @@ class Objects:
                 self._blobs[id] = data
         return data
 
+    def forget(self) -> None:
+        with self._lock:
+            self._blobs.clear()
+
     def entries(self, tree: str) -> list[TreeEntry]:
         found = self._get(tree)
         return list(map(_entry, found)) if isinstance(found, pygit2.Tree) else []

@@ -135,6 +135,9 @@ class Tree:
             known[key] = work_out()
         return cast("T", known[key])
 
+    def forget(self) -> None:
+        self._remembered = {}
+
     def exists(self, path: str) -> bool:
         """Whether there is a file, directory or submodule at `path`."""
         return self._entry(path.strip("/")) is not None

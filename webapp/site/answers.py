@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from indexer.errors import QueryError
-from indexer.history.endings import STRAY_SHARE
 from indexer.history.history import Historian, brief, is_prose, lost_package, settles_word
 from indexer.history.report import Fact, Report
+from indexer.history.texts.endings import STRAY_SHARE
 from indexer.history.texts.spelling import Spelling
 from indexer.history.views import Event, History, HistoryKind
 from indexer.index.snapshot import Snapshot
@@ -19,7 +19,7 @@ from webapp.site.shards import Extent, Shards
 from webapp.site.terms import write_lists
 
 # The questions of one job, and the records that one shard holds besides its last answer's.
-JOB_QUESTIONS = 4000
+JOB_QUESTIONS = 2500
 SHARD_RECORDS = 3000
 # A word that so few file diffs have is followed as text even if code still spells it.
 RARE_DIFFS = 40
@@ -83,6 +83,8 @@ def write_answers(
             start = number - len(shard.answers)
             extents.append((start, shards.write(f"answers/{start}", shard.contents())))
             shard = _Shard()
+    for tree in historian.trees:
+        tree.codebase.forget()
     return extents
 
 

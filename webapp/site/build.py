@@ -28,7 +28,7 @@ from indexer.index.snapshot import Snapshot
 from indexer.progress import Progress, no_progress, tracked
 from indexer.search.releases import release_tags
 from indexer.status import shortfall
-from indexer.workers import worker_pool
+from indexer.workers import give_back_memory, worker_pool
 from webapp.site.answers import answer_jobs, write_answers, write_names
 from webapp.site.page import ASSETS, MARKER, diff_rules, language, write_page
 from webapp.site.pieces import Written, write_pieces
@@ -151,6 +151,7 @@ class _Export:
         shutil.rmtree(self._scratch)
         self._write_facts()
         asked = all_questions(of_symbols, of_diffs)
+        give_back_memory()
         with self._workers(RereadSnapshot.open):
             named = self._start("Writing names", write_names, [(self._shards, asked)])
             jobs: list[Any] = [(self._shards,)] * has_releases
@@ -232,5 +233,5 @@ def _opened(reader: Opener, data: Path) -> Snapshot:
 
 def _in_worker(reader: Opener, data: Path, work: Callable[..., T], job: Sequence[object]) -> T:
     outcome = work(_opened(reader, data), *job)
-    gc.collect()  # a worker does not collect by itself, and a historian leaves cycles
+    give_back_memory()  # a worker does not collect by itself, and a historian leaves cycles
     return outcome

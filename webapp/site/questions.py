@@ -96,7 +96,7 @@ class _Symbols:
             for name, key in declared_names(edits.last_changes):
                 text, leaf = name.text, name.leaf
                 if name.namespace is Namespace.REGISTERED:
-                    self._ask((repo, key), Question("string", text), Question("short", text))
+                    self._ask((repo, key), Question("string", text), *_shorts("", text, leaf))
                 elif name.namespace is Namespace.INCLUDE:
                     self._ask((repo, key), Question("symbol", text), Question("path", leaf))
                 else:

@@ -112,7 +112,7 @@ class PythonNames:
             if inner in self.found and self.found[inner][0][1].name and word not in self._classes:
                 continue
             found = python.resolve(tree, inner)
-            if isinstance(found, Symbol) and not is_incidental(found, name):
+            if isinstance(found, Symbol) and not (found.is_opaque and is_incidental(found, name)):
                 if tree is tree.codebase.head:
                     self._living.add(inner)
                 self._add(inner, found)
@@ -186,7 +186,7 @@ class PythonNames:
 
 
 def _words(module: Symbol, with_imports: bool, seen: set[str]) -> set[str]:
-    """The words that a module may bind. A plain module's imports count only if it exports them."""
+    """The words that a module may bind. A plain module's own imports count only if exported."""
     file = None if module.path in seen else module.tree.source(module.path)
     if file is None:
         return set()
@@ -196,7 +196,7 @@ def _words(module: Symbol, with_imports: bool, seen: set[str]) -> set[str]:
         if with_imports:
             words |= {each.name, *split(each.source)[1:2] * each.source.startswith(".")}
         if each.name == "*" and isinstance(source := python.source_of(module, each), Symbol):
-            words |= _words(source, with_imports, seen)
+            words |= _words(source, True, seen)
     return words
 
 
