@@ -527,7 +527,7 @@ def test_of_two_like_functions_only_the_likest_is_renamed():
 
 def test_the_same_types_alone_do_not_make_a_rename():
     before, after = method("Take(int n)", "a"), method("Lend(int n)", "a", 6)
-    assert paired({"a.cc": before}, {"a.cc": after.replace("trim", "sand")}) == {"Take>", ">Lend"}
+    assert paired({"a.cc": before}, {"a.cc": after.replace("atrim", "asand")}) == {"Take>", ">Lend"}
 
 
 def test_too_many_candidates_are_left_unmatched():

@@ -1,9 +1,9 @@
-"""Made-up names that go, come back or stay in doubt: which commit is blamed, and what is advised."""
+"""Made-up names that go, come back or stay in doubt: the commit blamed, and the advice."""
 
 import pytest
 
 from indexer.answers import history
-from tests.history.test_successors import LAZY, PIN, calls, function, header, py
+from tests.history.test_successors import LAZY, PIN, calls, function, py
 from tests.history.test_symbols import opened
 from tests.projects import Project, filled
 

@@ -79,6 +79,8 @@ COMMITS = {
     "Hide a C++ name": header("raw", "int Raw(int a);", "struct _Raw {};"),
     "Edit the old flue": {"include/kiln/old.h": (flue("old", 1), flue("old", 2))},
     "Drop the old flue": {"include/kiln/old.h": (None, "")},
+    "Edit a third flue": {"include/kiln/third.h": (flue("third", 1), flue("third", 2))},
+    "Drop the third flue": {"include/kiln/third.h": (None, "")},
     "Drop the later flue": {"include/kiln/mid.h": (flue("mid", 1), "")},
     "Edit the flue that stays": {"include/kiln/new.h": (flue("now", 1), flue("now", 2))},
 }
@@ -107,7 +109,11 @@ UNCHANGED = {
 
 @pytest.fixture(scope="module")
 def snapshot(tmp_path_factory):
-    dates = {"Drop the later flue": "2025-06-01", "Edit the flue that stays": "2027-01-01"}
+    dates = {
+        "Drop the third flue": "2024-03-01",
+        "Drop the later flue": "2025-02-01",  # 13 months after the old one, and 11 after the third
+        "Edit the flue that stays": "2027-01-01",
+    }
     tags = {"Hide a C++ name": "v2.0.0"}
     return filled(tmp_path_factory.mktemp("meanings"), COMMITS, UNCHANGED, tags=tags, dates=dates)
 
@@ -123,7 +129,7 @@ def snapshot(tmp_path_factory):
         ("Stir(x)", "kiln.stir.Stir", []),
         ("Pour(int)", "kiln::Pour(int)", []),
         ("kiln::all::Knead", "kiln::all::Knead", []),
-        ("Flue", "aged::Flue", ["now::Flue", "mid::Flue", "old::Flue"]),
+        ("Flue", "aged::Flue", ["now::Flue", "third::Flue", "mid::Flue", "old::Flue"]),
         ("Peg", "kiln::Peg", []),  # not what converts to it
         ("spin", "kiln.busy.Busy.spin", ["kiln::Top::spin"]),  # a member is ranked by its changes
         ("firing", "kiln.idle.firing", ["kiln.diary.Diary.firing"]),

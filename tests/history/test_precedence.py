@@ -86,10 +86,13 @@ COMMITS = {
         jar=("class Jar:\n    def lift(s, b): return b\n",) * 2,
     )
     | calls("kiln.urn.Urn(1)", *["kiln.box.Box(1)"] * 3, *["kiln.jar.Jar(1)"] * 2),
+    "Rename a method": py(
+        keg=tuple(f"class Keg:\n    def {n}(s, c): return [c]\n" for n in ("heave", "hoist"))
+    ),
     "Split a class, of which the first heir lacks a method": py(
         vat=("class Vat:\n    def heave(s): ...\n", "")
     )
-    | calls("kiln.vat.Vat(1)", *["kiln.jar.Jar(1)"] * 3, *["kiln.box.Box(1)"] * 2)
+    | calls("kiln.vat.Vat(1)", *["kiln.keg.Keg(1)"] * 3, *["kiln.box.Box(1)"] * 2)
     | turned("vat.Vat.heave", "box.Box.heave"),
     "Split a class, and a method in another way": py(tub=("class Tub:\n    def tip(s): ...\n", ""))
     | calls("kiln.tub.Tub(1)", *["kiln.box.Box(1)"] * 3, *["kiln.jar.Jar(1)"] * 2)
@@ -201,6 +204,12 @@ COMMITS = {
         "peg", "struct Peg { int Fix(); };", "struct Rail { void Clip(long a, long b); };"
     )
     | cpp_calls("Rail made;\nmade.Fix(1);", "Rail made;\nmade.Clip(1);"),
+    "Name the class in only one of two files": shrunk("pin", "struct Pin { int Stick(); };", "")
+    | cpp_calls("Rail made;\nmade.Stick(1);", "Rail made;\nmade.Clip(1);")
+    | cpp_calls("got.Stick(1);", "got.Clip(1);"),
+    "Turn to another library": header("null", "struct Nothing {};", "")
+    | cpp_calls("Put(Nothing);", *["Put(std::nullopt);"] * 3),
+    "Stop using that": cpp_calls("Put(Nothing);", *["Put();"] * 3),
     "Name another class beside one that stays": shrunk("rack", "", "struct Rack { void Hold(); };")
     | header("bench", "struct Bench { int Put(); };", "struct Bench {};")
     | cpp_calls("made->Put(Rack(), 1);", *["made->Hold(Rack(), 1);"] * 2),
@@ -272,6 +281,8 @@ def test_of_two_rules_the_earlier_names_the_successor(snapshot, name, current):
         ("kiln::Weigh", []),
         ("kiln::Nail", []),
         ("kiln::Peg::Fix", []),
+        ("kiln::Pin::Stick", []),
+        ("kiln::Nothing", []),
         ("kiln::Bench::Put", []),
         ("KILN_TAP", ["hot::Tap"]),
     ],

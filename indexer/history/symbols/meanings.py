@@ -196,7 +196,7 @@ def _ends_in(key: Key, parts: list[str], is_dotted: bool) -> bool:
     if namespace is Namespace.PYTHON:
         module = key.path.rpartition(".")[0].removesuffix("/__init__").split("/")
         return is_dotted and (module + split(key.name) * bool(key.name))[-len(parts) :] == parts
-    if namespace is Namespace.INCLUDE or (namespace is Namespace.CPP and is_dotted and parts[1:]):
+    if namespace is Namespace.CPP and is_dotted and parts[1:]:
         return False
     own = split(key.name)
     if "operator " in key.name:
