@@ -9,17 +9,18 @@ from tests.projects import Project, filled
 
 SHIM = "def real(): ...\n"
 ANEW = function("load", "m") + "def fill(x): return x + 1\n"
-CORE = "cdef class Base:\n    def heat(self): pass\ncdef class Cone(Base):\n    pass\n"
-CORE += "def slump(a):\n    pass\ndef sag(a):\n    pass\n"
-SETTER = "cdef class Dial:\n    @property\n    def at(self): pass\n    @at.setter\n"
-SETTER += "    def at(self, to): pass\n    LIMIT = 1\n"
+TURN = "    def turn(self): pass\n"
+CORE = f"cdef class Base:\n{TURN}cdef class Cone(Base):\n    pass\n"
+CORE += "def slump(a):\n    local = 1\n"
+DIAL = "cdef class Dial:\n    @property\n    def at(self): pass\n    @at.setter\n"
+DIAL += "    def at(self, to): pass\n    LIMIT = 1\n"
 COMMITS = {
     "Drop names": py(
         shim=(SHIM + "back = real\n", SHIM),
         bare=("def lone(): ...\n", ""),
         hop=(function("first", "a") + "def later(): ...\n", function("second", "a")),
         soon=("def early(): ...\ndef late(): ...\n", "def late(): ...\n"),
-        round=(function("there", "b"), function("away", "b")),
+        round=(function("there", "b") + SHIM, SHIM),
     ),
     "Drop a call of an alias that stays": calls("kiln.stay.walk()", "pass"),
     "Release": {},
@@ -29,7 +30,13 @@ COMMITS = {
         hop=(None, function("third", "a") + "first = third\ndef later(): ...\n"),
         shim=(None, SHIM + "back = real\n"),
     ),
-    "Rename to what had gone": py(swap=(function("spare", "c"), function("again", "c"))),
+    "Bring one more back": py(round=(None, function("there", "d"))),
+    "Rename it": py(round=(None, function("yonder", "d"))),
+    "Stop passing a class on": py(
+        front=("from .stay import Pot\n", ""),
+        opaque=("from kiln.unborn import thing\n", ""),
+    ),
+    "Make what was imported in vain": py(unborn=(None, "def thing(): ...\n")),
     "Give a name anew": py(anew=(function("fill", "m"), ANEW)),
     "Move it": py(anew=(None, None), moved=(None, ANEW)),
     "Rename an attribute": py(
@@ -50,14 +57,14 @@ COMMITS = {
     "Stop spelling names that nothing defined": calls("kiln.lazy.made(1)", *["other(1)"] * 12)
     | calls('call("kiln.lazy.strung")', *["other(1)"] * 2)
     | calls('Call("kiln::Pasted");', *["Other(1);"] * 2, suffix="cc"),
-    "Drop a compiled function": {
-        "kiln/_cython/core.pyx": (CORE + SETTER, CORE.replace("def sag(a)", "sag = 1 #") + SETTER)
+    "Move a compiled method": {
+        "kiln/_cython/core.pyx": (CORE + DIAL + TURN, f"{CORE}{DIAL}cdef class Knob:\n{TURN}")
     },
 }
 UNCHANGED = {
     "kiln/a/__init__.py": "",
     "kiln/b/__init__.py": "",
-    "kiln/stay.py": "def run(): ...\nwalk = run\n",
+    "kiln/stay.py": "def run(): ...\nwalk = run\nclass Pot:\n    def lid(s): ...\n",
     "kiln/lazy.py": LAZY,
     "kiln/built/__init__.py": "",
     "kiln/_cython/other.pyx": "def apart(a):\n    pass\n",
@@ -77,7 +84,11 @@ def snapshot(tmp_path_factory):
         ("kiln.stay.walk", "present", None),  # an alias that never went
         ("kiln.bare.lone", "present", None),  # it had no successor
         ("kiln.hop.first", "present", "kiln.hop.third"),  # its successor has one in turn
-        ("kiln.soon.early", "removed", None),
+        ("kiln.soon.early", "removed", None),  # its callers turned only after it went
+        ("kiln.front.Pot.lid", "renamed", "kiln.stay.Pot.lid"),
+        ("kiln.opaque.thing", "renamed", "kiln.unborn.thing"),
+        ("kiln.core.Dial.turn", "renamed", "kiln.core.Knob.turn"),  # not the one that Base had
+        ("kiln.core.local", "unknown", None),
         ("kiln.unused.lug", "removed", None),  # nothing uses it, so no submodule has it
         ("kiln.left.foot", "removed", None),  # its file stayed
         ("kiln.marked.Jug.lip", "removed", None),
@@ -101,6 +112,11 @@ def test_a_caution_is_about_the_definition_of_today(snapshot, name, words):
     assert words in history(snapshot, name).caution
 
 
+def test_a_name_that_came_back_and_was_renamed_is_followed_from_its_last_end(snapshot):
+    found = history(snapshot, "kiln.round.there")
+    assert (found.current, found.caution) == ("kiln.round.yonder", None)
+
+
 def test_an_event_opens_its_own_file_of_two_with_one_name(snapshot):
     events = [history(snapshot, f"kiln.{name}").events[-1] for name in ("a.util.one", "b.util.two")]
     assert [event.evidence.index for event in events] == [0, 1]
@@ -109,7 +125,7 @@ def test_an_event_opens_its_own_file_of_two_with_one_name(snapshot):
 @pytest.mark.parametrize(
     ("name", "kind", "signature"),
     [
-        ("kiln.core.Cone.heat", "method", "def heat(self)"),
+        ("kiln.core.Cone.turn", "method", "def turn(self)"),
         ("kiln.core.slump", "function", "def slump(a)"),
         ("kiln.built.core.slump", "function", "def slump(a)"),  # built into an empty package
         ("kiln.core.Dial.at", "property", "def at(self)"),

@@ -4,7 +4,9 @@ import pytest
 
 from indexer.answers import history
 from tests.history.test_successors import LAZY, calls, function, header, py, registered
-from tests.projects import filled
+from tests.history.test_symbols import opened
+from tests.projects import Project, filled
+from tests.repos import SUBMODULE, Entry
 
 
 def owner(name, *members):
@@ -27,6 +29,9 @@ DIARY = "class Diary:\n    def firing(s):\n        return {}\n"
 COMMITS = {
     "Drop a member": py(tray=(owner("Tray", "tilt", "lean"), owner("Tray"))),
     "Rename its class": py(tray=(None, owner("Salver"))),
+    "Drop a member for a while": py(cask=(owner("Keg", "tap"), owner("Keg"))),
+    "Rename that class": py(cask=(None, owner("Cask"))),
+    "Bring the member back": py(cask=(None, owner("Cask", "tap"))),
     "Register what was a function": py(vent=("def draw(): ...\n", ""))
     | {"vent.cc": ("", registered("kiln.vent.draw"))},
     "Drop one of two": {"clay/mix.py": ("class Blend: ...\n", "")},
@@ -85,6 +90,8 @@ COMMITS = {
     "Edit the flue that stays": {"include/kiln/new.h": (flue("now", 1), flue("now", 2))},
 }
 UNCHANGED = {
+    "kiln/__init__.py": "from .pond import ripple\n",
+    "kiln/pond.py": "def ripple(): ...\n",
     "clay/__init__.py": "from kiln import level\n",
     "kiln/level.py": "def gauge(): ...\nspare_part = 1\n",
     "kiln/mix.py": "class Blend: ...\n",
@@ -92,8 +99,10 @@ UNCHANGED = {
     "kiln/deep/kiln.py": "def nested(): ...\n",
     "kiln/bus.py": "def whirl(): ...\nclass Busy:\n    def whirl(s): ...\n    def hum(s): ...\n",
     "kiln/other.py": "class Salver:\n    def lean(s): ...\nclass Rest:\n    def nap(s): ...\n",
-    "kiln/stir.py": "def Stir(x): ...\nclass Mug:\n    def sip(s): ...\n    handle: int\n",
-    "kiln/mug.py": "from .level import gauge as sip\n",
+    "kiln/stir.py": "def Stir(x): ...\nclass Mug:\n    def sip(s): ...\n    handle: int\n"
+    "    def hold(s): ...\n",
+    "kiln/user.py": "from kiln import level as doo\n",
+    "kiln/heir.py": "class Grip:\n    def hold(s): ...\nclass Mug(Grip): ...\n",
     "kiln/door.py": "from .level import gauge\n",
     "kiln/porch.py": "class Door:\n    def gauge(s): ...\n",
     "tests/mug.py": "print(Mug.handle)\n",
@@ -102,6 +111,7 @@ UNCHANGED = {
         namespace clay { int Knead(); }
         namespace kiln { void Stir(int a); namespace all { using namespace clay; } }
         namespace kiln { struct Peg { Peg(); }; struct Top { operator kiln::Peg(); void spin(); }; }
+        namespace kiln { struct Rim { void Curl(); }; struct Top::Lip : Rim {}; }
     """,
     "native/own.cc": registered("duct.open"),
 }
@@ -134,12 +144,17 @@ def snapshot(tmp_path_factory):
         ("spin", "kiln.busy.Busy.spin", ["kiln::Top::spin"]),  # a member is ranked by its changes
         ("firing", "kiln.idle.firing", ["kiln.diary.Diary.firing"]),
         ("Peg::Peg", "kiln::Peg::Peg", []),
-        ("mug.sip", "kiln.mug.sip", []),
+        ("doo.gauge", "kiln.level.gauge", []),  # a module's alias before a variable
+        ("Mug.hold", "kiln.stir.Mug.hold", []),  # not what a class of that name inherits
+        ("Top::Lip::Curl", "kiln::Top::Lip::Curl", []),  # inherited, in a nested class
+        ("pond.ripple", "kiln.pond.ripple", []),  # by its module, though its package has it too
+        ("Cask.tap", "kiln.cask.Cask.tap", []),
     ],
 )
 def test_a_name_means_no_more_than_it_must(snapshot, typed, meant, others):
     found = history(snapshot, typed)
     assert (found.name, [each.name for each in found.others]) == (meant, others)
+    assert found.definition or found.quote
 
 
 @pytest.mark.parametrize(
@@ -213,3 +228,38 @@ def test_a_quote_names_more_than_the_project(snapshot, name, quote):
 def test_only_a_python_name_that_gained_an_underscore_is_called_private(snapshot, name):
     found = history(snapshot, name)
     assert (found.state, "private" in found.summary) == ("removed", False)
+
+
+@pytest.fixture(scope="module")
+def nested(tmp_path_factory):
+    """`kiln` pins `clay`, which then drops one name and renames another, and also `ash`."""
+    root = tmp_path_factory.mktemp("nested")
+    clay, ash, kiln = (Project(root / name, name) for name in ("clay", "ash", "kiln"))
+    shelf = "namespace kiln {{\nstruct {} {{ int width; int depth; int load; }};\n{}\n}}\n".format
+    lump = {"clay/__init__.py": "def wedge(): ...\n"}
+    old = clay.commit("Begin", lump | {"include/clay/a.h": shelf("Shelf", "void Slake();")})
+    new = clay.commit("Rename", {"include/clay/a.h": shelf("Rack", "")})
+    other = ash.commit("Begin", {"ash/__init__.py": "def sift(): ...\n"})
+    pins = {".gitmodules": "path = ash\npath = clay\n", "ash": Entry(SUBMODULE, other)}
+    own = {"kiln/__init__.py": "def sift(): ...\n", "clay": Entry(SUBMODULE, old)}
+    kiln.commit("Begin", pins | own)
+    kiln.commit("Bump", {"clay": Entry(SUBMODULE, new)})
+    return opened(root, clay, ash, kiln)
+
+
+def test_a_submodules_symbol_is_answered_for_the_repository_that_is_asked(nested):
+    assert [history(nested, "wedge", repo=repo).repo for repo in (None, "kiln")] == ["clay", "kiln"]
+    found = history(nested, "sift", repo="kiln")
+    assert {found.name, *(each.name for each in found.others)} == {"kiln.sift", "ash.sift"}
+
+
+@pytest.mark.parametrize(("name", "current"), [("Shelf", "kiln::Rack"), ("Slake", None)])
+def test_a_new_pin_brings_what_its_own_submodule_did(nested, name, current):
+    found = history(nested, f"kiln::{name}", repo="kiln")
+    assert (found.state, found.current) == ("renamed" if current else "removed", current)
+
+
+@pytest.mark.parametrize("repo", ["clay", "ash"])
+def test_a_name_that_was_never_defined_is_sought_where_its_package_is(nested, repo):
+    found = history(nested, f"{repo}.unheard")
+    assert (found.state, found.repo) == ("unknown", repo)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import dropwhile, islice
 
-from indexer.code.compare import Effect
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
@@ -71,7 +70,7 @@ def _earlier_meaning(tree: Tree, name: Name, symbol: Symbol, events: list[Event]
     path = first.evidence.path if first.evidence else symbol.path
     own = (name.leaf, split(first.name)[-1])
     for change in codebase.changes_to(Key(path, first.name, "", symbol.kind), first.commit):
-        if change.new and Effect.RENAMED in change.effect and change.new.leaf not in own:
+        if change.new and change.new.leaf not in own:
             beside = name.of(*name.parts[:-1], change.new.leaf)
             said = f"What had this name before became {change.new.name} {by(first)}."
             is_there = isinstance(resolve(tree, beside), Symbol)
