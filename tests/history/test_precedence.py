@@ -1,5 +1,7 @@
 """Made-up commits in which two rules give different successors, or one rule nearly applies."""
 
+from textwrap import indent
+
 import pytest
 
 from indexer.answers import history
@@ -42,6 +44,8 @@ CRATE = 'class Crate:\n    @deprecated("Use `heave`")\n    def lift(self): ...\n
 BOX = "class Box:\n    def lift(s, height): return height\n    def heave(s, a): return a\n"
 WARE = "def dish(): ...\ndef plate(): ...\n"
 FIELDS = "{ int edge; int face; int foot; int rim; }"
+SMALL = "struct {0} {{\n{0}();\nint width;\nint depth;\nint load;\n}};"
+SIZES = "    width: int\n    depth: int\n    load: int\n"
 TWICE = "import kiln\nkiln.pair.{0}(1)\npass\nkiln.pair.{0}(2)\n"
 COMMITS = {
     # Each rule against the next
@@ -80,10 +84,14 @@ COMMITS = {
     },
     "Split a class, and move one method out": py(
         urn=(
-            "class Urn:\n    def lift(s): ...\n" + function("tip", "e").replace("\n", "\n    "),
+            "class Urn:\n    def lift(s): ...\n" + indent(function("tip", "e"), "    "),
             function("tip", "e"),
         ),
-        jar=("class Jar:\n    def lift(s, b): return b\n",) * 2,
+        jar=(
+            "class Jar:\n    def lift(s, b): return b\n    def tip(s, d): return d\n"
+            "    def pour(s, e): return e\n",
+        )
+        * 2,
     )
     | calls("kiln.urn.Urn(1)", *["kiln.box.Box(1)"] * 3, *["kiln.jar.Jar(1)"] * 2),
     "Rename a method": py(
@@ -94,9 +102,9 @@ COMMITS = {
     )
     | calls("kiln.vat.Vat(1)", *["kiln.keg.Keg(1)"] * 3, *["kiln.box.Box(1)"] * 2)
     | turned("vat.Vat.heave", "box.Box.heave"),
-    "Split a class, and a method in another way": py(tub=("class Tub:\n    def tip(s): ...\n", ""))
+    "Split a class, and a method in another way": py(tub=("class Tub:\n    def pour(s): ...\n", ""))
     | calls("kiln.tub.Tub(1)", *["kiln.box.Box(1)"] * 3, *["kiln.jar.Jar(1)"] * 2)
-    | calls("made.tip(1)", *["made.lift(1)", "made.heave(1)"] * 2),
+    | calls("made.pour(1)", *["made.lift(1)", "made.heave(1)"] * 2),
     "Split a class with another library": shrunk(
         "type", "struct Type { int Bits(); };", "struct Prim { long Bits(int a, int b); };"
     )
@@ -113,6 +121,14 @@ COMMITS = {
         "kiln/cup/inner.py": (WARE + "# cup\n", None),
     },
     # Definitions and their copies
+    "Rename small classes": header("small", *(SMALL.format(name) for name in ("Shelf", "Ledge")))
+    | py(small=tuple(f"class {name}:\n{SIZES}" for name in ("Bin", "Tub"))),
+    "Swap a small class for a like one": py(
+        like=(f"class Tin:\n{SIZES}    a: int\n", f"class Can:\n{SIZES}    b: int\n")
+    ),
+    "Swap a declaration for a like one": header(
+        "decl", *(f"int {name}(long rows, long cols);" for name in ("Dig", "Sow"))
+    ),
     "Retype a parameter": header("pour", "void Pour(int a);", "void Pour(long a);"),
     "Drop an import under another name": py(
         nickname=("from .both import real as nickname\n", ""), both=(function("real", "g"), "")
@@ -124,8 +140,13 @@ COMMITS = {
         "native/sherd.cc": (f"class Sherd {FIELDS};\n", ""),
         "java/Sherd.java": (f"package org.kiln;\nclass Sherd {FIELDS}\n",) * 2,
     },
-    "Drop what only a private header has too": header("dup", f"struct Dup {FIELDS};", "")
-    | {"native/dup.h": (f"namespace own {{ struct Dup {FIELDS}; }}\n",) * 2},
+    "Drop what a private and a public header have too": header("dup", f"struct Dup {FIELDS};", "")
+    | {"native/dup.h": (f"namespace own {{ struct Dup {FIELDS}; }}\n",) * 2}
+    | {"include/kiln/dup2.h": (f"namespace shown {{ struct Dup {FIELDS}; }}\n",) * 2},
+    "Move and rework a function": py(
+        near=(function("roam", "k"), ""), far=("", function("roam", "k", 3))
+    )
+    | turned("near.roam", "soon.first"),
     "Stop passing on a module's function": py(
         relay=("from .box import *\nfrom . import keep as kept\n", "from .box import *\n")
     ),
@@ -251,19 +272,25 @@ def test_of_two_rules_the_earlier_names_the_successor(snapshot, name, current):
 @pytest.mark.parametrize(
     ("name", "successors"),
     [
+        ("kiln.urn.Urn.tip", ["kiln.urn.tip"]),
         ("kiln.urn.Urn.lift", ["kiln.box.Box.lift", "kiln.jar.Jar.lift"]),
         ("kiln::Type::Bits", ["kiln::Prim::Bits", "DLType"]),  # whose members are not known
         ("kiln.fork.fork", ["kiln.fork.most"]),  # a second choice must exist
         ("kiln.bowl.inner", ["kiln.bowl"]),
         ("kiln.cup.inner", []),
+        ("kiln::Shelf", ["kiln::Ledge"]),  # it has the same members
+        ("kiln.small.Bin", ["kiln.small.Tub"]),
+        ("kiln.like.Tin", []),
+        ("kiln::Dig", []),
         ("kiln::Pour(int)", ["kiln::Pour(long)"]),
         ("kiln::Kind", []),
         ("::Sherd", []),
-        ("kiln::Dup", []),
+        ("kiln::Dup", ["shown::Dup"]),
+        ("kiln.near.roam", ["kiln.far.roam"]),  # a move is no guess for callers to outvote
         ("kiln.relay.kept.twin", ["kiln.keep.twin"]),
         ("kiln::Lid::Up", ["kiln::Lid::Raise"]),
         ("kiln.vat.Vat.heave", ["kiln.box.Box.heave"]),
-        ("kiln.tub.Tub.tip", ["kiln.box.Box.lift", "kiln.box.Box.heave"]),
+        ("kiln.tub.Tub.pour", ["kiln.box.Box.lift", "kiln.box.Box.heave"]),
         ("kiln.cull.cull", ["kiln.cull.next"]),
         ("kiln::Spell", ["kiln::Write"]),
         ("kiln.pair.pair", ["kiln.pair.most", "kiln.pair.some"]),

@@ -16,7 +16,7 @@ from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import cython, followed, included_as, names_of, python, resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
-from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, split
+from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, key_of, split
 from indexer.code.tree import Tree
 from indexer.history.symbols import callers
 from indexer.history.symbols.callers import Rewrite
@@ -257,9 +257,22 @@ def _is_guess(old: Symbol, new: Symbol, effect: Effect, commit: Result) -> bool:
 
 
 def _is_plausible(old: Symbol, new: Symbol) -> bool:
-    """A guess counts if the names share a word, or the texts are nearly the same."""
+    """A guess counts if the names share a word, or the texts or members are nearly the same."""
     mine, theirs = ({part.lower() for part in parts(each.key.leaf)} for each in (old, new))
-    return not mine.isdisjoint(theirs) or _likeness(old, new) >= NEARLY_THE_SAME
+    if not mine.isdisjoint(theirs) or _likeness(old, new) >= NEARLY_THE_SAME:
+        return True
+    # In a small class, the name alone is too much of the text.
+    return bool(members := _members(old)) and members == _members(new)
+
+
+def _members(owner: Symbol) -> list[tuple[str, int]]:
+    """The signature and code of each member of a class, without the class's name."""
+    file = owner.tree.source(owner.path)
+    return [
+        (each.signature.replace(owner.key.leaf, ""), each.body)
+        for each in (file.outline.definitions if file else ())
+        if key_of(owner.path, each).scope == owner.definition.name
+    ]
 
 
 def _likeness(one: Symbol, other: Symbol) -> float:
