@@ -5,13 +5,15 @@ from random import Random
 import pytest
 
 from benchmarks.site_answers import app_templates, outline, server_card, site_card
-from indexer.answers import Historian, changes
+from indexer.answers import Historian, changes, open_snapshot
 from indexer.code.codebase import codebases
+from indexer.mirroring import fill_from_clone
 from indexer.upgrade.public import public_names
 from tests.browser import browser  # noqa: F401
 from tests.export.checks import random_query, server_rows, site_rows
 from tests.export.test_site import page, settled, visit  # noqa: F401
 from tests.loom import checked_out, compiler_errors, needs_compiler
+from tests.projects import Project
 from tests.search.test_pasted import CPP, PYTHON, traceback_of
 from webapp.site.build import export_site
 
@@ -104,6 +106,24 @@ def test_from_a_pasted_log_to_the_history_and_its_commit(sample, site, loom, pag
     assert page.locator("#timeline .subject").all_inner_texts() == [e.subject for e in events]
     page.locator("#timeline a.line").last.click()
     page.wait_for_selector("tr.linked")
+
+
+def test_a_keyword_that_other_code_spells_is_answered_for_its_function(folder, tmp_path, page):  # noqa: F811
+    repo = Project(tmp_path / "kiln", "kiln")
+    files = {"kiln/__init__.py": "from .oven import fire\n\n\ndef glaze(heat): ...\n"}
+    repo.tag("v1.0.0", repo.commit("Begin", files | {"kiln/oven.py": "def fire(pot, heat): ...\n"}))
+    repo.commit("Always fire hot", {"kiln/oven.py": "def fire(pot): ...\n"})
+    fill_from_clone(folder, repo.path, "kiln")
+    snapshot = open_snapshot(folder.root)
+    export_site(snapshot, tmp_path / "site")
+    error = "TypeError: {}() got an unexpected keyword argument 'heat'".format
+    visit(page, tmp_path / "site", q=error("fire"))
+    assert "kiln.fire lost heat" in page.inner_text("#answer")
+    assert site_card(page, error("fire")) == server_card(snapshot, error("fire"))
+    page.click("text=Whole history")
+    page.wait_for_selector("#timeline >> text=Always fire hot")
+    visit(page, tmp_path / "site", q=error("cool"))
+    assert "holds no answer about heat in cool()" in page.inner_text("#answer")
 
 
 def test_a_name_without_an_answer_is_told_so_calmly(site, page):  # noqa: F811

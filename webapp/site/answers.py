@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from indexer.errors import QueryError
 from indexer.history.history import Historian, brief, is_prose, lost_package, settles_word
 from indexer.history.report import Fact, Report
+from indexer.history.symbols.keywords import keyword_history
 from indexer.history.texts.endings import STRAY_SHARE
 from indexer.history.texts.spelling import Spelling
 from indexer.history.views import Event, History, HistoryKind
@@ -102,6 +103,8 @@ class _Historian(Historian):
         with suppress(QueryError):
             if kind == "text":
                 return self.spelling(name, "symbol", MAX_HISTORY_CHANGES)
+            if kind == "keyword":
+                return self._lost_keyword(*name.split())
             if kind == "path" or kind == "pr":
                 return self.named(name, kind, MAX_HISTORY_CHANGES)
             if kind == "word":
@@ -110,6 +113,13 @@ class _Historian(Historian):
                 name = f'"{name}"' if kind == "string" else name
                 return self.named(name, "symbol", MAX_HISTORY_CHANGES)
         return None
+
+    def _lost_keyword(self, function: str, keyword: str) -> History | None:
+        """What `about` tells of an error in place of the keyword's history as text, if anything."""
+        with suppress(QueryError):  # a word that is not followed is in wide use
+            if self.spelling(keyword, "symbol", MAX_HISTORY_CHANGES).state != "present":
+                return None
+        return keyword_history(self.tracer, self.trees, function, keyword)
 
     def spelling(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         if kind == "path":

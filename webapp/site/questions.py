@@ -43,10 +43,11 @@ class Question(NamedTuple):
     """A `symbol` is a whole name, and a `short` one any other way to write it.
 
     A `string` is a registered function, and `text` is meant as no definition, as a keyword is.
+    A `keyword` is a function and its argument, as an error names them, with a space between.
     A `word` is plain text that may stand for a package which has gone.
     """
 
-    kind: Literal["symbol", "short", "string", "text", "word", "path", "pr"]
+    kind: Literal["symbol", "short", "string", "text", "keyword", "word", "path", "pr"]
     name: str
 
 
@@ -82,6 +83,7 @@ class _Symbols:
         for repo, codebase in self._family.items():
             for word, key in lost_parameters(codebase):
                 self._ask((repo, key), Question("text", word), Question("short", word))
+                self._ask((repo, key), Question("keyword", f"{key.name} {word}"))
 
     def _ask(self, defined: Defined, *questions: Question) -> None:
         repo, key = defined

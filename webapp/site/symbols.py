@@ -44,7 +44,8 @@ def lost_parameters(codebase: Codebase) -> Iterator[tuple[str, Key]]:
             file = None if (blob := tree.blob(path)) in seen else tree.source(path)
             seen.add(blob)
             for each in file.outline.definitions if file else ():
-                if each.kind in _CALLABLE and (tree is codebase.head or each.name in today):
+                is_asked = each.kind in _CALLABLE and _is_asked(key_of(path, each))
+                if is_asked and (tree is codebase.head or each.name in today):
                     own = set(_PARAMETER.findall(each.signature))
                     if tree is codebase.head:
                         today[each.name] |= own

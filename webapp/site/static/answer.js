@@ -67,7 +67,7 @@ async function lookUp(name, kind) {
   const files = !kind && /[./]/.test(name) ? ["path"] : [];
   const [own, whole] = kind && kind !== "symbol" ? [[kind], [kind]] : [["symbol", "short"], ["symbol", "string"]];
   const exact = await firstAnswer(await heldNames([...own, ...files], name, [""]));
-  if (exact || ["text", "word", "pr"].includes(kind)) return exact ?? { choices: [] };
+  if (exact || ["text", "keyword", "word", "pr"].includes(kind)) return exact ?? { choices: [] };
   // `tir.op.add` is `tvm.tir.op.add` before it is anything else.
   const longer = whole.includes("symbol") ? wholeNames(name).slice(1) : [];
   const other = await firstAnswer((await Promise.all(longer.map((each) => heldNames(["symbol"], each, [""])))).flat());
@@ -94,11 +94,22 @@ async function lookAround(name, kind) {
   return found;
 }
 
+/** A keyword is text. While other code spells it, the error's function tells more. */
+async function lookUpKeyword({ line, names: [keyword] }) {
+  const called = /([\w.]+)\(\) got an/.exec(line)?.[1];
+  const lost = called && (await lookUp(`${called} ${keyword}`, "keyword"));
+  if (lost?.answer) return lost;
+  const text = await lookUp(keyword, "text");
+  const isVague = called && text.answer?.state === "present";
+  return { ...text, note: isVague && `This copy holds no answer about ${keyword} in ${called}(), but one about it anywhere.` };
+}
+
 /** The first known name that an error may mean, or else its first. */
 async function lookUpError(pasted) {
   const { subject, names, source } = pasted;
-  // A keyword or a top-level module is not some method that has the same name.
-  const isText = (name) => ["keyword", "python"].includes(subject) && /^\w+$/.test(name);
+  if (subject === "keyword") return lookUpKeyword(pasted);
+  // A top-level module is not some method that has the same name.
+  const isText = (name) => subject === "python" && /^\w+$/.test(name);
   const kind = (name) => (isText(name) ? "text" : subject === "string" ? subject : kindOf(pasted));
   for (const name of names) {
     const found = await lookUp(name, kind(name));

@@ -163,12 +163,12 @@ async function resultView(view) {
 }
 
 async function historyView({ state }) {
-  const kind = ["symbol", "string", "text", "word", "path", "pr"].find((each) => state[each]) ?? "";
+  const kind = ["symbol", "string", "text", "keyword", "word", "path", "pr"].find((each) => state[each]) ?? "";
   const name = state[kind || "name"] ?? "";
   const [, string] = /^"(.+)"$/.exec(name) ?? [];
   const found = keptTo(state.repo, await lookAround(string ?? name, string ? "string" : kind));
   const above = answerElements({ ...found, name }, true);
-  const q = spelled(termOf(["path", "pr"].includes(kind) ? kind : "symbol", string ?? name));
+  const q = spelled(termOf(["path", "pr"].includes(kind) ? kind : "symbol", string ?? (kind === "keyword" ? name.split(" ").at(-1) : name)));
   const title = `History of ${kind === "pr" ? name.replace(/^#?/, "#") : name}`;
   const changes = element("p", {}, link("Search its changes", hashOf("search", { q })));
   const more = classed("div", "history", found.answer ? timelineElements(found.answer) : []);
