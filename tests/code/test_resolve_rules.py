@@ -16,6 +16,18 @@ PYTHON = {
     "python/kiln/jars.py": "def lid(): ...",
     "python/kiln/pots.py": "def rim(): ...\nsize = 1\ndef size(): ...\nkind = 1\nkind = 2",
     "python/kiln/fast.pyx": "",
+    "python/kiln/mold/__init__.py": "from numpy import cast\nfrom .. import lazy as form",
+    "python/kiln/mold/cast.py": "",
+    "python/kiln/mold/form.py": "",
+    "python/kiln/ring.py": "from .via import far\nfrom kiln.via.far import *",
+    "python/kiln/unbound.py": """
+        from kiln.unborn import Core
+        from collections import OrderedDict
+        @dataclass("kiln.Brick")
+        class Brick: ...
+        class Heir(Core): ...
+        class Ledger(OrderedDict): ...
+    """,
     "python/kiln/typed.pyi": "def stub(): ...",
     "python/kiln/late.py": "from .pots import rim\ndef rim(a=None): ...\nfrom .pots import size",
     "python/kiln/last.py": "from .pots import rim\ndef rim(a=None\n): ...",
@@ -183,6 +195,7 @@ def find(tmp_path_factory):
         ("kiln.classes.Scoped.Base.read", "classes.py", "def read(self)"),
         ("kiln.classes.Scoped.Inner.read", "classes.py", "def read(self)"),
         ("kiln.bound.Brick.weight", "brick.h", "int weight"),
+        ("kiln.unbound.Ledger.popitem", "unbound.py", "collections.OrderedDict.popitem"),
         ("kiln::Heat", "oven.h", "int Heat()"),  # the most public declaration
         ("kiln::Inner", "inner.h", "int Inner()"),
         ("kiln::Wedge", "ware.h", "int Wedge()"),  # and no alias
@@ -217,6 +230,11 @@ def test_the_right_definition_is_chosen(find, name, file, signature):
         ("kiln.bound.Brick.Fire", Reason.RUN_TIME),  # a method is no field
         ("kiln.bound.Brick.height", Reason.RUN_TIME),  # of a class with another string
         ("kiln.bound.Brick.width", Reason.RUN_TIME),  # or another name
+        ("kiln.unbound.Brick.weight", Reason.MISSING),  # a plain decorator binds nothing
+        ("kiln.unbound.Heir.x", Reason.RUN_TIME),  # its base is ours, and may be compiled
+        ("kiln.mold.cast.x", Reason.MISSING),  # only a module bound over it casts doubt
+        ("kiln.mold.form.x", Reason.RUN_TIME),
+        ("kiln.ring.x", Reason.OUTSIDE),
         ("::Torn", Reason.UNPARSED),
         ("::Vent", Reason.MISSING),
         ("kiln::own::Knead", Reason.MISSING),  # users do not get that `using namespace`
