@@ -257,7 +257,8 @@ class Tree:
         self._searches += 1
         numbers = self._words.having(word) if self._searches > SEARCHES_BEFORE_INDEX else None
         files = self._code_files if numbers is None else [self._code_files[n] for n in numbers]
-        for path, data in self._read_code(files, paths):
+        # Without the index, the next search reads the same files.
+        for path, data in self._read_code(files, paths, keep=numbers is None):
             number, counted = 1, 0
             for found in rest_of_line.finditer(data) if word in data else ():
                 start = data.rfind(b"\n", 0, found.start()) + 1
@@ -265,6 +266,10 @@ class Tree:
                 code = data[start : found.end()].decode(errors="replace")
                 if not code.lstrip().startswith(_COMMENT_STARTS):
                     yield path, number, code[:400]
+
+    def expect_searches(self) -> None:
+        """Have `uses` list the words at once, which takes less memory than keeping the files."""
+        self._searches += SEARCHES_BEFORE_INDEX
 
     @cached_property
     def _words(self) -> "WordIndex":
@@ -276,9 +281,11 @@ class Tree:
         """The path and bytes of each file that is not prose. A binary one is given as empty."""
         return ((path, self._code_in(blob)) for path, blob in self._code_files)
 
-    def _read_code(self, files: list[tuple[str, str]], paths: str) -> Iterator[tuple[str, bytes]]:
+    def _read_code(
+        self, files: list[tuple[str, str]], paths: str, *, keep: bool
+    ) -> Iterator[tuple[str, bytes]]:
         fits = re.compile(translate(paths)).match
-        return ((path, self._code_in(blob, keep=True)) for path, blob in files if fits(path))
+        return ((path, self._code_in(blob, keep=keep)) for path, blob in files if fits(path))
 
     def _code_in(self, blob: str, *, keep: bool = False) -> bytes:
         checkpoint()

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from benchmarks.site_answers import server_card, site_card
 from indexer.errors import BadInput
 from indexer.search.plan.occurrences import Phrase
 from indexer.search.query.parser import And, Not, Or, Term, parse_query, quote, shortened
@@ -295,12 +296,16 @@ def test_a_large_commit_opens_with_its_matching_file_and_workers_write_the_same(
     snapshot = add_mails(folder, [repo.mail(sha) for sha in commits])
     monkeypatch.setattr("webapp.site.build.JOB_SLOTS", 2)
     monkeypatch.setattr("webapp.site.questions.MOST_GONE", 2)
+    monkeypatch.setattr("webapp.site.answers.JOB_QUESTIONS", 100)
+    monkeypatch.setattr("webapp.site.build.SHIFT_JOBS", 3)
     export_site(snapshot, tmp_path / "site")
     assert visit(page, tmp_path / "site", q="word229") == "2 results"
     assert site_rows(page, "path:*9.txt OR one") == server_rows(snapshot, "path:*9.txt OR one")
     page.click(".result >> text=Add many")
     page.wait_for_selector("text=30 more files")
     assert page.inner_text(".file .path") == "229.txt"
+    for query in "path:000.txt", "path:a.txt":  # answered by the first workers and by the last
+        assert site_card(page, query) == server_card(snapshot, query) != []
 
 
 def test_a_snapshot_for_rereading_gives_the_same_records_and_text(folder, tmp_path, monkeypatch):

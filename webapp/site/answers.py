@@ -20,7 +20,7 @@ from webapp.site.shards import Extent, Shards
 from webapp.site.terms import write_lists
 
 # The questions of one job, and the records that one shard holds besides its last answer's.
-JOB_QUESTIONS = 2500
+JOB_QUESTIONS = 1200
 SHARD_RECORDS = 3000
 # A word that so few file diffs have is followed as text even if code still spells it.
 RARE_DIFFS = 40
@@ -96,6 +96,9 @@ class _Historian(Historian):
         super().__init__(snapshot)
         self._as_text = as_text
         self._texts: dict[str, History] = {}
+        for tree in self.trees:
+            for each in tree.with_submodules:
+                each.expect_searches()
 
     def answer(self, question: Question) -> History | None:
         """Return what the app tells, or None if it refuses or would follow another text."""

@@ -5,8 +5,8 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -25,6 +25,7 @@ from indexer.formatting import iso_time
 from indexer.index.bitmaps import Numbers, ranges
 from indexer.index.rows import NO_TIME
 from indexer.index.snapshot import Snapshot
+from indexer.limits import MEGABYTE
 from indexer.progress import Progress, no_progress, tracked
 from indexer.search.releases import release_tags
 from indexer.status import shortfall
@@ -32,7 +33,7 @@ from indexer.workers import give_back_memory, worker_pool
 from webapp.site.answers import answer_jobs, write_answers, write_names
 from webapp.site.page import ASSETS, MARKER, diff_rules, language, write_page
 from webapp.site.pieces import Written, write_pieces
-from webapp.site.questions import all_questions, diff_questions, symbol_questions
+from webapp.site.questions import Question, all_questions, diff_questions, symbol_questions
 from webapp.site.releases import write_releases
 from webapp.site.rereading import RereadSnapshot
 from webapp.site.shards import Extent, Shards, write_index
@@ -51,6 +52,8 @@ RESOLVED_FIELDS = (
     *("added-dotted", "removed-dotted", "message-dotted", "path-dotted"),
 )
 WORKERS = 2
+# Answers leave holes in the heap, so their workers are replaced after so many jobs.
+SHIFT_JOBS = 30
 # The work of one job. A site whose slots make one job is written without workers.
 JOB_SLOTS = 2000
 MOST_JOBS = 200  # as each leaves terms to be merged
@@ -152,14 +155,26 @@ class _Export:
         self._write_facts()
         asked = all_questions(of_symbols, of_diffs)
         give_back_memory()
+        self._write_answers(asked, as_text, has_releases)
+
+    def _write_answers(self, asked: list[Question], as_text: set[str], has_releases: bool) -> None:
         with self._workers(RereadSnapshot.open):
             named = self._start("Writing names", write_names, [(self._shards, asked)])
             jobs: list[Any] = [(self._shards,)] * has_releases
-            released = self._start("Writing releases", write_releases, jobs)
-            jobs = list(answer_jobs(self._shards, asked, as_text))
-            answered = self._start("Writing answers", write_answers, jobs)
-            list(chain(named, released))
-            write_index(self._shards, "answers", chain.from_iterable(answered))
+            list(chain(named, self._start("Writing releases", write_releases, jobs)))
+        jobs = list(answer_jobs(self._shards, asked, as_text))
+        outcomes = self._in_shifts(write_answers, jobs)
+        extents = (next(outcomes) for _ in tracked(jobs, self._progress, "Writing answers"))
+        with closing(outcomes):
+            write_index(self._shards, "answers", chain.from_iterable(extents))
+
+    def _in_shifts(self, work: Callable[..., T], jobs: Sequence[Any]) -> Generator[T, None, None]:
+        """Yield the outcome of each job, with fresh workers now and then."""
+        # Or glibc would put a large commit's text in the heap, and keep the room.
+        os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(MEGABYTE))
+        for first in range(0, len(jobs), SHIFT_JOBS):
+            with self._workers(RereadSnapshot.open):
+                yield from self._map(work, jobs[first : first + SHIFT_JOBS])
 
     @contextmanager
     def _workers(self, reader: Opener) -> Iterator[None]:
@@ -171,12 +186,14 @@ class _Export:
 
     def _start(self, step: str, work: Callable[..., T], jobs: Sequence[Any]) -> Iterator[T]:
         """Set `work(snapshot, *job)` going for each job, and give the outcomes in order."""
+        outcomes = self._map(work, jobs)
+        return (next(outcomes) for _ in tracked(jobs, self._progress, step))
+
+    def _map(self, work: Callable[..., T], jobs: Sequence[Any]) -> Iterator[T]:
         if self._pool:
             in_worker = partial(_in_worker, self._reader, self._snapshot.folder.root, work)
-            outcomes = self._pool.map(in_worker, jobs)
-        else:
-            outcomes = (work(self._snapshot, *job) for job in jobs)
-        return (next(outcomes) for _ in tracked(jobs, self._progress, step))
+            return self._pool.map(in_worker, jobs)
+        return (work(self._snapshot, *job) for job in jobs)
 
     def _start_pieces(self) -> Iterator[Written]:
         length = max(JOB_SLOTS, int(self._own.max(initial=0)) // MOST_JOBS)

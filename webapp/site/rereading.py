@@ -13,8 +13,8 @@ from indexer.index.rows import Result, Row, TextRef
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 
-KEPT_RECORDS = 10_000
-KEPT_CHUNKS = 24 * MEGABYTE
+KEPT_RECORDS = 5_000
+KEPT_CHUNKS = 16 * MEGABYTE
 # In characters. A copy of a few chunks is unpacked as quickly as it would be cut up.
 CHUNK = 32_768
 LARGE_COPY = 4 * CHUNK
