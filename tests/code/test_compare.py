@@ -45,6 +45,7 @@ def edited(old, new):
 def test_an_edit_names_the_part_that_changed():
     assert edited("size):", "size=1):") == Effect.SIGNATURE
     assert edited(".add(", ".append(") == Effect.BODY
+    assert edited("pool.in_use", "# pool.in_use") == Effect.BODY
     assert edited("Hand out", "Lend") == Effect.DOC
     assert edited("def take", '@deprecated("Use lend")\ndef take') & Effect.DEPRECATED
     assert edited("pop(size)", "pop( size )") is None
@@ -206,6 +207,14 @@ def test_how_much_of_a_definition_must_stay(path, head, most_changed):
         return ("a.cc Take(int)", None) not in found
 
     assert is_followed(most_changed) and not is_followed(most_changed + 1)
+
+
+def test_overloads_that_move_with_their_class_keep_their_types_whatever_their_code():
+    def pool(first, second):
+        return holder("Pool", method("F(int n)", first) + method("F(long n)", second) + KEPT)
+
+    found = changes({"a.cc": pool("a", "b")}, {"b.cc": pool("b", "a")})
+    assert ("a.cc Pool::F(int)", "b.cc Pool::F(int)") in found
 
 
 def test_members_do_not_follow_a_nested_class():

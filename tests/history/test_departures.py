@@ -15,6 +15,9 @@ CORE += "def slump(a):\n    local = 1\n"
 DIAL = "cdef class Dial:\n    @property\n    def at(self): pass\n    @at.setter\n"
 DIAL += "    def at(self, to): pass\n    LIMIT = 1\n"
 COMMITS = {
+    "Rename a function": py(chain=(function("nought", "g"), function("one", "g"))),
+    "Rename it again": py(chain=(None, function("two", "g"))),
+    "Bring its second name back": py(chain=(None, function("two", "g") + "one = two\n")),
     "Drop names": py(
         shim=(SHIM + "back = real\n", SHIM),
         bare=("def lone(): ...\n", ""),
@@ -84,6 +87,7 @@ def snapshot(tmp_path_factory):
         ("kiln.stay.walk", "present", None),  # an alias that never went
         ("kiln.bare.lone", "present", None),  # it had no successor
         ("kiln.hop.first", "present", "kiln.hop.third"),  # its successor has one in turn
+        ("kiln.chain.nought", "renamed", "kiln.chain.two"),  # past an alias that came back
         ("kiln.soon.early", "removed", None),  # its callers turned only after it went
         ("kiln.front.Pot.lid", "renamed", "kiln.stay.Pot.lid"),
         ("kiln.opaque.thing", "renamed", "kiln.unborn.thing"),

@@ -213,7 +213,8 @@ def test_only_the_bare_name_of_a_field_is_followed_as_text(snapshot, typed, mean
     ("name", "since"), [("kiln.lazy.dial", None), ("kiln.marked.Marked.b", "v2.0.0")]
 )
 def test_no_first_release_is_given_if_a_module_may_have_made_the_name(snapshot, name, since):
-    assert history(snapshot, name).since == since
+    found = history(snapshot, name)
+    assert (found.since, "No release has it" in found.summary) == (since, False)
 
 
 @pytest.mark.parametrize(
