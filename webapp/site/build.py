@@ -6,7 +6,7 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -52,6 +52,8 @@ RESOLVED_FIELDS = (
     *("added-dotted", "removed-dotted", "message-dotted", "path-dotted"),
 )
 WORKERS = 2
+# Each worker that answers holds much of the index. With more rows, two would take over 1 GB.
+MOST_ROWS_FOR_WORKERS = 200_000
 # Answers leave holes in the heap, so their workers are replaced after so many jobs.
 SHIFT_JOBS = 30
 # The work of one job. A site whose slots make one job is written without workers.
@@ -121,7 +123,7 @@ def _check_replaceable(out: Path, force: bool) -> None:
 
 
 class _Export:
-    """Workers write the diffs while this process writes terms, and then fresh ones the answers.
+    """Workers list the symbols while this process writes terms. Fresh ones write diffs and answers.
 
     Each step takes some hundred megabytes, so they take turns.
     """
@@ -141,13 +143,16 @@ class _Export:
     def write(self, has_releases: bool) -> None:
         self._scratch.mkdir()
         resolved = ResolvedTerms(self._scratch)
-        with self._workers(Snapshot.open):
-            covers = self._covers.tolist()
+        covers = self._covers.tolist()
+        with self._workers(Snapshot.open, 1):
             symbols = self._start("Listing symbols", symbol_questions, [(covers, self._scratch)])
+            self._write_terms("Writing terms", INDEXED_FIELDS, resolved)
+            [of_symbols] = symbols
+        give_back_memory()
+        with self._workers(Snapshot.open, WORKERS):
             diffs = self._start("Listing paths and words", diff_questions, [(covers,)])
             written = self._start_pieces()
-            self._write_terms("Writing terms", INDEXED_FIELDS, resolved)
-            [(of_diffs, as_text)], [of_symbols] = diffs, symbols
+            [(of_diffs, as_text)] = diffs
             self._index_pieces(written)
         resolve_paths(self._snapshot, resolved)
         self._write_terms("Writing paths and names", RESOLVED_FIELDS, resolved)
@@ -158,7 +163,7 @@ class _Export:
         self._write_answers(asked, as_text, has_releases)
 
     def _write_answers(self, asked: list[Question], as_text: set[str], has_releases: bool) -> None:
-        with self._workers(RereadSnapshot.open):
+        with self._answer_workers():
             named = self._start("Writing names", write_names, [(self._shards, asked)])
             jobs: list[Any] = [(self._shards,)] * has_releases
             list(chain(named, self._start("Writing releases", write_releases, jobs)))
@@ -173,15 +178,19 @@ class _Export:
         # Or glibc would put a large commit's text in the heap, and keep the room.
         os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(MEGABYTE))
         for first in range(0, len(jobs), SHIFT_JOBS):
-            with self._workers(RereadSnapshot.open):
+            with self._answer_workers():
                 yield from self._map(work, jobs[first : first + SHIFT_JOBS])
 
+    def _answer_workers(self) -> AbstractContextManager[None]:
+        is_shared = len(self._snapshot.layout.ordinal_of) <= MOST_ROWS_FOR_WORKERS
+        return self._workers(RereadSnapshot.open, WORKERS if is_shared else 1)
+
     @contextmanager
-    def _workers(self, reader: Opener) -> Iterator[None]:
+    def _workers(self, reader: Opener, count: int) -> Iterator[None]:
         """Have `_start` use workers that open the index with `reader`, unless the site is small."""
         is_large = self._own.max(initial=0) >= JOB_SLOTS
         self._reader = reader
-        with worker_pool(WORKERS) if is_large else nullcontext() as self._pool:
+        with worker_pool(count) if is_large else nullcontext() as self._pool:
             yield
 
     def _start(self, step: str, work: Callable[..., T], jobs: Sequence[Any]) -> Iterator[T]:
