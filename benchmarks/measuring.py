@@ -128,7 +128,7 @@ class Client:
         reply = self._connection.getresponse()
         body = reply.read()
         # public-inbox answers 404 to a search that finds nothing.
-        if reply.status != 200 and not (reply.status == 404 and b"search results" in body):
+        if reply.status >= 300 and not (reply.status == 404 and b"search results" in body):
             raise SystemExit(f"{path} gave {reply.status}: {body[:300]!r}")
         return time.perf_counter() - start, body
 

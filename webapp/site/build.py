@@ -53,7 +53,7 @@ RESOLVED_FIELDS = (
 )
 WORKERS = 2
 # Each worker that answers holds much of the index. With more rows, two would take over 1 GB.
-MOST_ROWS_FOR_WORKERS = 200_000
+MOST_ROWS_FOR_WORKERS = 300_000
 # Answers leave holes in the heap, so their workers are replaced after so many jobs.
 SHIFT_JOBS = 30
 # The work of one job. A site whose slots make one job is written without workers.
