@@ -89,9 +89,8 @@ def test_from_a_completion_to_a_commits_marked_matches(firefox, served, sample):
     box.send_keys("is:commit symbol:pagedk")
     shown(firefox, "[role=option]", "PagedKVCache")
     box.send_keys(Keys.ARROW_DOWN, Keys.ENTER)
-    assert box.get_property("value") == "is:commit symbol:PagedKVCache"
-    box.send_keys(Keys.ENTER)
     shown(firefox, ".understood", "symbol:PagedKVCache")
+    assert shown(firefox, "#q").get_property("value") == "is:commit symbol:PagedKVCache"
     shown(firefox, ".result h3 a").click()
     shown(firefox, "[aria-label='Next match']").click()
     shown(firefox, ":target mark", "PagedKVCache")
