@@ -196,6 +196,11 @@ class SymbolTable:
     def changes_in(self, number: int) -> list[SymbolChange]:
         return [change for _, change in self._changes("WHERE number = ?", number)]
 
+    def renames_in(self, number: int) -> list[tuple[Key, Key]]:
+        """The old and new key of each symbol whose last name a commit changed."""
+        changes = self._changes("WHERE number = ? AND effect & ?", number, Effect.RENAMED.value)
+        return [(change.old, change.new) for _, change in changes if change.old and change.new]
+
     def changes_of(self, key: Key) -> list[tuple[int, SymbolChange]]:
         """The commits that brought, changed or took away a symbol, newest first."""
         where = "WHERE new = ?1 OR (old = ?1 AND old IS NOT new) ORDER BY number DESC"

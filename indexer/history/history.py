@@ -33,6 +33,7 @@ _NAMING = ("symbol", "added", "removed", "def")
 _KINDS: dict[str, HistoryKind | None] = {"header": None, "hash": None, "path": "path", "pr": "pr"}
 _NUMBER = re.compile(r"#?(\d{1,9})", re.ASCII)
 _SYMBOL = re.compile(r"(?:::|@)?([^\W\d]\w*(?:(?:\.|::)\w+)*)(?:\(\))?")
+_HYPHENATED = re.compile(r"[^\W\d]\w*(?:-\w+)+(?:\.\w+)*")
 _OVERLOAD = re.compile(r"([\w.:#]+)\([\w\s.,:<>&*?\[\]]*\)")
 _CALLED = re.compile(r"(\w+(?:\.\w+)*)\(\) got an ")
 _DECLARED = re.compile(r"(?:class|struct|enum|def|fn|namespace|#\s*define)\s+")
@@ -84,16 +85,14 @@ class Historian:
         if kind is None and _is_id(name) and with_id(self.snapshot, name):
             raise QueryError(f"{name} is a commit. A history is of a symbol, path or pull request.")
         found = self.named(name, kind, limit or sys.maxsize)
-        if found.state == "present" and found.kind == "symbol" and not found.definition:
-            self._warn_of_keyword(found)
-        return found
+        is_text = found.state == "present" and found.kind == "symbol" and not found.definition
+        return self._as_keyword(found) if is_text and found.name.isidentifier() else found
 
-    def _warn_of_keyword(self, text: History) -> None:
-        from indexer.history.symbols.keywords import keyword_caution
+    def _as_keyword(self, text: History) -> History:
+        from indexer.history.symbols.keywords import as_keyword
 
-        for tree in self.trees if text.name.isidentifier() else ():
-            if tree.repo == text.repo and (said := keyword_caution(self.tracer, tree, text.name)):
-                _add_caution(text, said)
+        tree = next((each for each in self.trees if each.repo == text.repo), None)
+        return as_keyword(self.tracer, tree, text) if tree else text
 
     def named(self, name: str, kind: HistoryKind | None, limit: int) -> History:
         """`history`, for a name that has been read from a query and so needs no checks."""
@@ -173,6 +172,8 @@ class Historian:
         symbol = _symbol(call[1] if call else name.strip("\"'"))
         if kind == "symbol" and not symbol and "/" not in name:
             raise QueryError(f"{name} is not an identifier, or a name joined by . or ::.")
+        if kind is None and not symbol and self._is_only_string(bare := name.strip("\"'")):
+            symbol, kind = bare, "symbol"
         name, kind = symbol or name, kind if symbol else "path"
         repo = self.repo or home(self.snapshot, name, kind)
         tree = next((each for each in self.trees if each.repo == repo), None)
@@ -180,6 +181,14 @@ class Historian:
             tree = self.trees[0]
         repo = tree.repo if tree else self.repo
         return name_history(self.snapshot, name, kind, tree, changes=limit, repo=repo)
+
+    def _is_only_string(self, name: str) -> bool:
+        """Whether words joined by hyphens are spelled by code, and name no file or directory."""
+        from indexer.history.texts.spelling import Spelling
+
+        if not _HYPHENATED.fullmatch(name) or self.snapshot.postings.rows("path", fold(name)):
+            return False
+        return bool(Spelling(name).rows(self.snapshot))
 
 
 def history(

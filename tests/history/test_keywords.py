@@ -147,5 +147,5 @@ def test_a_caution_names_up_to_three_public_functions_that_lately_lost_it(
     snapshot, keyword, functions
 ):
     found = history(snapshot, keyword)
-    assert found.state == "present"
+    assert (found.state, found.verified) == (("unknown", False) if functions else ("present", True))
     assert re.findall(r"(\S+) lost ", found.caution or "") == functions

@@ -678,7 +678,7 @@ def test_a_refused_keyword_is_followed_in_its_function(ask, function, keyword, s
 
 def test_a_bare_keyword_names_the_public_functions_that_lost_it(ask):
     found = ask("soak")
-    assert (found.state, found.current) == ("present", None)
+    assert (found.state, found.current) == ("unknown", None)
     assert "it depends on the function. kiln.burn.burn lost soak by" in found.caution
     assert found.summary.count("kiln.burn.burn") == 1
     assert ask("ramp").caution is None

@@ -145,6 +145,7 @@ def _scopes_behind(tree: Tree, scope: Name, seen: set[Name]) -> Iterator[Name]:
         yield from _readings(owner, scope)
     else:
         yield scope.of(owner.definition.name)
+        yield from _used_namespaces(tree, scope.of(owner.definition.name))  # its plain enums
         # Each specialisation of a template has its own bases.
         forms = declarations(tree, scope.of(owner.definition.name))
         for base in dict.fromkeys(base for form in forms for base in form.definition.bases):

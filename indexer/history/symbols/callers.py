@@ -4,16 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import chain, islice
+from itertools import chain, combinations, islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from indexer.code.languages import language_of
 from indexer.code.outline import Language, SymbolKind
-from indexer.code.resolve import python
+from indexer.code.resolve import followed, names_of, python, resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
-from indexer.code.symbols import MEMBER_KINDS, split
+from indexer.code.symbols import MEMBER_KINDS, is_outlined, key_of, split
+from indexer.code.tree import Tree
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure
 from indexer.history.texts.spelling import Spelling
@@ -21,6 +22,7 @@ from indexer.history.views import Evidence, EvidenceLine
 from indexer.index.rows import FileRow, Result
 from indexer.parse.hunks import Line, read_hunks
 from indexer.terms.definitions import is_comment
+from indexer.terms.names import NAME, parts
 
 SAMPLED_FILES = 16
 SAMPLED_LINES = 3  # of each file
@@ -28,6 +30,7 @@ LINE_WIDTH = 200
 # A second choice is worth telling of if it has this share of the votes of the first.
 DISSENT_SHARE = 0.25
 
+_ADDED = re.compile(r"\n\+.*")
 _FROM = re.compile(r"\s*from (\w[\w.]*) import ")
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
@@ -64,6 +67,8 @@ def elect(commits: Commits, left: Departure, commit: Result) -> Election:
     cast = list(chain.from_iterable(ballots.values()))
     if not _is_majority(votes + dissent, cast) or not (len(votes) > 1 or votes[0].is_exact):
         return Election([], [], False)
+    if _is_reworked_file(votes) and not shares_a_word(left.name.leaf, split(votes[0].written)[-1]):
+        return Election([], [], False)
     exact_first = sorted(votes, key=lambda vote: not vote.is_exact)
     return Election(exact_first, dissent, _is_majority(votes, cast))
 
@@ -71,6 +76,10 @@ def elect(commits: Commits, left: Departure, commit: Result) -> Election:
 def _is_reworked_file(votes: list[Rewrite]) -> bool:
     """Whether all are in one file and changed more than the name, which shows no second choice."""
     return len({vote.evidence.path for vote in votes}) == 1 and not any(v.is_exact for v in votes)
+
+
+def shares_a_word(one: str, other: str) -> bool:
+    return not set(_words(one)).isdisjoint(_words(other))
 
 
 def _is_majority(votes: list[Rewrite], cast: list[Rewrite]) -> bool:
@@ -89,6 +98,48 @@ def example(commits: Commits, left: Departure, new: Name) -> Rewrite | None:
     """A use that the departing commit rewrote to `new`."""
     rewrites = _rewrites(commits, left, commits.result(left.after), changed=new)
     return next((each for each in rewrites if split(each.written)[-1] == split(new.text)[-1]), None)
+
+
+def kindred(commits: Commits, left: Departure, commit: Result) -> set[str]:
+    """The names, like the old but for a word, that the files which lost it gained.
+
+    This needs no pair of lines, so it speaks for callers that were written anew.
+    """
+    leaf = left.name.leaf
+    words = _words(leaf)
+    # One word is half of `is_empty`, but a class is still its noun.
+    if len(words) < (2 if left.symbol.kind is SymbolKind.CLASS else 3) or not leaf.isidentifier():
+        return set()
+    found = set()
+    for _, _, diff in commits.diffs(
+        commit, left.name.parts, SAMPLED_FILES, partial(_may_use, left)
+    ):
+        if not _gains(diff, leaf):
+            added = set(NAME.findall("".join(_ADDED.findall(diff)))) - {leaf}
+            near = (each for each in added if words[-1] in each.lower())
+            found |= {each for each in near if _is_akin(words, _words(each)) and _gains(diff, each)}
+    return found
+
+
+def _words(name: str) -> list[str]:
+    return [part.lower() for part in parts(name)]
+
+
+def _is_akin(one: list[str], other: list[str]) -> bool:
+    """Whether one name has all the words of another, perhaps spelled out, and at most one more.
+
+    The last word says what a thing is, so it must stay.
+    """
+    short, long = sorted([one, other], key=len)
+    choices = (
+        combinations(long, len(short))
+        if short[-1:] == long[-1:] and len(long) <= len(short) + 1
+        else ()
+    )
+    return any(
+        all(a.startswith(b) or b.startswith(a) for a, b in zip(short, each, strict=True))
+        for each in choices
+    )
 
 
 def _rewrites(
@@ -121,7 +172,10 @@ def _uses(
 ) -> Iterator[tuple[Line, Line, str, bool]]:
     name = left.name
     # Where the last part stays, only a longer spelling shows the change.
-    spellings = [name.of(*name.parts[-2:]).text, name.leaf]
+    is_python = name.namespace is Namespace.PYTHON and left.symbol.kind not in MEMBER_KINDS
+    names = [name, *(each for each in names_of(left.symbol) if is_python)]
+    endings = (each.of(*each.parts[-2:]).text for each in names if each.leaf == name.leaf)
+    spellings = [*dict.fromkeys(endings), name.leaf]
     seen, gains = set(), cache(partial(_gains, diff))
     for spelling in [name.text] if name.namespace is Namespace.REGISTERED else spellings:
         for pair in commits.pairs(spelling, diff):
@@ -129,6 +183,8 @@ def _uses(
             if pair.old.old in seen or is_comment(pair.old.text) or not new:
                 continue
             seen.add(pair.old.old)
+            if not _may_be_use(left, pair.old.text):
+                continue
             # Where a line went from among its like, a diff may pair it with its neighbour. But
             # a special form, as `SizeVar` is of `Var`, can merge into what stood beside it.
             if not (split(new)[-1] in name.leaf or gains(pair.replacement)):
@@ -138,8 +194,17 @@ def _uses(
                 pair.old.text, old
             ):
                 new = new.removesuffix(split(new)[-1]) + last
-            if _refers(left, commit, file, old) if is_checked else _fits(left, old):
+            if _refers(left, commit, file, pair.old, old) if is_checked else _fits(left, old):
                 yield pair.old, pair.new, new, pair.is_exact
+
+
+def _may_be_use(left: Departure, line: str) -> bool:
+    """Outside Python, a method's name with no call and no scope is some variable's."""
+    is_method = (
+        left.symbol.kind is SymbolKind.METHOD and left.name.namespace is not Namespace.PYTHON
+    )
+    leaf = re.escape(left.name.leaf)
+    return not is_method or bool(re.search(rf"::{leaf}\b|\b{leaf}\s*[(<]", line))
 
 
 def _gains(diff: str, text: str) -> bool:
@@ -171,16 +236,44 @@ def _fits(left: Departure, written: str) -> bool:
     return is_aliased or left.name.parts[-len(parts) :] == parts
 
 
-def _refers(left: Departure, commit: Result, file: FileRow, written: str) -> bool:
-    """Whether a spelling in a file meant the symbol. Only in Python do imports settle that."""
-    if language_of(file.path) is not Language.PYTHON or left.name.namespace is Namespace.REGISTERED:
-        return _fits(left, written)
-    codebase = left.before.codebase
+def _refers(left: Departure, commit: Result, file: FileRow, line: Line, written: str) -> bool:
+    """Whether a spelling on a line meant the symbol.
+
+    In Python, imports settle that. In C++, the line's own namespace may have a namesake.
+    """
+    codebase, path = left.before.codebase, file.old_path or file.path
     parent = codebase.tree(codebase.parents(commit.id)[0])
-    found = python.resolve_in(parent, file.old_path or file.path, written)
+    if language_of(file.path) is not Language.PYTHON or left.name.namespace is Namespace.REGISTERED:
+        return _fits(left, written) and not _is_namesake(left, parent, path, line, written)
+    found = python.resolve_in(parent, path, written)
     if isinstance(found, Symbol):
         return found.is_same(python.resolve(parent, left.name.text))
     return left.symbol.kind in MEMBER_KINDS and "." in written
+
+
+def _is_namesake(left: Departure, tree: Tree, path: str, line: Line, written: str) -> bool:
+    """Whether a C++ spelling on a line leads to another definition than the one that went."""
+    keys = tree.codebase.symbols(left.name.leaf) if is_cpp_global(left) else []
+    if len({key.name for key in keys if key.kind is left.symbol.kind}) < 2:
+        return False
+    found = (resolve(tree, name) for name in in_scope(tree, path, line.old or 0, written))
+    meant, own = next((e for e in found if isinstance(e, Symbol)), None), resolve(tree, left.name)
+    if meant is None or not isinstance(own, Symbol) or meant.kind is not own.kind:
+        return False
+    return followed(meant).key.name != followed(own).key.name
+
+
+def is_cpp_global(left: Departure) -> bool:
+    return left.name.namespace is Namespace.CPP and left.symbol.kind not in MEMBER_KINDS
+
+
+def in_scope(tree: Tree, path: str, line: int, written: str) -> Iterator[Name]:
+    """The whole names that a C++ spelling may have, in the outermost definition around a line."""
+    file = tree.source(path) if is_outlined(path) and "." not in written else None
+    for each in file.outline.definitions if file else ():
+        if each.first <= line <= each.last:
+            return scoped.outward(Name(key_of(path, each).scope, Namespace.CPP), written)
+    return iter(())
 
 
 def _includes(name: Name, diff: str) -> Iterator[tuple[Line, Line, str, bool]]:

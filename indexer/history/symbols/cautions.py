@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import dropwhile, islice
+from typing import NamedTuple
 
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import resolve, scoped
@@ -19,7 +20,16 @@ from indexer.history.wording import by
 EARLIER_RELEASES = 4
 
 
-def cautions(tracer: Tracer, fate: Fate, history: History) -> Iterator[str | None]:
+class Absence(NamedTuple):
+    """A release that lacked a name which has come back, and the name's fate as of then."""
+
+    release: str
+    fate: Fate
+
+
+def cautions(
+    tracer: Tracer, fate: Fate, history: History, gap: Absence | None
+) -> Iterator[str | None]:
     """Each warning as a sentence, or None for one that does not apply."""
     for step in fate.steps if fate.current else ():
         rival = step.successor.rival if step.successor else None
@@ -33,8 +43,12 @@ def cautions(tracer: Tracer, fate: Fate, history: History) -> Iterator[str | Non
             yield f"Not every specialisation of {name.parts[-2]} has {name.leaf}."
         if is_set_on_instances(fate):
             yield f"Each instance sets {name.leaf}, so the class itself may lack it."
-        if not fate.steps and history.since:
-            yield _absence(tracer, fate, history.since)
+        if fate.current and name.leaf == f"_{fate.steps[-1].left.name.leaf}":
+            yield f"{name.leaf} is private, although the project's other files use it."
+    if gap:
+        cause = by(tracer.commits.result(gap.fate.steps[0].left.after))
+        instead = f" There, write {gap.fate.current}." if gap.fate.current else ""
+        yield f"It was removed {cause} and came back later, so {gap.release} lacks it.{instead}"
 
 
 def is_set_on_instances(fate: Fate) -> bool:
@@ -45,8 +59,10 @@ def is_set_on_instances(fate: Fate) -> bool:
     return found.text.lstrip().startswith("self.")
 
 
-def _absence(tracer: Tracer, fate: Fate, since: str) -> str | None:
-    """A warning that a name had gone in the release before `since`, and has come back."""
+def absence(tracer: Tracer, fate: Fate, since: str | None) -> Absence | None:
+    """The release before `since`, if a name had gone in that and has come back."""
+    if fate.steps or since is None:
+        return None
     releases = dropwhile(
         lambda each: each[0] != since, fate.tree.codebase.releases_until(fate.tree)
     )
@@ -55,11 +71,7 @@ def _absence(tracer: Tracer, fate: Fate, since: str) -> str | None:
         return None
     tag, release = earlier[0]
     then = tracer.fate(release, fate.name)
-    if then is None or not then.steps:
-        return None
-    cause = by(tracer.commits.result(then.steps[0].left.after))
-    instead = f" There, write {then.current}." if then.current else ""
-    return f"It was removed {cause} and came back later, so {tag} lacks it.{instead}"
+    return Absence(tag, then) if then and then.steps else None
 
 
 def _earlier_meaning(tree: Tree, name: Name, symbol: Symbol, events: list[Event]) -> str | None:

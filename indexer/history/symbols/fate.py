@@ -12,7 +12,7 @@ from indexer.code.tree import Tree
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure, departure, reachable
 from indexer.history.symbols.doubts import doubt, doubt_of_removal
-from indexer.history.symbols.proposals import Proposer, Successor
+from indexer.history.symbols.proposals import SURE_BASES, Proposer, Successor
 from indexer.history.views import State
 
 MAX_STEPS = 12
@@ -77,7 +77,10 @@ class Tracer:
             if len(steps) == MAX_STEPS:
                 return Fate(name, tree, "unknown", steps, found, "it has had too many successors")
             unsure = doubt(tree, left, found)
-            successor = None if unsure else self._proposer.successor(tree, left)
+            successor = None if unsure and not steps else self._proposer.successor(tree, left)
+            # A successor that may still exist is followed to a name that surely does.
+            if unsure and successor and successor.basis not in SURE_BASES:
+                successor = None
             if not (successor or unsure or steps) and (earlier := _as_released(left)):
                 left = earlier
                 continue

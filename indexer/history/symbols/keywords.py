@@ -66,10 +66,14 @@ def keyword_history(
     )
 
 
-def keyword_caution(tracer: Tracer, tree: Tree, keyword: str) -> str | None:
-    """A warning that names the public functions which last lost a keyword, if any did."""
+def as_keyword(tracer: Tracer, tree: Tree, text: History) -> History:
+    """Hold the history of a text that code still spells to what is true of it as a keyword.
+
+    If public functions lost it, its state is `unknown` and a caution names them.
+    """
+    keyword = text.name
     if len(tree.uses(keyword)) == MAX_USES:  # a word as common as `name` is no one's in particular
-        return None
+        return text
     losses: dict[Name, Loss] = {}
     for symbol in _resigned(tracer.commits, tree, keyword):
         fate = tracer.fate(tree, next(names_of(symbol)))
@@ -77,8 +81,14 @@ def keyword_caution(tracer: Tracer, tree: Tree, keyword: str) -> str | None:
             losses[loss.function] = loss
         if len(losses) == NAMED_FUNCTIONS:
             break
-    said = " ".join(map(_sentences, losses.values()))
-    return f"As a keyword, it depends on the function. {said}" if said else None
+    if not losses:
+        return text
+    said = " ".join(
+        ["As a keyword, it depends on the function.", *map(_sentences, losses.values())]
+    )
+    text.state, text.verified, text.summary = "unknown", False, f"{text.summary} {said}"
+    text.caution = " ".join(filter(None, [text.caution, said]))
+    return text
 
 
 def _resigned(commits: Commits, tree: Tree, keyword: str) -> Iterator[Symbol]:

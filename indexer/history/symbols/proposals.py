@@ -1,38 +1,38 @@
 """What took a name's place in the commit that ended it.
 
 The matched definition, the name's scope, a deprecation note, an alias, the callers, the commit
-message and a namesake each propose a successor, in that order. The first that resolves counts.
+message and some weaker signs each propose a successor, in that order. The first that resolves
+counts.
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
+from indexer.code.compare import Effect
 from indexer.code.outline import SymbolKind
-from indexer.code.resolve import cython, followed, included_as, names_of, python, resolve, scoped
-from indexer.code.resolve.names import Name, Namespace, Symbol
-from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, key_of, split
+from indexer.code.resolve import cython, followed, names_of, resolve, scoped
+from indexer.code.resolve.names import Name, Namespace, Reason, Symbol
+from indexer.code.symbols import MEMBER_KINDS
 from indexer.code.tree import Tree
-from indexer.history.symbols import callers
+from indexer.history.symbols import callers, forwarding, guesses, patterns, readings
 from indexer.history.symbols.callers import Rewrite
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure, reachable
 from indexer.history.texts.votes import announced
 from indexer.index.rows import Result
-from indexer.terms.names import NAME, parts, word_key
 
 # Callers often move on before a name is removed. So many earlier commits are asked.
 EARLIER_COMMITS = 3
 # A name from outside the mirrors cannot be resolved, so more callers must have turned to it.
 VOTES_FOR_OUTSIDE_NAME = 3
-NEARLY_THE_SAME = 0.8
+# One rename may be a mistaken match, so it sets a pattern only against another guess.
+EXAMPLES = 2
 
-_STANDARD = re.compile(r"std::.+|u?int\d+_t|size_t|bool|int|float|double")
 _ADVICE = re.compile(
     r"(?i:use|using|favou?r of|replaced (?:by|with)|renamed to|moved to|see|@link)\s+(?:the\s+)?"
     r"(?::[\w:]+:)?[`'\"{~]*(?:@link\s+)?([\w#]+(?:(?:\.|::|#)\w+)*)"
@@ -49,6 +49,10 @@ class Basis(StrEnum):
     NOTE = "its deprecation note names this"
     CALLERS = "its callers turned to this"
     MESSAGE = "the commit message names this"
+    OTHER_NAME = "this was another name for it"
+    PATTERN = "the commit renamed others in the same way"
+    FORWARDING = "it only forwarded to this"
+    KINDRED = "the files that lost it gained this like name"
     LIKENESS = "its code is much the same"
 
 
@@ -80,6 +84,8 @@ class Proposer:
         """The first proposal that resolves just after the departure, or else in `tree`."""
         for proposal in self._proposals(tree, left):
             if _is_valid(tree, left, proposal):
+                if proposal.basis not in SURE_BASES:
+                    proposal = replace(proposal, name=readings.canonical(left, proposal.name))
                 return self._with_split_of_class(left, proposal)
         return None
 
@@ -105,21 +111,31 @@ class Proposer:
             basis = Basis.SCOPE if moved.basis in SURE_BASES else moved.basis
             yield Successor(moved.name.of(moved.name.text, left.name.leaf), basis)
         for written in _ADVICE.findall(left.symbol.definition.deprecated or ""):
-            names = _whole_names(left, written.replace("#", ".").strip("."), scope)
+            names = readings.whole_names(left, written.replace("#", ".").strip("."), scope)
             yield from (Successor(name, Basis.NOTE) for name in names)
         if left.symbol.kind is SymbolKind.ALIAS:
-            yield from (Successor(name, Basis.ALIAS) for name in self._alias_targets(left))
+            yield from (Successor(name, Basis.ALIAS) for name in self._alias_targets(left, scope))
         yield from self._by_callers(tree, left, commit, scope)
         for written in announced(left.name.leaf, commit.text):
-            yield from (Successor(n, Basis.MESSAGE) for n in _whole_names(left, written, scope))
-        yield from (Successor(name, Basis.LIKENESS) for name in _copies(left))
+            yield from (
+                Successor(n, Basis.MESSAGE) for n in readings.whole_names(left, written, scope)
+            )
+        yield from (Successor(name, Basis.OTHER_NAME) for name in _other_names(left))
+        yield from _by_pattern(left, scope)
+        yield from (Successor(name, Basis.LIKENESS) for name in guesses.copies(left))
+        yield from self._by_forwarded(left, forwarding.behind_handle(left))
         if scope and self._is_exported_by(scope, left):
             yield Successor(scope, Basis.PACKAGE)
         # While a module stays, callers that leave it follow only some member of it.
         asked = 0 if left.symbol.kind is SymbolKind.MODULE else EARLIER_COMMITS
-        for earlier in self._commits.losing(left.name.leaf, left.after, asked):
-            if earlier.id != commit.id and _existed(earlier, left):
-                yield from self._by_callers(tree, left, earlier, scope, least=2)
+        losing = self._commits.losing(left.name.leaf, left.after, asked)
+        earlier = [each for each in losing if each.id != commit.id and _existed(each, left)]
+        for each in earlier:
+            yield from self._by_callers(tree, left, each, scope, least=2)
+        yield from self._by_forwarded(left, forwarding.included_namesake(left.symbol))
+        yield from _by_target(tree, left, scope)
+        for each in commit, *earlier:
+            yield from _only_kindred(left, callers.kindred(self._commits, left, each), scope)
 
     def _scope_after(self, left: Departure) -> Successor | None:
         """What the name's module or class is called just after the departure."""
@@ -140,7 +156,7 @@ class Proposer:
     ) -> Iterator[Successor]:
         kept, effect = self._definition_after(left)
         basis = Basis.DEFINITION
-        is_guess = kept is not None and _is_guess(left.symbol, kept, effect, commit)
+        is_guess = kept is not None and guesses.is_guess(left.symbol, kept, effect, commit)
         # Likeness can be mistaken, and users care for what the project's own code includes.
         if is_guess or left.name.namespace is Namespace.INCLUDE:
             for proposal in self._by_callers(tree, left, commit, scope):
@@ -149,11 +165,20 @@ class Proposer:
                 elif len(proposal.rewrites) > 1:
                     yield from _forwarded_to(left, proposal.name)
                     yield proposal
-        if kept is None or (is_guess and not _is_plausible(left.symbol, kept)):
+        if kept and is_guess:
+            for proposal in islice(_by_pattern(left, scope, least=1), 1):
+                if not kept.is_same(resolve(left.after, proposal.name)):
+                    yield proposal
+        if kept is None or (is_guess and not guesses.is_plausible(left.symbol, kept)):
             return
         leaves = [left.name.leaf, kept.key.leaf]
         beside = [scope.of(scope.text, leaf) for leaf in leaves] if scope else []
         names = [name for name in beside if kept.is_same(resolve(left.after, name))]
+        # A class may leave its module or namespace, while another takes its place there.
+        if scope and not names and kept.kind is SymbolKind.CLASS:
+            for proposal in self._by_callers(tree, left, commit, scope):
+                if proposal.name == scope.of(scope.text, proposal.name.leaf):
+                    yield proposal
         # A base class's member is no successor of one that a class has ceased to inherit.
         if scoped.namespace_of(kept.key) is left.name.namespace and not _is_inherited(left):
             names += names_of(kept)
@@ -191,13 +216,22 @@ class Proposer:
                 exported.append(isinstance(found, Symbol) and found.kind is kept.kind)
         return 2 * sum(exported) > len(exported)
 
-    def _alias_targets(self, left: Departure) -> Iterator[Name]:
+    def _by_forwarded(self, left: Departure, names: Iterable[Name]) -> Iterator[Successor]:
+        """What the old name led to, which the same commit may have renamed or removed."""
+        found = filter(None, (self._follow(left.after, name) for name in names))
+        return (Successor(name, Basis.FORWARDING) for name, _ in found)
+
+    def _alias_targets(self, left: Departure, scope: Name | None) -> Iterator[Name]:
         symbol = left.symbol
         if symbol.is_opaque:
             yield left.name.of(symbol.definition.target)
         elif not (target := followed(symbol)).is_same(symbol) and not _is_instance(symbol):
             found = (self._follow(left.after, name) for name in names_of(target))
-            yield from (name for name, _ in filter(None, found))
+            for name, real in filter(None, found):
+                if scope and name.namespace is Namespace.PYTHON and readings.is_passed_on(left):
+                    beside = scope.of(scope.text, name.leaf)
+                    yield from [beside] if real.is_same(resolve(left.after, beside)) else []
+                yield name
 
     def _by_callers(
         self, tree: Tree, left: Departure, commit: Result, scope: Name | None, least: int = 1
@@ -214,23 +248,44 @@ class Proposer:
 
 def _is_valid(tree: Tree, left: Departure, proposal: Successor) -> bool:
     ends = (reachable(end, proposal.name, left.symbol.reach) for end in (left.after, tree))
-    is_allowed = proposal.basis is Basis.PACKAGE or _may_replace(proposal.name, left.name)
-    return is_allowed and (proposal.is_outside or any(isinstance(end, Symbol) for end in ends))
+    if proposal.basis is not Basis.PACKAGE and not _may_replace(proposal, left.name):
+        return False
+    found = next((end for end in ends if isinstance(end, Symbol)), None)
+    return proposal.is_outside or (found is not None and not _is_own_helper(left, proposal, found))
+
+
+def _is_own_helper(left: Departure, proposal: Successor, found: Symbol) -> bool:
+    """Whether a caller only wrote a function for itself, which at most one other file took up."""
+    files = {each.evidence.path for each in proposal.rewrites}
+    is_local = proposal.basis is Basis.CALLERS and found.path in files and len(files) <= 2
+    is_new = is_local and not isinstance(resolve(left.before, proposal.name), Symbol)
+    return is_new and found.kind is SymbolKind.FUNCTION
 
 
 def _voted_for(
     tree: Tree, left: Departure, votes: list[Rewrite], scope: Name | None
 ) -> Iterator[Successor]:
     """A proposal for each whole name that some callers may mean."""
-    for vote in {vote.written: vote for vote in votes}.values():
+    spellings = {vote.written: vote for vote in votes}.values()
+    for vote in spellings:
         caller = left.after.codebase.tree(vote.commit.id), vote.evidence.path
-        for name in _whole_names(left, vote.written, scope, caller):
+        for name in readings.whole_names(left, vote.written, scope, caller):
             yield Successor(name, Basis.CALLERS, votes)
-    yield from (Successor(name, Basis.CALLERS, votes) for name in _methods(left, votes, scope))
+    yield from (
+        Successor(name, Basis.CALLERS, votes) for name in readings.methods(left, votes, scope)
+    )
+    for vote in spellings if callers.is_cpp_global(left) else ():
+        after, line = left.after.codebase.tree(vote.commit.id), vote.evidence.after
+        names = callers.in_scope(
+            after, vote.evidence.path, (line and line.number) or 0, vote.written
+        )
+        yield from (Successor(name, Basis.CALLERS, votes) for name in names)
     if len(votes) >= VOTES_FOR_OUTSIDE_NAME:
         name = left.name.of(votes[0].written)
-        if _is_outside_name(tree, name):
+        if readings.is_outside_name(tree, left, name):
             yield Successor(name, Basis.CALLERS, votes, is_outside=True)
+        elif name.namespace is Namespace.PYTHON and readings.is_builtin_error(name.text):
+            yield Successor(name.of("builtins", name.text), Basis.CALLERS, votes, is_outside=True)
 
 
 def _is_instance(alias: Symbol) -> bool:
@@ -238,45 +293,18 @@ def _is_instance(alias: Symbol) -> bool:
     return "<" in alias.definition.signature and not re.search(r"\btemplate\s*<", alias.text)
 
 
-def _may_replace(new: Name, old: Name) -> bool:
-    """No name is replaced by itself, by a scope around it, or by a private one."""
+def _may_replace(proposal: Successor, old: Name) -> bool:
+    """No name is replaced by itself, by a scope around it, or by a private one.
+
+    But a name that only gained an underscore is, if several other files go on using it.
+    """
+    new = proposal.name
     if new.parts == old.parts[: len(new.parts)] and new.overload == old.overload:
         return False
     is_hidden = new.leaf.startswith("_") and not old.leaf.startswith("_")
-    return not (new.namespace is Namespace.PYTHON and is_hidden)
-
-
-def _is_guess(old: Symbol, new: Symbol, effect: Effect, commit: Result) -> bool:
-    """Whether nothing but likeness says that a definition under a new name is the old one."""
-    if Effect.RENAMED not in effect or old.kind in FILE_KINDS:
-        return False
-    has_same_code = old.definition.body and not effect & (Effect.BODY | Effect.SIGNATURE)
-    is_restyled = word_key(old.key.leaf) == word_key(new.key.leaf)
-    is_announced = any(split(n)[-1] == new.key.leaf for n in announced(old.key.leaf, commit.text))
-    return not (has_same_code or is_restyled or is_announced)
-
-
-def _is_plausible(old: Symbol, new: Symbol) -> bool:
-    """A guess counts if the names share a word, or the texts or members are nearly the same."""
-    mine, theirs = ({part.lower() for part in parts(each.key.leaf)} for each in (old, new))
-    if not mine.isdisjoint(theirs) or _likeness(old, new) >= NEARLY_THE_SAME:
-        return True
-    # In a small class, the name alone is too much of the text.
-    return bool(members := _members(old)) and members == _members(new)
-
-
-def _members(owner: Symbol) -> list[tuple[str, int]]:
-    """The signature and code of each member of a class, without the class's name."""
-    file = owner.tree.source(owner.path)
-    return [
-        (each.signature.replace(owner.key.leaf, ""), each.body)
-        for each in (file.outline.definitions if file else ())
-        if key_of(owner.path, each).scope == owner.definition.name
-    ]
-
-
-def _likeness(one: Symbol, other: Symbol) -> float:
-    return likeness(words_of(one.text.encode()), words_of(other.text.encode()))
+    files = {each.evidence.path for each in proposal.rewrites}
+    is_shared = new.leaf == f"_{old.leaf}" and len(files) > 1
+    return not (new.namespace is Namespace.PYTHON and is_hidden) or is_shared
 
 
 def _is_inherited(left: Departure) -> bool:
@@ -287,33 +315,18 @@ def _is_inherited(left: Departure) -> bool:
     return owner.definition.name != left.symbol.key.scope
 
 
-def _copies(left: Departure) -> Iterator[Name]:
-    """The names of a like definition of the same name, which another commit put elsewhere."""
-    old = left.symbol
-    if old.kind in (*MEMBER_KINDS, *FILE_KINDS, SymbolKind.ALIAS) or old.key.leaf != left.name.leaf:
+def _other_names(left: Departure) -> Iterator[Name]:
+    """A definition's names in the packages or namespaces around it, which may have outlived it."""
+    old, name, found = left.symbol, left.name, resolve(left.after, left.name)
+    if old.kind in MEMBER_KINDS or isinstance(found, Symbol) or found.reason is not Reason.MISSING:
         return
-    keys = [
-        (tree, key)
-        for tree in left.after.with_submodules
-        for key in tree.codebase.symbols(old.key.leaf)
-        if key.kind is old.kind and scoped.namespace_of(key) is left.name.namespace
-    ]
-    others = [
-        each for each in (Symbol.at(*pair) for pair in keys) if each and each.reach >= old.reach
-    ]
-    alike = [each for each in others if _likeness(old, each) >= ALIKE_IF_SAME_NAME]
-    if len({(each.path, each.definition.name) for each in alike}) == 1:
-        yield from names_of(alike[0])
-
-
-def _is_outside_name(tree: Tree, name: Name) -> bool:
-    """Whether a C++ name is another library's, such as `std::nullopt`, and is in use."""
-    if name.namespace is not Namespace.CPP or "." in name.text:
-        return False
-    is_ours = any(each.codebase.symbols(name.parts[0]) for each in tree.with_submodules)
-    # Any other name in lower case is likely a caller's variable.
-    is_foreign = _STANDARD.fullmatch(name.text) or not (is_ours or name.text[0].islower())
-    return bool(is_foreign and tree.uses(name.text))
+    if name.namespace is Namespace.PYTHON:
+        yield from (each for each in names_of(old) if _is_same_kind(left, each))
+    elif name.namespace is Namespace.CPP and name.parts[2:]:
+        for outer in scoped.outward(name.of(*name.parts[:-2]), name.leaf):
+            was = resolve(left.before, outer)
+            if isinstance(was, Symbol) and followed(was).is_same(followed(old)):
+                yield outer
 
 
 def _existed(commit: Result, left: Departure) -> bool:
@@ -321,61 +334,6 @@ def _existed(commit: Result, left: Departure) -> bool:
     codebase = left.before.codebase
     parents = codebase.parents(commit.id)
     return bool(parents) and isinstance(resolve(codebase.tree(parents[0]), left.name), Symbol)
-
-
-def _whole_names(
-    left: Departure, written: str, scope: Name | None, caller: tuple[Tree, str] | None = None
-) -> Iterator[Name]:
-    """The whole names that a spelling may have, beside the old name or in a caller's file."""
-    name, leaf = left.name, split(written)[-1]
-    is_member = left.symbol.kind in MEMBER_KINDS
-    beside = [scope.of(scope.text, leaf)] if scope else []
-    if name.namespace in (Namespace.INCLUDE, Namespace.REGISTERED):
-        yield name.of(written)
-    elif name.namespace is Namespace.PYTHON and caller:
-        if isinstance(found := python.resolve_in(*caller, written), Symbol):
-            # A module that passed the old name on is the place to take the new one from.
-            is_passed_on = not is_member and name not in names_of(left.symbol)
-            names = [*beside, name.of(written)] if is_passed_on else [name.of(written), *beside]
-            yield from (each for each in names if found.is_same(resolve(caller[0], each)))
-            yield from names_of(found)
-        elif is_member:
-            yield from beside
-    elif is_member and "::" not in written and (caller or written == leaf):
-        yield from beside  # reached through an object, whose class is the same as before
-    else:
-        for around in filter(None, [scope, name.of(*name.parts[:-1])]):
-            yield from scoped.outward(around, written)
-        yield from _only_name_ending_in(left.after, name.of(written))
-
-
-def _methods(left: Departure, votes: list[Rewrite], scope: Name | None) -> Iterator[Name]:
-    """The C++ methods that callers may mean, if the old name does not tell the object's class.
-
-    Where `Cast(x)` became `x.As()`, the function's declaration names the class. Where a method's
-    own class has gone, the callers' new lines must, or their files if only one class fits.
-    """
-    if not votes or left.name.namespace is not Namespace.CPP:
-        return
-    if left.symbol.kind in MEMBER_KINDS:
-        texts = [] if scope else [vote.evidence.after.text for vote in votes if vote.evidence.after]
-    else:
-        is_method = any("." in vote.written for vote in votes)
-        texts = [left.symbol.text.partition("{")[0]] if is_method else []
-    classes = NAME.findall(" ".join(texts))
-    methods = {
-        left.name.of(key.name): split(key.scope)[-1]
-        for tree in (left.after.with_submodules if classes else ())
-        for key in tree.codebase.symbols(split(votes[0].written)[-1])
-        if key.kind is SymbolKind.METHOD and scoped.namespace_of(key) is Namespace.CPP
-    }
-    yield from (name for name, owner in methods.items() if owner in classes)
-    if left.symbol.kind in MEMBER_KINDS and methods:
-        then = left.after.codebase.tree(votes[0].commit.id)
-        files = [then.read(path) or b"" for path in {vote.evidence.path for vote in votes}]
-        words = [set(NAME.findall(file.decode(errors="replace"))) for file in files]
-        named = [name for name, owner in methods.items() if all(owner in each for each in words)]
-        yield from named if len(named) == 1 and len(files) > 1 else ()
 
 
 def _forwarded_to(left: Departure, chosen: Name) -> Iterator[Successor]:
@@ -386,23 +344,43 @@ def _forwarded_to(left: Departure, chosen: Name) -> Iterator[Successor]:
     """
     header = left.symbol
     file = header.tree.source(header.path) if header.kind is SymbolKind.HEADER else None
-    if file is None or chosen.text not in file.outline.includes:
+    is_included = file is not None and chosen.text in file.outline.includes
+    if is_included and (home := forwarding.home_of_names(header, unless=chosen.text)):
+        yield Successor(chosen.of(home), Basis.ALIAS)
+
+
+def _by_target(tree: Tree, left: Departure, scope: Name | None) -> Iterator[Successor]:
+    """What the old definition did no more than stand for or call."""
+    old = left.symbol
+    if written := forwarding.target_of(old):
+        caller = (old.tree, old.path) if left.name.namespace is Namespace.PYTHON else None
+        for name in readings.whole_names(left, written, scope, caller):
+            yield Successor(name, Basis.FORWARDING)
+        if readings.is_outside_name(tree, left, name := left.name.of(written)):
+            yield Successor(name, Basis.FORWARDING, is_outside=True)
+
+
+def _by_pattern(left: Departure, scope: Name | None, least: int = EXAMPLES) -> Iterator[Successor]:
+    """The name respelled as the commit respelled others. It must be the same kind of thing."""
+    name, is_string = left.name, left.name.namespace is Namespace.REGISTERED
+    if not (scope or is_string or name.text == name.leaf) or left.symbol.kind is SymbolKind.HEADER:
         return
-    own = (Symbol(header.tree, header.path, each[0]) for each in file.by_name.values())
-    homes = Counter(included_as(followed(e).path) for e in own if e.kind is SymbolKind.ALIAS)
-    for home, count in homes.most_common(1):
-        if 2 * count > homes.total() and chosen.text not in homes:
-            yield Successor(chosen.of(home), Basis.ALIAS)
+    text = name.text if is_string else name.leaf
+    for respelled in patterns.respellings(left.after, left.symbol.key, text, least):
+        new = name.of(scope.text if scope else "", respelled)
+        if _is_same_kind(left, new):
+            yield Successor(new, Basis.PATTERN)
 
 
-def _only_name_ending_in(tree: Tree, ending: Name) -> list[Name]:
-    """A macro has no scope to start from, and a caller may have `using namespace`."""
-    names = {
-        ending.of(key.name)
-        for each in tree.with_submodules
-        for key in each.codebase.symbols(ending.leaf)
-        if key.name.endswith(ending.separator + ending.text)
-        and scoped.namespace_of(key) is ending.namespace
-    }
-    found = [name for name in names if isinstance(resolve(tree, name), Symbol)]
+def _only_kindred(left: Departure, leaves: set[str], scope: Name | None) -> list[Successor]:
+    """The one of some like names that is the same kind of thing, if only one is."""
+    found: list[Successor] = []
+    for leaf in leaves:
+        names = (n for n in readings.whole_names(left, leaf, scope) if _is_same_kind(left, n))
+        found += [Successor(name, Basis.KINDRED) for name in islice(names, 1)]
     return found if len(found) == 1 else []
+
+
+def _is_same_kind(left: Departure, name: Name) -> bool:
+    found = resolve(left.after, name)
+    return isinstance(found, Symbol) and followed(found).kind is followed(left.symbol).kind

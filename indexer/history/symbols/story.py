@@ -9,7 +9,7 @@ from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import FILE_KINDS, is_installed, split
 from indexer.code.tree import Tree
 from indexer.history.symbols import callers
-from indexer.history.symbols.cautions import cautions, is_set_on_instances
+from indexer.history.symbols.cautions import absence, cautions, is_set_on_instances
 from indexer.history.symbols.comebacks import replacement
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import reachable
@@ -104,7 +104,8 @@ def told(tracer: Tracer, fate: Fate, limit: int) -> History:
         history.definition = place_of(fate.tree, name, fate.found)
         history.deprecated = fate.found.definition.deprecated
         history.since = _since(fate.tree, name, fate.found)
-    history.caution = " ".join(filter(None, cautions(tracer, fate, history))) or None
+    gap = absence(tracer, fate, history.since)
+    history.caution = " ".join(filter(None, cautions(tracer, fate, history, gap))) or None
     if fate.steps:
         history.last_release = _last_release(fate)
         history.caller = caller_of(commits, fate)
@@ -112,7 +113,7 @@ def told(tracer: Tracer, fate: Fate, limit: int) -> History:
         left = fate.steps[-1].left
         history.quote = _quote(commits.result(left.after), left.name)
     history.summary = _summary(history, fate, steps)
-    if better := replacement(tracer, fate):
+    if better := replacement(tracer, fate, gap):
         _advise(history, commits, better)
     if fate.current and is_set_on_instances(fate):
         # `current` is safe to paste, and `Class.attribute` would raise.

@@ -13,7 +13,7 @@ from indexer.code.symbols import Key
 from indexer.code.tree import Tree
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.fate import Fate, Step
-from indexer.history.symbols.proposals import Basis
+from indexer.history.symbols.proposals import SURE_BASES, Basis
 from indexer.history.views import (
     Contributor,
     Event,
@@ -152,12 +152,12 @@ def step_event(commits: Commits, step: Step) -> Event:
     if successor and _is_continuous(step):
         is_string = left.name.namespace is Namespace.REGISTERED
         kind = "renamed" if is_string or successor.name.leaf != left.name.leaf else "moved"
-    elif successor and successor.basis is Basis.CALLERS and not _was_there(step):
+    elif successor and successor.basis in (Basis.CALLERS, Basis.PATTERN) and not _was_there(step):
         kind = "renamed"
     event = event_of(kind, commit, str(left.name), str(successor.name) if successor else None)
     if successor and successor.basis not in (Basis.DEFINITION, Basis.SCOPE):
         event.note = successor.basis.value
-        event.likely = successor.basis in (Basis.CALLERS, Basis.MESSAGE, Basis.LIKENESS)
+        event.likely = successor.basis not in (*SURE_BASES, Basis.NOTE)
         event.support = len(successor.rewrites)
     for change in left.after.codebase.changes_to(left.symbol.key, commit.id):
         key = change.new or left.symbol.key

@@ -13,6 +13,7 @@ from indexer.terms.definitions import is_comment
 from indexer.terms.names import NAME
 
 _TOKEN = re.compile(r"\w+(?:(?:\.|::)\w+)*|\S")
+_HYPHENATED_TOKEN = re.compile(r"\w+(?:(?:[.-]|::)\w+)*|\S")
 _SEPARATOR = re.compile(r"(\.|::)")
 _NEARBY_LINES = 15
 _ALIKE = 0.6
@@ -49,15 +50,15 @@ def _blocks(diff: str, having: str) -> Iterator[list[list[Line]]]:
             yield [[hunk.lines[at] for at in side] for side in sides]
 
 
-def _tokens(line: Line) -> list[str]:
-    return _TOKEN.findall(line.text[:LONGEST_LINE])
+def _tokens(name: Spelling, line: Line) -> list[str]:
+    return (_HYPHENATED_TOKEN if "-" in name.text else _TOKEN).findall(line.text[:LONGEST_LINE])
 
 
 def _pair(name: Spelling, olds: list[Line], news: list[Line], place: int, at: int) -> Pair | None:
     old = olds[place]
     if is_comment(old.text) != is_comment(news[at].text):
         return None
-    before, after = _tokens(old), _tokens(news[at])
+    before, after = _tokens(name, old), _tokens(name, news[at])
     written = _replacement(name, before, after)
     if written is None or name.pattern.search(news[at].text):
         return None

@@ -95,7 +95,8 @@ class Trail:
 
     @property
     def is_string(self) -> bool:
-        return any(touch.is_quoted for step in self.steps for touch in step.touches)
+        is_quoted = any(touch.is_quoted for step in self.steps for touch in step.touches)
+        return is_quoted or "-" in self.name.text
 
     @property
     def has_definition(self) -> bool:
