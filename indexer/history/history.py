@@ -175,7 +175,7 @@ class Historian:
         if kind is None and not symbol and self._is_only_string(bare := name.strip("\"'")):
             symbol, kind = bare, "symbol"
         name, kind = symbol or name, kind if symbol else "path"
-        repo = self.repo or home(self.snapshot, name, kind)
+        repo = self.repo or home(self.snapshot, name, kind, self.trees)
         tree = next((each for each in self.trees if each.repo == repo), None)
         if tree is None and self.trees and (self._is_dated or repo is None):
             tree = self.trees[0]

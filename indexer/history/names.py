@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from indexer.history.paths.locating import locate
 from indexer.history.paths.modules import module_history
-from indexer.history.paths.story import locate, path_history
+from indexer.history.paths.story import path_history
 from indexer.history.texts.spelling import Spelling
 from indexer.history.texts.story import text_history
 from indexer.history.trunk import trunks
@@ -23,9 +25,15 @@ DEEPEST_MODULE = 8
 DISTINCTIVE_FILES = 1500
 
 
-def home(snapshot: Snapshot, name: str, kind: HistoryKind | None = None) -> str | None:
+def home(
+    snapshot: Snapshot, name: str, kind: HistoryKind | None = None, trees: Sequence[Tree] = ()
+) -> str | None:
     """Return the repository that a path or a name most likely means, or None if none has it."""
     if _is_path(snapshot, name, kind):
+        # A path through a submodule is asked of the repository that pins it.
+        for tree in trees:
+            if any(f"/{mount}/" in f"/{name}" for mount in tree.submodules):
+                return tree.repo
         return next((place.trunk.repo for place in locate(snapshot, name, None, None)), None)
     return next((trunk.repo for trunk in trunks(snapshot, Spelling(name).rows(snapshot))), None)
 

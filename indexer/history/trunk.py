@@ -12,6 +12,7 @@ from pyroaring import BitMap
 from indexer.index.bitmaps import Numbers, to_array, to_bitmap
 from indexer.index.rows import NO_TIME, Category, FileRow, Result
 from indexer.index.snapshot import Snapshot
+from indexer.search.plan.paths import path_rows
 from indexer.terms.names import fold, names
 
 if TYPE_CHECKING:
@@ -39,18 +40,41 @@ class Trunk:
     """
 
     def __init__(
-        self, snapshot: Snapshot, repo: str, covers: BitMap, tree: Tree | None = None
+        self,
+        snapshot: Snapshot,
+        repo: str,
+        covers: BitMap,
+        tree: Tree | None = None,
+        mount: str = "",
     ) -> None:
         self.snapshot = snapshot
         self.repo = repo
         self.tree = tree
+        self.mount = mount  # for a submodule, what its paths begin with in the tree that pins it
         self._holds = snapshot.layout.touched(covers)
         self.ordinals: Numbers = np.flatnonzero(self._holds)
 
     @classmethod
-    def of(cls, snapshot: Snapshot, tree: Tree) -> Trunk:
+    def of(cls, snapshot: Snapshot, tree: Tree, mount: str = "") -> Trunk:
         covers = _having(snapshot, "repo", fold(tree.repo)) & _source_covers(snapshot)
-        return cls(snapshot, tree.repo, covers, tree)
+        return cls(snapshot, tree.repo, covers, tree, mount)
+
+    @property
+    def submodules(self) -> list[Trunk]:
+        """The mirrored submodules, each up to its pinned commit."""
+        pins = self.tree.submodules.items() if self.tree else ()
+        return [Trunk.of(self.snapshot, pin, f"{self.mount}{path}/") for path, pin in pins]
+
+    def entering(self, path: str) -> tuple[Trunk, str]:
+        """Return the trunk that has a path, which may be a submodule's, and the path in that."""
+        if self.tree:
+            mount, holder = holder_of(self.tree, path)
+            if mount:
+                return Trunk.of(self.snapshot, holder, self.mount + mount), path[len(mount) :]
+        return self, path
+
+    def rows_at(self, path: str) -> BitMap:
+        return self.within(path_rows(self.snapshot, "/" + path, case=False))
 
     def within(self, rows: BitMap) -> BitMap:
         numbers = to_array(rows)
@@ -88,6 +112,10 @@ class Trunk:
     def files_in(self, ordinal: int, rows: BitMap) -> Files:
         return next((change.files for change in self.changes(rows & self.rows_of(ordinal))), [])
 
+    def ordinal_of(self, commit: str) -> int | None:
+        rows = self.within(self.snapshot.postings.rows("id", commit))
+        return next(iter(self.snapshot.layout.ordinals(rows).tolist()), None)
+
     def rows_of(self, ordinal: int) -> BitMap:
         return BitMap(self.snapshot.layout.rows(ordinal))
 
@@ -103,14 +131,20 @@ class Trunk:
 
         Its oldest commits then change no file that they did not add.
         """
-        rows = BitMap().union(*map(self.rows_of, self.ordinals[-OLDEST_COMMITS:].tolist()))
+        oldest = self.ordinals[-OLDEST_COMMITS:].tolist()
+        key = "first rows", self.tree and self.tree.commit, *oldest
+        return bool(self.snapshot.remembered(key, partial(self._first_rows, oldest)))
+
+    def _first_rows(self, oldest: list[int]) -> BitMap:
+        """The rows of the repository's first commit, if that is the last of `oldest`."""
+        rows = BitMap().union(*map(self.rows_of, oldest))
         known: set[str] = set()
         for change in reversed(list(self.changes(rows))):
             for _, file in change.files:
                 if file.status not in ("added", None) and (file.old_path or file.path) not in known:
-                    return False
+                    return BitMap()
                 known.add(file.path)
-        return bool(known) and bool(self.rows_of(self.ordinals.item(-1)))
+        return self.rows_of(oldest[-1]) if known else BitMap()
 
     @property
     def latest(self) -> int | None:
@@ -127,6 +161,15 @@ class Trunk:
             if is_like and "\n+Subproject commit " in self.diff(file):
                 return file.path
         return None
+
+
+def holder_of(tree: Tree, path: str) -> tuple[str, Tree]:
+    """Return the mirrored submodule that a path leads into, after its own path and a slash.
+
+    For any other path, that is nothing and the tree itself.
+    """
+    pins = ((f"{mount}/", pin) for mount, pin in tree.submodules.items())
+    return next((each for each in pins if path.startswith(each[0])), ("", tree))
 
 
 def trunks(snapshot: Snapshot, rows: BitMap) -> list[Trunk]:

@@ -6,6 +6,9 @@ from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
 
 MAX_RUN_SEGMENTS = 6
+# What leads up to a path in an include, a build file or a script: `../` or `${ROOT}/`. The offline
+# site's JavaScript uses the pattern too.
+ABOVE_ROOT = r"(?:(?:\.\.?|\$\w+|\$\w*\{\w+\}|\$\(\w+\))/)+"
 
 _TEST = re.compile(r"(?:^|/)(?:tests?/|test_|conftest\.py)|_(?:unit)?tests?\.\w+$|Test\.java$")
 

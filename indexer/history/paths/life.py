@@ -4,18 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from posixpath import basename, commonpath, dirname
 
-from pyroaring import BitMap
+from msgspec.structs import replace
 
 from indexer.formatting import counted
+from indexer.history.paths.heirs import Estate, Losses, is_like
 from indexer.history.texts.endings import STRAY_SHARE
 from indexer.history.trunk import CommitFiles, Files, Trunk
 from indexer.history.views import Event, EventKind, Evidence, event_of
 from indexer.index.rows import FileRow, Result
 from indexer.limits import MAX_HISTORY_FILES
-from indexer.parse.hunks import changed_text, read_hunks
 from indexer.parse.records import SHORTENED
-from indexer.search.plan.paths import path_rows
-from indexer.terms.names import fold, parts
 
 # Fewer files than this say nothing about their directory.
 LEAST_PART = 3
@@ -35,10 +33,6 @@ def moved_root(old: str, new: str, root: str) -> str | None:
     return (new.removesuffix(rest) or None) if new.endswith(rest) else None
 
 
-def rows_at(trunk: Trunk, path: str) -> BitMap:
-    return trunk.within(path_rows(trunk.snapshot, "/" + path, case=False))
-
-
 class PathLife:
     """Replays the rows that add, delete or move its files, oldest first.
 
@@ -48,11 +42,12 @@ class PathLife:
     def __init__(self, trunk: Trunk, path: str) -> None:
         self.trunk = trunk
         self.path = path
-        self.rows = rows_at(trunk, path)
+        self.rows = trunk.rows_at(path)
         self.ordinals = trunk.ordinals_of(self.rows)
         self._last = min(self.ordinals, default=0)
         self.events: dict[int, Event] = {}  # by ordinal, oldest first
         self.sources: dict[int, str] = {}  # where files came from, by the ordinal of their arrival
+        self.estates: dict[int, Estate] = {}  # by the ordinal of a file's deletion
         self.end: int | None = None  # the ordinal of the move or removal that still stands
         self.is_directory = False
         # A diffstat writes a copy as it does a rename, and a deletion as it does an edit.
@@ -151,13 +146,15 @@ class PathLife:
     def _event(self, kind: EventKind, commit: Result, files: Files, to: str | None = None) -> Event:
         event = event_of(kind, commit, self.path, to)
         event.support, event.unit = len(files), "file"
-        event.evidence = Evidence(files[0][1].path, files[0][0])
+        index, file = files[0]
+        # A file that went into a submodule has only its old path in the commit.
+        event.evidence = Evidence(file.paths[-1 if file.status == "deleted" else 0], index)
         return event
 
     def _arrival(self, ordinal: int, commit: Result, files: Files) -> Event:
         event = self._event("added", commit, files)
-        moves = [(f.path, f.old_path) for _, f in files if f.old_path and self._is_kin(f)]
-        source, count = _commonest(moved_root(new, old, self.path) for new, old in moves)
+        moves = self._moves(Losses(self.trunk, ordinal, commit), files)
+        source, count = _commonest(moved_root(f.path, f.paths[1], self.path) for _, f in moves)
         if source and 2 * count >= len(files):
             self.sources[ordinal], event.note = source, f"from {source}"
         if self.is_directory and not self.trunk.is_whole and not self.events and not source:
@@ -165,7 +162,11 @@ class PathLife:
         return event
 
     def _departure(self, ordinal: int, commit: Result, files: Files) -> Event:
-        moves = [(i, file) for i, file in files if file.old_path and self._is_kin(file)]
+        losses = Losses(self.trunk, ordinal, commit)
+        moves = self._moves(losses, files)
+        # To git, a file that went into a submodule was deleted.
+        twins = ((i, f, losses.twin(f)) for i, f in files if f.status == "deleted")
+        moves += [(i, replace(f, path=twin, old_path=f.path)) for i, f, twin in twins if twin]
         roots = [moved_root(file.old_path or "", file.path, self.path) for _, file in moves]
         target, count = _commonest(roots)
         # Git misses the moves of files that changed much, so a large minority is enough.
@@ -178,16 +179,23 @@ class PathLife:
         elif 2 * len(moves) > len(files):
             event = self._event("moved", commit, moves)
             event.note = f"{len(moves)} of {len(files)} files went to {self._targets(moves)}"
-        elif not self.is_directory and (twin := self._rewritten(ordinal, files[0][1])):
-            event = self._event("moved", commit, [twin], twin[1].path)
-            event.note, event.likely = "largely rewritten", True
+        elif not self.is_directory and (estate := losses.estate(files[0][1], self._stub)).heir:
+            event = self._event("moved", commit, files, estate.heir)
+            event.note, event.likely, self.estates[ordinal] = estate.note, True, estate
         else:
             event = self._event("removed", commit, files)
+            if not self.is_directory:
+                event.note, self.estates[ordinal] = estate.note, estate
             if submodule := self.trunk.new_submodule(ordinal, [file for _, file in files]):
                 event.note = f"the new submodule {submodule} may have it"
             elif moves:
                 event.note = f"{counted(len(moves), 'file')} moved, to {self._targets(moves)}"
         return event
+
+    @property
+    def _stub(self) -> str | None:
+        """Where most of its code went while the file stayed."""
+        return next((e.to for e in reversed(self.events.values()) if e.event == "changed"), None)
 
     def _part_moved(self, commit: Result, files: Files) -> Event | None:
         moves = [(index, file) for index, file in files if file.old_path]
@@ -217,25 +225,34 @@ class PathLife:
                 return event
         return None
 
-    def _rewritten(self, ordinal: int, deleted: FileRow) -> tuple[int, FileRow] | None:
-        """Return a new file of the same name that changed too much for git to call it a rename."""
-        rows = self.trunk.snapshot.postings.rows("path", fold(basename(deleted.path)))
-        old = self._lines(deleted)
-        added = self.trunk.files_in(ordinal, rows & self.trunk.with_status("added"))
-        best = max(added, key=lambda each: len(old & self._lines(each[1])), default=None)
-        return best if best and len(old & self._lines(best[1])) >= max(3, len(old) / 4) else None
+    def _moves(self, losses: Losses, files: Files) -> Files:
+        return [(i, f) for i, f in files if f.old_path and (self.is_directory or losses.is_kin(f))]
 
-    def _lines(self, file: FileRow) -> set[str]:
-        return _telling("\n".join(changed_text(self.trunk.diff(file))).split("\n"))
+    def end_after(self, since: int) -> int | None:
+        """Return the move or removal that took what was here just after a commit.
 
-    def _is_kin(self, file: FileRow) -> bool:
-        """Git pairs short, unrelated files by their licence header alone."""
-        old, new = (set(parts(basename(path).partition(".")[0])) for path in file.paths)
-        if self.is_directory or old & new or not file.removed:
+        Something else may have taken the path since, so that need not be the last.
+        """
+        later = [(at, event) for at, event in self.events.items() if at < since]
+        ends = [
+            (at, event) for at, event in later if event.event in ("moved", "renamed", "removed")
+        ]
+        for at, event in ends:
+            back = next((each for each, _ in later if each < at), None)
+            if back is None:
+                return self.end
+            if not self._is_restored(at, back) or (event.to and self.end is not None):
+                return at
+        return None
+
+    def _is_restored(self, end: int, back: int) -> bool:
+        """Tell whether what came back is what had gone. Only a tree's files can be compared."""
+        tree = self.trunk.tree
+        if tree is None or self.is_directory:
             return True
-        lines = [line for hunk in read_hunks(self.trunk.diff(file)) for line in hunk.lines]
-        before, after = (_telling(x.text for x in lines if x.sign != sign) for sign in "+-")
-        return not before or not before.isdisjoint(after)
+        codebase, (left, came) = tree.codebase, (self.events[at].commit for at in (end, back))
+        old, new = (codebase.tree(id).read(self.path) for id in (codebase.parents(left)[0], came))
+        return is_like(*((data or b"").decode(errors="replace") for data in (old, new)))
 
     def edit(self, ordinal: int) -> Event | None:
         """Return the event of a commit that only edits it. None if it just copies from here."""
@@ -288,11 +305,6 @@ def _fitting(names: set[str], files: list[FileRow]) -> set[str]:
 
 def _may_be_deleted(file: FileRow) -> bool:
     return not (file.status or file.old_path) and (file.added == 0 or file.binary)
-
-
-def _telling(lines: Iterable[str]) -> set[str]:
-    """Licence headers and lone braces are in every file."""
-    return {line for line in map(str.strip, lines) if len(line) > 10 and line[0] not in "#*/<"}
 
 
 def _vacated(file: FileRow) -> str | None:

@@ -3,7 +3,8 @@
 from itertools import islice
 from posixpath import dirname
 
-from indexer.history.paths.story import Located, locate, whole_path_history
+from indexer.history.paths.locating import Located, ending_in
+from indexer.history.paths.story import whole_path_history
 from indexer.history.texts.spelling import Spelling
 from indexer.history.trunk import Trunk
 from indexer.history.views import History
@@ -24,7 +25,7 @@ def module_history(
         place
         for ending in (stem, stem + ".py")
         if snapshot.postings.rows("path", fold(ending))
-        for place in locate(snapshot, ending, None, repo)
+        for place in ending_in(snapshot, ending, None, repo)
         if place.path.endswith(ending) and _is_module(place, place.path.removesuffix(ending))
     ]
     if not places:

@@ -10,17 +10,18 @@ from indexer.index.known_paths import LineFinder
 from indexer.index.snapshot import Snapshot
 from indexer.parse.records import SHORTENED
 from indexer.terms.names import fold
-from indexer.terms.paths import MAX_RUN_SEGMENTS, is_glob, known_part
+from indexer.terms.paths import ABOVE_ROOT, MAX_RUN_SEGMENTS, is_glob, known_part
 
 _GLOB_PIECE = re.compile(r"\*\*/|\*+|\?|\[!?[^\]\[/]+\]|.", re.DOTALL)
+_ABOVE_ROOT = re.compile(f"^{ABOVE_ROOT}")
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
 def clean_path(value: str) -> str:
-    """A path as typed, without what shells, Windows and diffstats add."""
+    """A path as typed, without what includes, shells, Windows and diffstats add."""
     if "/" not in value and re.search(r"\w\\\w", value):
         value = value.replace("\\", "/")
-    path = known_part(value) if value.startswith(SHORTENED) else value.removeprefix("./")
+    path = known_part(value) if value.startswith(SHORTENED) else _ABOVE_ROOT.sub("", value)
     if not path.strip("/"):
         raise QueryError(f"path:{value} names no file or directory.")
     return path.rstrip("/")
@@ -66,10 +67,12 @@ def _with_earlier_names(snapshot: Snapshot, rows: BitMap) -> BitMap:
 
 
 def _segments_finder(path: str) -> LineFinder:
-    literal = re.escape(path.replace("\n", "\0").encode())
+    text = path.replace("\n", "\0").encode()
+    literal = re.escape(text)
     before = rb"(?<![^\n]%b)" if path.startswith("/") else rb"(?<![^/\n]%b)"
-    pattern = re.compile(literal + before % literal + rb"(?=[/\n])")
-    return lambda lines: (found.start() for found in pattern.finditer(lines))
+    pattern = literal + before % literal + rb"(?=[/\n])"
+    # Compiling takes longer than seeing that no line has the text.
+    return lambda lines: (m.start() for m in re.finditer(pattern, lines)) if text in lines else ()
 
 
 def _glob_finder(glob: str) -> LineFinder:
