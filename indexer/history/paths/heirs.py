@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from os.path import commonprefix
+from operator import attrgetter
 from posixpath import basename, dirname, join, normpath, splitext
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +24,7 @@ from indexer.parse.hunks import changed_text, read_hunks
 from indexer.search.plan.paths import clean_path
 from indexer.terms.names import NAME, fold
 from indexer.terms.names import parts as name_parts
+from indexer.terms.paths import segment_runs
 
 if TYPE_CHECKING:
     from indexer.code.tree import Tree
@@ -85,9 +86,9 @@ class Losses:
             return None
         before, after = self._trees
         gained = after.remember("pinned anew", lambda: _pinned_anew(before, after))
-        backwards = file.path[::-1]
+        runs = set(segment_runs(file.path))
         namesakes = gained.get(basename(file.path), [])
-        path = max(namesakes, key=lambda p: len(commonprefix([p[::-1], backwards])), default=None)
+        path = max(namesakes, key=lambda p: len(runs & set(segment_runs(p))), default=None)
         if path is None:
             return None
         return path if is_like(_read(before, file.path), _read(after, path)) else None
@@ -124,7 +125,7 @@ class Losses:
         elif passed_on := self._passed_on(text, lines, turned, earlier):
             heir, note = passed_on, "it only passed that on"
         else:
-            said = users.agreed and f"its users turned to {users.agreed}"
+            said = f"its users turned to {users.agreed}" if users.agreed and not parts else None
             return Estate(None, tuple(parts), said)
         size = len(_own_lines(_read(self._trees[1], heir))) if self._trees and parts else 0
         return Estate(heir, (), note, size >= MERGE_RATIO * len(lines) > 0)
@@ -142,9 +143,8 @@ class Losses:
             least = NAMESAKE_SHARE if is_namesake and (is_new or is_chosen) else 1 / 2
         for other in others:
             is_favoured = (is_chosen or is_namesake) and other not in users.turned
-            if shares[other] >= shares[first] * (
-                BACKED_RIVAL_SHARE if is_favoured else RIVAL_SHARE
-            ):
+            rival = BACKED_RIVAL_SHARE if is_favoured else RIVAL_SHARE
+            if shares[other] >= rival * shares[first]:
                 return False
         return shares[first] > least
 
@@ -232,10 +232,14 @@ class _Gains(NamedTuple):
     lines: dict[str, set[str]]  # what each file gained
     definitions: dict[str, Counter[str | None]]  # for each file, how many went where, or nowhere
 
+    @property
+    def size(self) -> int:
+        return min(KEPT_LINES, 100 + sum(map(len, self.lines.values())) + 3 * len(self.definitions))
+
 
 # The files of a directory are asked about one after another, and most went in the same commit.
 @cached(
-    LRUCache(KEPT_LINES, lambda gains: min(KEPT_LINES, 100 + sum(map(len, gains.lines.values())))),
+    LRUCache(KEPT_LINES, attrgetter("size")),
     key=lambda trunk, _, commit: (trunk.repo, commit.id, commit.rows),
     lock=Lock(),
 )

@@ -66,6 +66,8 @@ def path_history(
         trunk, path = places[0]
         top = Trunk.of(snapshot, tree) if tree and trunk.mount else trunk
         found = whole_path_history(top, trunk.mount + path, changes)
+        if fold(typed).endswith(fold(f"/{found.name}")):  # as if it had been typed from the root
+            everywhere = locate(snapshot, found.name, None, None)
         is_included = is_installed(found.name) and not is_installed(typed)
         if is_included and found.current and not is_installed(found.current):
             found.state, found.current = "removed", None
