@@ -1,5 +1,6 @@
 """A mirrored repository with its symbol table: its revisions, their trees and their ancestry."""
 
+from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -8,7 +9,7 @@ from pathlib import Path
 from posixpath import basename, dirname
 from threading import Lock
 
-from pyroaring import FrozenBitMap
+from pyroaring import BitMap, FrozenBitMap
 
 from indexer.code.compare import SymbolChange
 from indexer.code.mirror import BRANCHES, TAGS, Mirror, mirrors
@@ -40,12 +41,11 @@ class Codebase:
         self.places = lru_cache(maxsize=8)(self._places)
         self.symbols = lru_cache(maxsize=2_048)(table.symbols)
         self.changes_of = lru_cache(maxsize=512)(table.changes_of)
-        self._changes_to = lru_cache(maxsize=512)(table.changes_to)
         self.endings = lru_cache(maxsize=512)(table.endings)
 
     def forget(self) -> None:
         """Empty the caches, before work on quite other files. The head keeps its index of words."""
-        histories = self.ancestors, self.mainline, self.places, self.changes_of, self._changes_to
+        histories = self.ancestors, self.mainline, self.places, self.changes_of
         for cache in self.tree, self.outlines.file, self.symbols, self.endings, *histories:
             cache.cache_clear()
         self.objects.forget()
@@ -114,7 +114,7 @@ class Codebase:
     def changes_to(self, key: Key, commit: str) -> list[SymbolChange]:
         """What one commit did to one symbol."""
         if (number := self.numbers.get(commit)) is not None:
-            return self._changes_to(key, number)
+            return [change for at, change in self.changes_of(key) if at == number]
         return [change for change in self.changes_in(commit) if key in (change.old, change.new)]
 
     def releases_until(self, tree: Tree) -> Iterator[tuple[str, Tree]]:
@@ -164,11 +164,33 @@ class Codebase:
         """The numbers of a commit and of all that it descends from."""
         start = commit if commit in self.numbers else None
         start = start or next((id for id in self.mainline(commit) if id in self.numbers), None)
-        seen = {self.numbers[start]} if start else set()
-        for each in reversed(self.commits[: max(seen, default=-1) + 1]):
-            if each.number in seen:
-                seen.update(each.parents)
+        seen, waiting = BitMap(), [self.numbers[start]] if start else []
+        (arrivals, counts), reached = self._arrivals, 0
+        for number in waiting:
+            if number in counts:
+                reached = max(reached, counts[number])
+            elif number not in seen:
+                seen.add(number)
+                waiting += self.commits[number].parents
+        seen.update(arrivals[:reached])
         return FrozenBitMap(seen)
+
+    @cached_property
+    def _arrivals(self) -> tuple["array[int]", dict[int, int]]:
+        """The commits in the order in which the default branch got them.
+
+        For each commit of its mainline, the second value says how many it had by then.
+        """
+        order: dict[int, None] = {}
+        counts = {}
+        for id in reversed(self.mainline(self.tips.head)):
+            waiting = [self.numbers[id]]
+            for number in waiting:
+                if number not in order:
+                    order[number] = None
+                    waiting += self.commits[number].parents
+            counts[waiting[0]] = len(order)
+        return array("I", order), counts
 
 
 _opened: dict[Path, tuple[object, dict[str, Codebase]]] = {}

@@ -208,12 +208,6 @@ class SymbolTable:
         ids = self._read(_ID, *_columns(key))
         return self._changes(where, ids[0][0]) if ids else []
 
-    def changes_to(self, key: Key, number: int) -> list[SymbolChange]:
-        """What one commit did to one symbol."""
-        # The plus keeps SQLite from reading all the commit's changes.
-        where = f"WHERE (new = ({_ID}) OR (old = ({_ID}) AND old IS NOT new)) AND +number = ?"
-        return [change for _, change in self._changes(where, *_columns(key) * 2, number)]
-
     def moves_named(
         self, leaf: str, names: Iterable[str]
     ) -> list[tuple[int, Key | None, Key | None]]:

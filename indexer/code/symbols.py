@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -62,6 +63,7 @@ def is_outlined(path: str) -> bool:
     return language_of(path) is not None and not _NOT_THE_LIBRARY.search(path)
 
 
+@lru_cache(maxsize=4_096)
 def is_installed(path: str) -> bool:
     """Whether a file is a header that a project's users get: one in an `include` directory."""
     return path.endswith(HEADER_SUFFIXES) and "include" in path.split("/")

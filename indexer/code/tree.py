@@ -6,8 +6,9 @@ from collections.abc import Callable, Hashable, Iterator
 from fnmatch import translate
 from functools import cached_property, lru_cache, partial
 from itertools import islice
+from operator import attrgetter
 from posixpath import basename
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pygit2
 
@@ -29,8 +30,10 @@ MAX_REMEMBERED = 2_000
 # Listing the words of a tree takes about as long as searching it so many times.
 SEARCHES_BEFORE_INDEX = 40
 
+_UNKNOWN = object()
 _DIRECTORY = pygit2.enums.FileMode.TREE
 _SUBMODULE = pygit2.enums.FileMode.COMMIT
+_NOT_FILES = {int(_DIRECTORY), int(_SUBMODULE)}
 _LINK = pygit2.enums.FileMode.LINK
 _PROSE = (".md", ".rst", ".html", ".ipynb", ".svg", ".log")
 _QUOTED_NAME = re.compile(rb'"[A-Za-z0-9_.]+"')
@@ -60,11 +63,19 @@ class SourceFile:
         found = defaultdict(list)
         for each in self.outline.imports:
             found[each.name].append(each)
-        return dict(found)
+        stars = found.pop("*", [])
+        ordered = partial(sorted, key=attrgetter("line"), reverse=True)
+        return {name: ordered(own + stars) for name, own in [*found.items(), ("*", [])]}
 
     def imports_of(self, name: str) -> list[Import]:
-        """The imports that may bind a name: its own, and then those of `*`."""
-        return self._imports.get(name, []) + self._imports.get("*", [])
+        """The imports that may bind a name, its own and those of `*`, the last first."""
+        return self._imports.get(name) or self._imports["*"]
+
+    @cached_property
+    def imported_neighbours(self) -> set[str]:
+        """The modules of its own package from which it imports, as in `from .a.b import c`."""
+        sources = (each.source.split(".") for each in self.outline.imports)
+        return {parts[1] for parts in sources if parts[1:] and not parts[0]}
 
     @cached_property
     def possible_exports(self) -> set[str] | None:
@@ -83,6 +94,8 @@ class SourceFile:
 
     def may_hide(self, word: str) -> bool:
         """Whether a part that did not parse, or could not be read, may define `word`."""
+        if not self.outline.broken:
+            return False
         parts = (self.text(first, last) for first, last in self.outline.broken)
         return self.outline is UNREADABLE or any(word in part for part in parts)
 
@@ -128,12 +141,12 @@ class Tree:
 
     def remember(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Work something out about this tree once. Only so much is kept."""
-        known = self._remembered
-        if key not in known:
-            if len(known) >= MAX_REMEMBERED:
-                known = self._remembered = {}
-            known[key] = work_out()
-        return cast("T", known[key])
+        found: T = self._remembered.get(key, _UNKNOWN)
+        if found is _UNKNOWN:
+            if len(self._remembered) >= MAX_REMEMBERED:
+                self._remembered = {}
+            found = self._remembered[key] = work_out()
+        return found
 
     def forget(self) -> None:
         self._remembered = {}
@@ -149,7 +162,7 @@ class Tree:
     def blob(self, path: str) -> str | None:
         """The id of the file at `path`."""
         entry = self._entry(path)
-        return entry.id if entry and entry.mode not in (_DIRECTORY, _SUBMODULE) else None
+        return entry.id if entry and entry.mode not in _NOT_FILES else None
 
     def read(self, path: str) -> bytes | None:
         blob = self.blob(path)
@@ -230,7 +243,7 @@ class Tree:
     def unread_submodules(self) -> set[str]:
         return self._pins.keys() - self.submodules.keys()
 
-    @property
+    @cached_property
     def with_submodules(self) -> list["Tree"]:
         return [self, *self.submodules.values()]
 

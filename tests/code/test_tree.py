@@ -1,8 +1,10 @@
 """Searching and reading a tree's files."""
 
+from random import Random
+
 import pytest
 
-from indexer.code.resolve.python import resolve_in
+from indexer.code.resolve.python import resolve, resolve_in
 from tests.projects import Project, outlined
 
 CALLER = """\
@@ -69,3 +71,33 @@ def test_a_quoted_name_is_found_wherever_it_stands_on_a_line(tmp_path, folder):
     tree = outlined(folder, repo).head
     names = ("vent.open", "vent.shut", "vent.old", "vent")
     assert [bool(tree.uses(f'"{name}"')) for name in names] == [True, True, False, False]
+
+
+def test_ancestry_agrees_with_git_on_a_random_graph(tmp_path, folder):
+    repo, random, commits = Project(tmp_path / "kiln", "kiln"), Random(3), []
+    for n in range(24):
+        parents = random.sample(commits[-6:], min(len(commits), random.choice([1, 1, 2, 3])))
+        commits.append(repo.commit(f"Step {n}", {"a.txt": str(n)}, parents=parents))
+        repo.tag(f"v1.{n}.0", commits[-1])
+    codebase = outlined(folder, repo)
+    for commit in commits:
+        found = {codebase.commits[number].id for number in codebase.ancestors(commit)}
+        assert found == set(repo.git("rev-list", commit).split())
+
+
+def test_a_circle_of_bases_ends_and_hides_no_member(tmp_path, folder):
+    source = """
+        class Knot(Knot.Inner): ...
+        class Hen(Egg):
+            def lay(self): ...
+        class Egg(Hen):
+            def hatch(self): ...
+        Nest = Egg.Straw
+        class Coop(Nest, Egg): ...
+    """
+    repo = Project(tmp_path / "kiln", "kiln")
+    repo.commit("Start", {"kiln/__init__.py": source})
+    tree = outlined(folder, repo).head
+    names = ["Knot.x", "Knot.Inner", "Hen.hatch", "Egg.lay", "Egg.x", "Coop.lay"]
+    found = [getattr(resolve(tree, f"kiln.{name}"), "definition", None) for name in names]
+    assert [each and each.line for each in found] == [None, None, 5, 3, None, 3]

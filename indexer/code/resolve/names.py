@@ -44,6 +44,11 @@ class Name(Struct, frozen=True):
     def leaf(self) -> str:
         return self.parts[-1]
 
+    @property
+    def scope(self) -> "Name":
+        """The name without its last part."""
+        return self.of(*self.parts[:-1])
+
     def of(self, *parts: str) -> "Name":
         """Another name under the same rules."""
         return Name(self.separator.join(filter(None, parts)), self.namespace)

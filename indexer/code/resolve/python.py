@@ -7,12 +7,13 @@ from functools import partial
 from importlib import import_module
 from posixpath import basename, dirname
 
-from indexer.code.outline import Definition, Import, Outline, SymbolKind
+from indexer.code.outline import Definition, Import, SymbolKind
 from indexer.code.resolve import cython
 from indexer.code.resolve.names import Absent, Found, Reason, Symbol
 from indexer.code.symbols import is_outlined, split, whole_file
 from indexer.code.tree import SourceFile, Tree
 
+_DEEPEST_SCOPE = 12  # that is remembered for the names in it
 _MODULE = whole_file(SymbolKind.MODULE)
 _SOURCES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 # Where common base classes come from. They are imported to see their members, hence a fixed list.
@@ -31,11 +32,34 @@ _DECORATOR_STRING = re.compile(r"""@[\w.]+\(\s*["']([\w.]+)["']""")
 
 # What is being looked up further up the stack, so that a cycle of imports or bases ends.
 Trail = frozenset[tuple[str, str, str]]
+_BASES = "()"  # in place of a name in a trail
 
 
 def resolve(tree: Tree, name: str) -> Found:
     """The definition that an absolute name reaches."""
-    return tree.remember(name, lambda: _absolute(tree, name, frozenset()))
+    return tree.remember(name, lambda: _resolve(tree, name))
+
+
+def _resolve(tree: Tree, name: str) -> Found:
+    outer, _, leaf = name.rpartition(".")
+    if outer and name.count(".") < _DEEPEST_SCOPE and (scope := _only_scope(tree, outer)):
+        return _member(scope, leaf, frozenset()) if isinstance(scope, Symbol) else scope
+    return _absolute(tree, name, frozenset())
+
+
+def _only_scope(tree: Tree, name: str) -> Found | None:
+    """Where all that is below a name is sought. None if a submodule competes with a binding."""
+
+    def find() -> Found | None:
+        outer, _, leaf = name.rpartition(".")
+        if not outer:
+            return resolve(tree, name)
+        if not isinstance(package := _only_scope(tree, outer), Symbol):
+            return package
+        found, module = resolve(tree, name), _submodule(package, leaf)
+        return found if module is None or module.is_same(found) else None
+
+    return tree.remember(("scope", name), find)
 
 
 def resolve_in(tree: Tree, path: str, written: str) -> Found:
@@ -116,8 +140,7 @@ def bases(symbol: Symbol) -> Iterator[Symbol]:
     seen = [symbol]
     for each in seen:
         yield each
-        for written in each.definition.bases:
-            base = _written_in(each, written, frozenset())
+        for base in _bases(each, frozenset()):
             base = followed(base) if isinstance(base, Symbol) else base
             if isinstance(base, Symbol) and not any(map(base.is_same, seen)):
                 seen.append(base)
@@ -187,10 +210,7 @@ def _descend(scope: Symbol, parts: Sequence[str], trail: Trail) -> Found:
     module = _submodule(scope, first) if rest else None
     if module and isinstance(inside := _descend(module, rest, trail), Symbol):
         return inside
-    if rest and not trail:  # all the names in a class or an alias come this way
-        found = scope.tree.remember((scope, first), lambda: _member(scope, first, trail))
-    else:
-        found = _member(scope, first, trail)
+    found = _member(scope, first, trail)
     if module and module.is_same(found):
         return inside
     other = _descend(found, rest, trail) if isinstance(found, Symbol) else found
@@ -254,10 +274,9 @@ def _bound(module: Symbol, file: SourceFile | None, name: str, trail: Trail) -> 
     if file is None or (step := (module.path, "", name)) in trail:
         return Absent(Reason.MISSING, module, name)
     reason = Reason.RUN_TIME if file.outline.dynamic else Reason.MISSING
-    bindings: list[Definition | Import] = [*_own(file.by_name.get(name, []))]
-    bindings += file.imports_of(name)
-    if len(bindings) > 1:
-        bindings.sort(key=partial(_precedence, file), reverse=True)
+    bindings: Sequence[Definition | Import] = file.imports_of(name)
+    if own := file.by_name.get(name):
+        bindings = sorted([*_own(own), *bindings], key=partial(_precedence, file), reverse=True)
     for binding in bindings:
         if isinstance(binding, Definition):
             return Symbol(module.tree, module.path, binding)
@@ -302,6 +321,12 @@ def _imported(module: Symbol, statement: Import, name: str, trail: Trail) -> Fou
 
 def _source(module: Symbol, written: str, trail: Trail) -> Found:
     """The module that an import statement names."""
+    found, rest = module.tree.remember((module.path, written), lambda: _on_disk(module, written))
+    return _descend(found, rest, trail) if found else Absent(Reason.OUTSIDE, module, written)
+
+
+def _on_disk(module: Symbol, written: str) -> tuple[Symbol | None, list[str]]:
+    """The module to which files alone lead an import, and the parts of its name that are left."""
     parts = [part for part in written.split(".") if part]
     if dots := len(written) - len(written.lstrip(".")):
         directory = module.path
@@ -310,12 +335,11 @@ def _source(module: Symbol, written: str, trail: Trail) -> Found:
         found = _module_at(module.tree, directory)
     else:
         found = top_level(module.tree, parts.pop(0))
-    for at, part in enumerate(parts):
-        inner = _submodule(found, part) if found else None
-        if found and (inner is None or inner.path.endswith(".pyi")):
-            return _descend(found, parts[at:], trail)
-        found = inner
-    return found or Absent(Reason.OUTSIDE, module, written)
+    while found and parts and (inner := _submodule(found, parts[0])):
+        if inner.path.endswith(".pyi"):
+            break
+        found, parts = inner, parts[1:]
+    return found, parts
 
 
 def _exported(source: Symbol, name: str, trail: Trail) -> Found:
@@ -324,9 +348,8 @@ def _exported(source: Symbol, name: str, trail: Trail) -> Found:
     if isinstance(module, Absent):
         return module
     file = module.tree.source(module.path)
-    outline = file.outline if file else Outline()
-    if outline.exports is not None:
-        is_exported = name in outline.exports
+    if file and file.outline.exports is not None:
+        is_exported = name in file.outline.exports
         return _member(module, name, trail) if is_exported else Absent(Reason.MISSING, module, name)
     if name.startswith("_"):
         return Absent(Reason.MISSING, module, name)
@@ -334,9 +357,7 @@ def _exported(source: Symbol, name: str, trail: Trail) -> Found:
         return Absent(Reason.RUN_TIME, module, name)
     found = _global(module, name, trail)
     # Importing from a submodule binds its name in the package too.
-    if isinstance(found, Absent) and any(
-        each.source.split(".")[:2] == ["", name] for each in outline.imports
-    ):
+    if isinstance(found, Absent) and file and name in file.imported_neighbours:
         return _submodule(module, name) or found
     return found
 
@@ -379,8 +400,7 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
         return bound
     reasons = {Reason.RUN_TIME if is_open or _is_patched(owner) else Reason.MISSING}
     standard = None
-    for written in owner.definition.bases:
-        base = _written_in(owner, written, trail | {step})
+    for written, base in zip(owner.definition.bases, _bases(owner, trail), strict=True):
         found = _member(base, name, trail | {step}) if isinstance(base, Symbol) else base
         if isinstance(found, Symbol) and not found.is_opaque:
             return found
@@ -397,6 +417,18 @@ def _class_member(owner: Symbol, name: str, trail: Trail) -> Found:
     if hasattr(object, name):
         reasons.add(Reason.OUTSIDE)
     return standard or Absent(max(reasons, key=list(Reason).index), owner, name)
+
+
+def _bases(owner: Symbol, trail: Trail) -> list[Found]:
+    """What a class names as its bases. All its members ask, so only cycles of bases matter."""
+    written, step = owner.definition.bases, (owner.path, owner.definition.name, _BASES)
+    around = frozenset(each for each in trail if each[2] == _BASES)
+    if step in around:
+        return [Absent(Reason.MISSING, owner)] * len(written)
+    return owner.tree.remember(
+        (step, written, around),
+        lambda: [_written_in(owner, each, around | {step}) for each in written],
+    )
 
 
 def _is_patched(owner: Symbol) -> bool:

@@ -34,12 +34,14 @@ def declarations(tree: Tree, name: Name) -> list[Symbol]:
         if (definition.kind is SymbolKind.REGISTERED) == is_string
         and (not name.overload or is_same_overload(definition.overload, name.overload))
     ]
-    return sorted(found, key=lambda s: (-s.reach, s.kind is SymbolKind.ALIAS, s.path))
+    if found[1:]:
+        found.sort(key=lambda s: (-s.reach, s.kind is SymbolKind.ALIAS, s.path))
+    return found
 
 
 def is_only_in_some_forms(tree: Tree, name: Name) -> bool:
     """Whether a member that resolves is missing from some specialisation of its template."""
-    scope = _lookup(tree, name.of(*name.parts[:-1]), set())
+    scope = _lookup(tree, name.scope, set())
     if scope is None:
         return False
     whole = name.of(followed(scope, name).definition.name)
@@ -121,13 +123,15 @@ def _lookup(tree: Tree, name: Name, seen: set[Name], *, is_scope: bool = False) 
         return own
     if own and own.kind is SymbolKind.METHOD:
         return own
-    scope = name.of(*name.parts[:-1])
+    scope = name.scope
     # All members of a scope share what is behind it. While that is worked out, `seen` ends cycles.
     scopes = (
         _scopes_behind(tree, scope, seen)
         if is_scope
         else tree.remember(("behind", scope), lambda: list(_scopes_behind(tree, scope, set())))
     )
+    if not scopes:
+        return own
     members = (Name(s.of(s.text, name.leaf).text, s.namespace, name.overload) for s in scopes)
     found = (_lookup(tree, member, seen, is_scope=is_scope) for member in members)
     other = next(filter(None, found), None)

@@ -75,7 +75,7 @@ def departure(
 
 def _with_its_scope(tree: Tree, name: Name, reach: Reach) -> Departure | None:
     """The departure of a name that was there until its module or class went, as most are."""
-    scope = name.of(*name.parts[:-1])
+    scope = name.scope
     if not scope.text or name.namespace in (Namespace.INCLUDE, Namespace.REGISTERED):
         return None
     # A namespace is no symbol, and so would be sought in vain.

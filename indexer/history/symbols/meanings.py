@@ -99,7 +99,7 @@ def _meanings(tracer: Tracer, trees: list[Tree], text: str, overload: str) -> li
 
 
 def _has_living_scope(meaning: Meaning) -> bool:
-    scope = meaning.name.of(*meaning.name.parts[:-1])
+    scope = meaning.name.scope
     return meaning.kind not in MEMBER_KINDS or isinstance(resolve(meaning.tree, scope), Symbol)
 
 
@@ -136,12 +136,14 @@ def _parts_of(tree: Tree, trees: list[Tree]) -> list[Tree]:
     return [tree, *(each for each in tree.submodules.values() if each.repo not in asked)]
 
 
-def _keys(trees: list[Tree], leaf: str) -> list[_Candidate]:
+def _keys(trees: list[Tree], leaf: str, scope: str = "") -> list[_Candidate]:
+    """The symbols with a last part. With a `scope`, those that have it in their name or path."""
     return [
         _Candidate(tree, part, key)
         for tree in trees
         for part in _parts_of(tree, trees)
         for key in part.codebase.symbols(leaf)
+        if scope in key.name or scope in key.path
     ]
 
 
@@ -178,7 +180,8 @@ def _by_ending(
     tracer: Tracer, trees: list[Tree], parts: list[str], is_dotted: bool, overload: str
 ) -> list[Meaning]:
     """The symbols whose whole name ends in `parts`, or else is just that."""
-    found = [each for each in _keys(trees, parts[-1]) if _ends_in(each.key, parts, is_dotted)]
+    keys = _keys(trees, parts[-1], *parts[-2:-1])
+    found = [each for each in keys if _ends_in(each.key, parts, is_dotted)]
     whole = [
         each
         for each in found

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
 
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import import_line, included_as, names_of, resolve, scoped
@@ -55,7 +58,9 @@ def symbol_history(
     if typed.isidentifier() and (field := _as_field(found, meant, fate, as_text)):
         history, meant = field, None
     else:
-        history = told(tracer, fate, limit)
+        # A symbol's short names are asked for after its whole one.
+        tell = partial(told, tracer, fate, limit)
+        history = replace(tracer.commits.remember((fate.tree, fate.name, limit), tell), others=[])
     history.others += [
         Namesake(_askable(each.name), each.kind.value, each.tree.repo, each.path)
         for each in found
@@ -198,17 +203,22 @@ def _last_release(fate: Fate) -> str | None:
 
 def _quote(commit: Result, name: Name) -> str:
     """The sentence of a message that comes nearest to naming a symbol, or else its subject."""
-    body = commit.text.partition("\n")[2]
-    items = re.split(r"\n\s*[-*] |\n\s*\n", body)
-    sentences = [s for item in items for s in re.split(r"(?<=[.!?])\s+", " ".join(item.split()))]
+    sentences = _sentences(commit.text.partition("\n")[2])
     for word in reversed(name.parts[1:] or name.parts):
         # A scope such as `base` is a word of English too, so it must be written as code.
         is_plain = word != name.leaf and word.isalpha() and word.islower()
         before = "[`./:]" if is_plain else r"(?<!\w)"
-        naming = re.compile(rf"{before}{re.escape(word)}(?!\w)")
-        if sentence := next(filter(naming.search, sentences), None):
+        naming = partial(re.search, rf"{before}{re.escape(word)}(?!\w)")
+        having = (each for each in sentences if word in each)  # which spares compiling the pattern
+        if sentence := next(filter(naming, having), None):
             return mask_addresses(sentence)[:QUOTE_WIDTH]
     return mask_addresses(commit.subject)
+
+
+@lru_cache(maxsize=4)
+def _sentences(body: str) -> list[str]:
+    items = re.split(r"\n\s*[-*] |\n\s*\n", body)
+    return [s for item in items for s in re.split(r"(?<=[.!?])\s+", " ".join(item.split()))]
 
 
 def _summary(history: History, fate: Fate, steps: list[Event]) -> str:
