@@ -44,13 +44,13 @@ def path_rows(snapshot: Snapshot, value: str, case: bool, *, follow: bool = Fals
 
 
 def _matching(snapshot: Snapshot, path: str, case: bool) -> BitMap:
+    is_term = not (case or is_glob(path) or path.count("/") >= MAX_RUN_SEGMENTS)
+    rows = snapshot.postings.rows("path", path) if is_term else BitMap()
+    if is_term and not snapshot.flagged("shortened"):
+        return rows
     finders = [_segments_finder(path), *([_glob_finder(path)] if is_glob(path) else [])]
-    if case or is_glob(path) or path.count("/") >= MAX_RUN_SEGMENTS:
-        rows = BitMap()
-        for find in finders:
-            rows |= snapshot.paths.rows(snapshot.paths.written.matching(find, case))
-    else:
-        rows = snapshot.postings.rows("path", path)
+    for find in () if is_term else finders:
+        rows |= snapshot.paths.rows(snapshot.paths.written.matching(find, case))
     if snapshot.flagged("shortened"):
         for find in finders:
             rows |= snapshot.paths.rows(snapshot.paths.inferred.matching(find, case))
