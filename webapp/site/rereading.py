@@ -1,10 +1,10 @@
 """A snapshot for a worker, whose answers read the same commits again and again."""
 
+import sqlite3
 import sys
 from collections.abc import Sequence
 from functools import partial
 
-from cachetools import LRUCache
 from msgspec.structs import replace
 from zstandard import ZstdCompressor, ZstdDecompressor
 
@@ -13,11 +13,10 @@ from indexer.index.rows import Result, Row, TextRef
 from indexer.index.snapshot import Snapshot
 from indexer.limits import MEGABYTE
 
-KEPT_RECORDS = 5_000
-KEPT_CHUNKS = 16 * MEGABYTE
-# In characters. A copy of a few chunks is unpacked as quickly as it would be cut up.
-CHUNK = 32_768
-LARGE_COPY = 4 * CHUNK
+KEPT_RECORDS = 20_000
+CHUNK = 8_192  # characters
+# A copy of a few chunks is unpacked as quickly as it would be cut up.
+LARGE_COPY = 2 * CHUNK
 
 
 class RereadSnapshot(Snapshot):
@@ -28,7 +27,10 @@ class RereadSnapshot(Snapshot):
     def __init__(self, folder: DataFolder, derived: IndexFolder) -> None:
         super().__init__(folder, derived)
         self._records: dict[int, Result | Row] = {}
-        self._chunks = LRUCache[int, list[bytes]](KEPT_CHUNKS, _size)
+        self._chunks = sqlite3.connect("")  # a temporary file
+        self._chunks.execute("CREATE TABLE chunks (packed BLOB)")
+        self._firsts: dict[int, int] = {}  # the rowid of each large copy's first chunk
+        self._count = 0
         self._pack, self._unpack = ZstdCompressor(1).compress, ZstdDecompressor().decompress
         self._read, self.text = self.text, partial(self._text)
 
@@ -40,21 +42,20 @@ class RereadSnapshot(Snapshot):
         return [self._records[number] for number in numbers]
 
     def _text(self, ref: TextRef) -> str:
-        if ref.copy not in self._chunks:
+        if ref.copy not in self._firsts:
             whole = self._read(replace(ref, start=0, end=sys.maxsize))
             if len(whole) > LARGE_COPY:
-                starts = range(0, len(whole), CHUNK)
-                self._chunks[ref.copy] = [self._packed(whole[at : at + CHUNK]) for at in starts]
+                self._keep(ref.copy, whole)
             return whole[ref.start : ref.end]
-        first, start = divmod(ref.start, CHUNK)
-        chunks = self._chunks[ref.copy][first : ref.end // CHUNK + 1]
-        text = b"".join(map(self._unpack, chunks)).decode(errors="surrogatepass")
-        return text[start : start + ref.end - ref.start]
+        first, start = divmod(self._firsts[ref.copy] * CHUNK + ref.start, CHUNK)
+        end = start + ref.end - ref.start
+        sql = "SELECT packed FROM chunks WHERE rowid BETWEEN ? AND ?"
+        chunks = self._chunks.execute(sql, (first, first + (end - 1) // CHUNK))
+        text = b"".join(self._unpack(packed) for (packed,) in chunks)
+        return text.decode(errors="surrogatepass")[start:end]
 
-    def _packed(self, text: str) -> bytes:
-        # The compressor's own bytes keep as much memory as the text would.
-        return bytes(memoryview(self._pack(text.encode(errors="surrogatepass"))))
-
-
-def _size(chunks: list[bytes]) -> int:
-    return min(sum(map(len, chunks)), KEPT_CHUNKS)
+    def _keep(self, copy: int, text: str) -> None:
+        self._firsts[copy] = self._count + 1
+        chunks = (text[at : at + CHUNK] for at in range(0, len(text), CHUNK))
+        packed = ([self._pack(chunk.encode(errors="surrogatepass"))] for chunk in chunks)
+        self._count += self._chunks.executemany("INSERT INTO chunks VALUES (?)", packed).rowcount
