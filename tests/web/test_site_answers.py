@@ -12,6 +12,7 @@ from indexer.upgrade.public import public_names
 from tests.browser import browser  # noqa: F401
 from tests.export.checks import random_query, server_rows, site_rows
 from tests.export.test_site import page, settled, visit  # noqa: F401
+from tests.history.test_files import NOT_OURS, WRITTEN, split_project
 from tests.loom import checked_out, compiler_errors, needs_compiler
 from tests.projects import Project
 from tests.search.test_pasted import CPP, PYTHON, traceback_of
@@ -124,6 +125,18 @@ def test_a_keyword_that_other_code_spells_is_answered_for_its_function(folder, t
     page.wait_for_selector("#timeline >> text=Always fire hot")
     visit(page, tmp_path / "site", q=error("cool"))
     assert "holds no answer about heat in cool()" in page.inner_text("#answer")
+
+
+def test_a_file_is_answered_however_its_path_is_written(tmp_path, page):  # noqa: F811
+    snapshot = split_project(tmp_path)
+    export_site(snapshot, tmp_path / "site")
+    visit(page, tmp_path / "site")
+    for query in [*WRITTEN, "path:../ffi/src/trace.cc", "vendor/ffi/src/trace.cc"]:
+        card = site_card(page, query)
+        assert card == server_card(snapshot, query), query
+        assert "vendor/ffi/src/backtrace.cc" in str(card), query
+    for query in NOT_OURS:
+        assert site_card(page, query) == server_card(snapshot, query) == [], query
 
 
 def test_a_name_without_an_answer_is_told_so_calmly(site, page):  # noqa: F811

@@ -108,8 +108,8 @@ class _Historian(Historian):
                 return self.spelling(name, "symbol", MAX_HISTORY_CHANGES)
             if kind == "keyword":
                 return self._lost_keyword(*name.split())
-            if kind == "path" or kind == "pr":
-                return self.named(name, kind, MAX_HISTORY_CHANGES)
+            if kind in ("path", "pinned", "pr"):
+                return self.named(name, "pr" if kind == "pr" else "path", MAX_HISTORY_CHANGES)
             if kind == "word":
                 name = lost_package(self.snapshot, name) or ""
             if name:

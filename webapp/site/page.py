@@ -11,6 +11,7 @@ from typing import get_args
 from jinja2 import Environment
 
 from indexer import limits
+from indexer.history.paths.locating import DEEPEST_ROOT
 from indexer.parse import line_pairs
 from indexer.parse.hunks import HUNK_HEADER
 from indexer.parse.records import SHORTENED, FileStatus
@@ -19,7 +20,7 @@ from indexer.search.query import parser, pasted
 from indexer.terms import generated, writing_systems
 from indexer.terms.mentions import MIN_ID_LENGTH
 from indexer.terms.names import fold
-from indexer.terms.paths import MAX_RUN_SEGMENTS
+from indexer.terms.paths import ABOVE_ROOT, MAX_RUN_SEGMENTS
 from webapp.diffs import colour, render, words
 from webapp.links import Links, linked_prose
 from webapp.pages.form import SearchForm
@@ -81,6 +82,8 @@ def language() -> dict[str, object]:
         "maxParts": pasted.MAX_PARTS,
         "cutOff": generated.CUT_OFF,
         "shortened": SHORTENED,
+        "aboveRoot": ABOVE_ROOT,
+        "deepestRoot": DEEPEST_ROOT,
         "minIdLength": MIN_ID_LENGTH,
         "maxSegments": MAX_RUN_SEGMENTS,
         "maxDottedNames": MAX_DOTTED_NAMES,

@@ -45,9 +45,10 @@ class Question(NamedTuple):
     A `string` is a registered function, and `text` is meant as no definition, as a keyword is.
     A `keyword` is a function and its argument, as an error names them, with a space between.
     A `word` is plain text that may stand for a package which has gone.
+    A `pinned` path is a submodule's, from the root of the repository that pins it.
     """
 
-    kind: Literal["symbol", "short", "string", "text", "keyword", "word", "path", "pr"]
+    kind: Literal["symbol", "short", "string", "text", "keyword", "word", "path", "pinned", "pr"]
     name: str
 
 
@@ -144,7 +145,7 @@ def diff_questions(snapshot: Snapshot, covers: list[int]) -> tuple[list[Question
     With them come the names that are worth following as text, however common they are.
     """
     numbers, rows = set(), BitMap()
-    paths: set[str] = set()
+    paths: dict[str | None, set[str]] = defaultdict(set)  # by repository
     for cover in covers:
         result = cast("Result", snapshot.record(cover))
         numbers.add(result.number or 0)
@@ -152,8 +153,9 @@ def diff_questions(snapshot: Snapshot, covers: list[int]) -> tuple[list[Question
         for row, file in zip(own, snapshot.rows(own), strict=True):
             if isinstance(file, FileRow) and not file.generated:
                 rows.add(row)
-                paths.update(path for path in file.paths if not path.startswith(SHORTENED))
-    paths |= {str(each) for path in paths for each in PurePosixPath(path).parents[:-1]}
+                paths[result.repo].update(p for p in file.paths if not p.startswith(SHORTENED))
+    for files in paths.values():
+        files.update({str(each) for path in files for each in PurePosixPath(path).parents[:-1]})
     family = list(codebases(snapshot.folder).values())
     packages = sorted({name for codebase in family for name in codebase.packages})
     dotted, gone = _most_spelled(snapshot, family, rows)
@@ -161,7 +163,9 @@ def diff_questions(snapshot: Snapshot, covers: list[int]) -> tuple[list[Question
     for word in gone:
         asked += [Question("short", word), *[Question("text", word)] * word.islower()]
     asked += (Question("short", text) for text in sorted(dotted))
-    asked += (Question("path", path) for path in sorted(filter(name_key, paths)))
+    asked += (Question("path", path) for path in sorted(filter(name_key, chain(*paths.values()))))
+    for mount, pin in (each for codebase in family for each in codebase.head.submodules.items()):
+        asked += (Question("pinned", f"{mount}/{path}") for path in sorted(paths[pin.repo]))
     asked += (Question("pr", f"#{number}") for number in sorted(numbers - {0}))
     return list(dict.fromkeys(asked)), {*packages, *gone, *(() if family else dotted)}
 

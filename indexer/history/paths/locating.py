@@ -86,7 +86,7 @@ def _further(
     for cut in range(min(len(parts), DEEPEST_ROOT + 1)):
         before, rest = "/".join(parts[:cut]), "/".join(parts[cut:])
         if top and (inner := Located(*top.entering(rest))).trunk is not top:
-            yield [inner] if inner.rows() else []
+            yield [inner] if inner.trunk.ordinals_of(inner.rows()) else []
             return
         places = ending_in(snapshot, rest, [top] if top else None, repo) if cut else []
         # A file's name alone says little, and so does what follows a directory of our own.

@@ -10,6 +10,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from indexer.terms.paths import ABOVE_ROOT
+
 Subject = Literal["python", "cpp", "keyword", "string", "header", "symbol", "path", "pr", "hash"]
 
 
@@ -34,7 +36,8 @@ MAX_MESSAGE = 400
 _NAME = r"([A-Za-z_]\w*(?:(?:\.|::)\w+)*)"
 _QUOTED = rf"['‘`]{_NAME}(?:<[^'‘’`]*>)?['’`]"
 _SCOPE = rf"(?:namespace )?['‘`](?:const )?(?:class |struct )?{_NAME}[^'‘’`]*['’`]"
-_FILE = r"([\w-][\w./-]*\.\w+)"
+_PATH = r"([\w-][\w./-]*\.\w+)"
+_FILE = rf"(?:{ABOVE_ROOT}|/)?{_PATH}"
 _REPO = r"https?://[\w.-]+/[\w.-]+/[\w.-]+"
 _LINKED = rf"['‘`]?(?:(?:vtable|typeinfo) for )?{_NAME}(?:[^'‘’`\n]*['’])?"
 _PYTHON_ERRORS = (
@@ -80,7 +83,15 @@ _CPP_ERRORS = (
     PastePattern("file not found", rf"'{_FILE}' file not found", "header"),
     PastePattern("include file", rf"open include file: '{_FILE}'", "header"),
 )
-ERRORS = _PYTHON_ERRORS + _CPP_ERRORS
+# In the words of a compiler that is given the file, CMake, Make, Python and shells.
+_FILE_ERRORS = (
+    PastePattern("no such file", rf"no such file or directory: '{_FILE}'", "path"),
+    PastePattern("find", rf"find (?:source|requested|load) file:\s+{_FILE}", "path"),
+    PastePattern("No rule", rf"No rule to make target ['‘`]{_FILE}['’]", "path"),
+    PastePattern("open file", rf"can't open file '{_FILE}'", "path"),
+    PastePattern("No such file", rf"sh: (?:line [0-9]+: )?{_FILE}: No such file", "path"),
+)
+ERRORS = _PYTHON_ERRORS + _CPP_ERRORS + _FILE_ERRORS
 # Text that is worth searching for as it is, and that also names one thing.
 SNIPPETS = (
     PastePattern(" import ", rf"^from {_NAME} import (\w+)(?: as \w+)?$", "symbol", "$1.$2"),
@@ -91,6 +102,7 @@ SNIPPETS = (
     PastePattern("://", rf"^{_REPO}/(?:blob|tree|blame)/[^/\s]+/(\w[\w./-]*)\S*$", "path"),
     PastePattern("#", r"^[\w.-]+/[\w.-]+#([0-9]{1,9})$", "pr"),
     PastePattern(":", rf"^{_FILE}(?::[0-9]+)+:?$", "path"),
+    PastePattern("/", rf"^(?:{ABOVE_ROOT}|/){_PATH}$", "path"),
     PastePattern("(", rf"^{_NAME}\([^()]*\)?;?$", "symbol"),
     PastePattern("`", rf"^`{_NAME}(?:\(\))?`$", "symbol"),
 )

@@ -58,6 +58,19 @@ async function firstAnswer(names) {
   }
 }
 
+/** The answer for a path through a submodule, or one that starts above the repository's root. */
+async function fromRoot(path) {
+  const parts = path.split("/");
+  const held = (kind, name) => heldNames([kind], name, [""]);
+  for (let cut = 0; cut < Math.min(parts.length, site.deepestRoot + 1); cut++) {
+    const [before, rest] = [parts.slice(0, cut).join("/"), parts.slice(cut).join("/")];
+    const pinned = await firstAnswer(await held("pinned", rest));
+    if (pinned) return pinned;
+    const found = cut && !(await held("path", before)).length && (await firstAnswer(await held("path", rest)));
+    if (found && (rest.includes("/") || fold(parts[cut - 1]) === fold(found.answer.repo ?? ""))) return found;
+  }
+}
+
 /** What is held on a name: its `answer`, with a `note` unless that is the app's answer to just
  *  this name, or else the `choices` that it may mean. */
 async function lookUp(name, kind) {
@@ -75,6 +88,7 @@ async function lookUp(name, kind) {
   const ending = await heldNames([...whole, ...files], name, [".", "::", "/"]);
   const fitting = ending.filter((each) => each.kind !== "path" || each.name.endsWith(`/${name}`));
   const choices = fitting.sort((a, b) => a.name.length - b.name.length);
+  if (isPath && !choices.length) return (await fromRoot(name)) ?? { choices };
   const only = choices.length === 1 && (await firstAnswer(choices));
   if (!only) return { choices };
   return { ...only, note: `Of the names that this copy answers, only ${only.held.name} ends so.` };

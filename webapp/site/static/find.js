@@ -368,12 +368,12 @@ function wholeNames(name) {
   return [name, ...(isWhole ? [] : site.packages.map((each) => `${each}.${name}`))];
 }
 
-/** A path as typed, without what shells, Windows and diffstats add. */
+/** A path as typed, without what includes, shells, Windows and diffstats add. */
 function cleanPath(value) {
   if (!value.includes("/") && unicode(String.raw`\w\\\w`).test(value)) {
     value = value.replaceAll("\\", "/");
   }
-  const start = new RegExp(`^(${escaped(site.shortened)}/?|\\./)`);
+  const start = new RegExp(`^(${escaped(site.shortened)}/?|${site.aboveRoot})`);
   const path = value.replace(start, "").replace(/\/+$/, "");
   if (!path) throw new Problem(`path:${value} names no file or directory.`);
   return path;
