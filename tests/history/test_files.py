@@ -1,5 +1,7 @@
 """What became of files that git's renames lose sight of. All the code is made up."""
 
+import re
+
 import pytest
 
 from indexer.answers import Historian, open_snapshot
@@ -84,6 +86,25 @@ COMMITS = [
         "b/whole.h": (None, code("stub", 40)),
     },
     {"a/stub.h": (None, None)},
+    went("a/twice.h", code("twice", 20), {"b/twice.h": (code("t") + code("twice", 7),) * 2})
+    | turning("a/five.cc", "a/twice.h", "b/twice.h"),
+    *(
+        went(
+            f"{top}/wide.h",
+            code(f"{top}main", 20) + code(f"{top}side", 8),
+            {
+                f"{top}/main.h": new(f"{top}m", code(f"{top}main", 20)),
+                f"{top}/side.h": new(f"{top}s", code(f"{top}side", 8)),
+            },
+            turning(f"{top}/user.cc", "wide.h", *chosen),
+        )
+        for top, chosen in [("one", ["main.h"]), ("both", ["main.h", "side.h"])]
+    ),
+    went("a/cast.h", includes("b/any.h") + code("cast"), {"b/any.h": (code("any"),) * 2})
+    | turning("a/six.cc", "a/cast.h", "b/any.h"),
+    went("a/spare.h", code("spare"), {"b/fresh.h": (code("fresh"),) * 2})
+    | {f"a/mixed{n}.cc": (includes("a/spare.h", "b/any.h"), includes("b/fresh.h")) for n in "12"},
+    went("a/brief.sh", code("brief", 3), {"a/long.sh": grown("long", code("brief", 2))}),
     went("a/tiny.cc", code("tiny"), {"a/big.cc": grown("big", code("tiny"))}),
     went("a/big.cc", None, {"a/core.cc": (code("core", 99), code("core", 99) + code("big", 60))}),
     went("a/first.cc", code("first"), {"a/taken.cc": (None, code("first"))}),
@@ -125,6 +146,8 @@ def tell(tmp_path_factory):
         ("a/text.h", "b/string.h"),  # a part, in the old file that all its users chose
         ("old/pool.h", "new/pool.h"),  # an earlier copy, which its includer turned to
         ("old/pool.cc", "new/pool.cc"),  # with its header
+        ("a/twice.h", "b/twice.h"),  # a part, in an old namesake that its includer turned to
+        ("one/wide.h", "one/main.h"),  # the larger of two parts, which its includer chose
         ("a/shim.h", "b/real.h"),
         ("a/stub.h", "b/whole.h"),
         ("a/big.cc", "a/core.cc"),
@@ -143,16 +166,20 @@ def test_a_file_is_followed_to_the_one_that_has_its_code(tell, path, current):
         ("a/dropped.cc", "Part of it went to a/rescue.cc."),
         ("a/kin.cc", "Part of it went to b/kin.cc."),
         ("a/json.h", ": its users turned to b/parser.h."),
-        ("a/copy.cc", "2024-01-11."),  # nothing shows that its twin took its place
-        ("a/first.cc", "2024-01-11."),  # another file has its new path now
-        ("a/short.cc", "2024-01-11."),  # git pairs it by its licence and namespace
-        ("a/uses.py", "2024-01-11."),  # imports are not its code
+        ("a/copy.cc", ""),  # nothing shows that its twin took its place
+        ("both/wide.h", "Parts of it went to both/main.h, both/side.h."),
+        ("a/cast.h", ""),  # its includer only spelled out what it had got through it
+        ("a/spare.h", ""),  # its includers changed two headers at once
+        ("a/brief.sh", ""),  # two lines may be alike by chance
+        ("a/first.cc", ""),  # another file has its new path now
+        ("a/short.cc", ""),  # git pairs it by its licence and namespace
+        ("a/uses.py", ""),  # imports are not its code
     ],
 )
 def test_a_file_with_no_one_successor_was_removed(tell, path, ending):
     found = tell(path, "path")
     assert (found.state, found.current) == ("removed", None)
-    assert found.summary.endswith(ending)
+    assert re.split(r"\d{4}-\d\d-\d\d\.? ?", found.summary)[-1] == ending
 
 
 def test_a_small_part_need_not_go_where_most_of_a_file_does(tell):
@@ -176,6 +203,7 @@ def split_project(root):
         return ffi.commit("Rename", {f"src/{old}.cc": None, f"src/{new}.cc": code(old)})
 
     own = {"lint.sh": code("lint"), "setup.sh": code("mine"), "docs/README": "Made up.\n"}
+    files["demo/dtype.cc"] = code("demo")
     first = ffi.commit("Begin", files | {"lint.sh": code("lint"), "setup.sh": code("theirs")})
     second, _ = rename("trace", "backtrace"), rename("error", "fault")
     inside = {f"ffi/{path}": text for path, text in files.items()}
@@ -202,6 +230,7 @@ def split(tmp_path_factory):
         ("ffi/src/trace.cc", None, "vendor/ffi/src/backtrace.cc"),
         ("ffi/src/error.cc", None, "vendor/ffi/src/error.cc"),  # renamed after the pin
         ("vendor/ffi/src/trace.cc", None, "vendor/ffi/src/backtrace.cc"),
+        ("ffi/src/dtype.cc", None, "vendor/ffi/src/dtype.cc"),  # and not its namesake in `demo`
         ("ffi/src", None, "vendor/ffi/src"),
         ("ffi", "v2.0.0", "deps/ffi"),
         ("ffi", None, "vendor/ffi"),
