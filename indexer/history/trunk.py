@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 from pyroaring import BitMap
 
 from indexer.index.bitmaps import Numbers, to_array, to_bitmap
@@ -186,7 +189,7 @@ def trunks(snapshot: Snapshot, rows: BitMap) -> list[Trunk]:
     else:
         lines = [postings.rows("branch", name) for name in sorted(postings.terms("branch"))]
     found = []
-    for repo in sorted(postings.terms("repo")):
+    for repo in _repos(snapshot):
         commits = _having(snapshot, "repo", repo) & source
         if mine := commits & touched:
             line = max(lines, key=mine.intersection_cardinality, default=BitMap())
@@ -194,6 +197,11 @@ def trunks(snapshot: Snapshot, rows: BitMap) -> list[Trunk]:
             if count := mine.intersection_cardinality(covers):
                 found.append((count, Trunk(snapshot, repo, covers)))
     return [trunk for _, trunk in sorted(found, key=lambda each: -each[0])]
+
+
+@cached(WeakKeyDictionary(), key=lambda snapshot: snapshot, lock=Lock())
+def _repos(snapshot: Snapshot) -> list[str]:
+    return sorted(snapshot.postings.terms("repo"))
 
 
 def _having(snapshot: Snapshot, field: str, *terms: str) -> BitMap:

@@ -1,5 +1,6 @@
 """The history of a file or directory.
 
-`life` follows it under one path, and `story` across its moves. With no mirror, `modules` reads a
-dotted Python module as its path.
+`locating` finds the path that was meant. `life` follows it under one path, and `story` across its
+moves. `heirs` says where a file went that git saw deleted. With no mirror, `modules` reads a dotted
+Python module as its path.
 """
