@@ -81,6 +81,10 @@ COMMITS = {
     | cpp_calls("Check(KilnFuncGet(a, b));", "auto made = KilnNewFunctionGet({c});")
     | cpp_calls("Check(KilnFuncPut(a, b));", "x = KilnNewFuncPut({c}) + KilnOldFuncPut[d];")
     | cpp_calls("Check(KilnLidOpenWide(a, b));", "auto made = KilnLidOpen({c});"),
+    "Drop a special class": header(
+        "mould", "struct Mould {};\nstruct SlipMould {};", "struct Mould {};"
+    )
+    | cpp_calls("Check(SlipMould(a, b));", "auto made = Mould{c};"),
     "Leave the module": py(inner=(TRAY, ""), outer=("", "class Tray(Other): ...\n"))
     | {"kiln/__init__.py": ("from .inner import Tray\n", "from .outer import Tray\n")},
     "Leave the namespace": header(
@@ -152,6 +156,11 @@ COMMITS = {
         base=("", TRAY.replace("Tray", "Load")),
     )
     | calls("f(kiln.build.Load(1))", "f(kiln.build.BisqueLoad(1))"),
+    "Leave a neighbour behind": py(
+        yard=(TRAY.replace("Tray", "Cart") + "class Van: ...\n", "class Van: ...\n"),
+        shed=("", TRAY.replace("Tray", "Cart")),
+    )
+    | calls("f(kiln.yard.Cart(1))", "f(kiln.yard.Van(1))"),
     "Merge a header that has a using": {
         "include/kiln/info.h": (
             "#include <kiln/rack.h>\nusing kiln::memory::Pool;\nstruct A {};\nstruct B {};\n",
@@ -220,6 +229,7 @@ def snapshot(tmp_path_factory):
         ("kiln.cmp.base.equal", "kiln.core.equal", CALLERS),
         ("kiln.forms.old_form", "kiln.forms.form", CALLERS),
         ("kiln.build.Load", "kiln.build.BisqueLoad", CALLERS),
+        ("kiln.yard.Cart", "kiln.shed.Cart", None),
         ("kiln/info.h", "kiln/rack.h", CALLERS),
         ("kiln.kit.Rib", "kiln.kit.rib", "it was an alias of this"),
         ('"vm.paged_cache_size"', "vm.cache_size", "its code is much the same"),
@@ -229,7 +239,7 @@ def snapshot(tmp_path_factory):
 )
 def test_a_successor_is_found_and_its_basis_given(snapshot, name, current, note):
     found = history(snapshot, name)
-    assert (found.current, found.events and found.events[-1].note) == (current, note), found.summary
+    assert (found.current, found.events[-1].note) == (current, note), found.summary
 
 
 @pytest.mark.parametrize(
@@ -243,6 +253,7 @@ def test_a_successor_is_found_and_its_basis_given(snapshot, name, current, note)
         "kiln::Code::kNil",  # it only borrowed a number
         "kiln::KilnFuncPut",  # two names are as like it
         "kiln::KilnLidOpenWide",  # the like name lacks its last word
+        "kiln::SlipMould",  # the shorter name was there already
         "kiln::left::Frame",  # those callers meant their own namespace's
         "kiln::Sieve::mesh",  # those lines had a variable
         "kiln.noisy.shake",  # one file, reworked, turned to an unrelated name

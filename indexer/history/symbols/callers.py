@@ -31,6 +31,7 @@ LINE_WIDTH = 200
 DISSENT_SHARE = 0.25
 
 _ADDED = re.compile(r"\n\+.*")
+_CALLED_OR_SCOPED = re.compile(r"::(\w+)|\b(\w+)\s*[(<]")
 _FROM = re.compile(r"\s*from (\w[\w.]*) import ")
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
@@ -178,7 +179,7 @@ def _uses(
     spellings = [*dict.fromkeys(endings), name.leaf]
     seen, gains = set(), cache(partial(_gains, diff))
     for spelling in [name.text] if name.namespace is Namespace.REGISTERED else spellings:
-        for pair in commits.pairs(spelling, diff):
+        for pair in commits.pairs(spelling, diff) if spelling in diff else ():
             old, new = _chain(pair.old.text, spelling), _chain(pair.new.text, pair.replacement)
             if pair.old.old in seen or is_comment(pair.old.text) or not new:
                 continue
@@ -203,8 +204,7 @@ def _may_be_use(left: Departure, line: str) -> bool:
     is_method = (
         left.symbol.kind is SymbolKind.METHOD and left.name.namespace is not Namespace.PYTHON
     )
-    leaf = re.escape(left.name.leaf)
-    return not is_method or bool(re.search(rf"::{leaf}\b|\b{leaf}\s*[(<]", line))
+    return not is_method or left.name.leaf in chain(*_CALLED_OR_SCOPED.findall(line))
 
 
 def _gains(diff: str, text: str) -> bool:
@@ -223,6 +223,8 @@ def _chain(line: str, ending: str) -> str:
 
 
 def _chained_call(line: str, callee: str) -> str | None:
+    if ")." not in line and ")->" not in line:  # which spares compiling the pattern
+        return None
     found = re.search(rf"{re.escape(callee)}\((?:[^()]|\([^()]*\))*\)(?:->|\.)(\w+)\(", line)
     return found[1] if found else None
 

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from indexer.code.compare import Effect
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import cython, followed, names_of, resolve, scoped
-from indexer.code.resolve.names import Name, Namespace, Reason, Symbol
+from indexer.code.resolve.names import Absent, Name, Namespace, Reason, Symbol
 from indexer.code.symbols import MEMBER_KINDS
 from indexer.code.tree import Tree
 from indexer.history.symbols import callers, forwarding, guesses, patterns, readings
@@ -174,10 +174,11 @@ class Proposer:
         leaves = [left.name.leaf, kept.key.leaf]
         beside = [scope.of(scope.text, leaf) for leaf in leaves] if scope else []
         names = [name for name in beside if kept.is_same(resolve(left.after, name))]
-        # A class may leave its module or namespace, while another takes its place there.
+        # A class may leave its module or namespace, while a new one takes its place there.
         if scope and not names and kept.kind is SymbolKind.CLASS:
             for proposal in self._by_callers(tree, left, commit, scope):
-                if proposal.name == scope.of(scope.text, proposal.name.leaf):
+                is_beside = proposal.name == scope.of(scope.text, proposal.name.leaf)
+                if is_beside and not isinstance(resolve(left.before, proposal.name), Symbol):
                     yield proposal
         # A base class's member is no successor of one that a class has ceased to inherit.
         if scoped.namespace_of(kept.key) is left.name.namespace and not _is_inherited(left):
@@ -317,8 +318,9 @@ def _is_inherited(left: Departure) -> bool:
 
 def _other_names(left: Departure) -> Iterator[Name]:
     """A definition's names in the packages or namespaces around it, which may have outlived it."""
-    old, name, found = left.symbol, left.name, resolve(left.after, left.name)
-    if old.kind in MEMBER_KINDS or isinstance(found, Symbol) or found.reason is not Reason.MISSING:
+    old, name = left.symbol, left.name
+    found = None if old.kind in MEMBER_KINDS else resolve(left.after, name)
+    if not isinstance(found, Absent) or found.reason is not Reason.MISSING:
         return
     if name.namespace is Namespace.PYTHON:
         yield from (each for each in names_of(old) if _is_same_kind(left, each))
@@ -378,7 +380,12 @@ def _only_kindred(left: Departure, leaves: set[str], scope: Name | None) -> list
     for leaf in leaves:
         names = (n for n in readings.whole_names(left, leaf, scope) if _is_same_kind(left, n))
         found += [Successor(name, Basis.KINDRED) for name in islice(names, 1)]
-    return found if len(found) == 1 else []
+    return found if len(found) == 1 and not _is_more_general(left, found[0].name) else []
+
+
+def _is_more_general(left: Departure, name: Name) -> bool:
+    """Whether a name is shorter and was there already, as `Layout` was beside `TileLayout`."""
+    return len(name.leaf) < len(left.name.leaf) and isinstance(resolve(left.before, name), Symbol)
 
 
 def _is_same_kind(left: Departure, name: Name) -> bool:

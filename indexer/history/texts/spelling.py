@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import reduce
+from functools import cached_property, reduce
 from operator import and_
 
 from pyroaring import BitMap
@@ -21,9 +21,12 @@ class Spelling:
     def __init__(self, text: str) -> None:
         self.text = text
         self.pieces: list[str] = NAME.findall(text)
-        literal = re.escape(text)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        literal = re.escape(self.text)
         # The literal comes before its look-behind so that `re` can scan for it quickly.
-        self.pattern = re.compile(rf"{literal}(?<!\w{literal})(?!\w)")
+        return re.compile(rf"{literal}(?<!\w{literal})(?!\w)")
 
     @property
     def is_qualified(self) -> bool:
