@@ -75,7 +75,7 @@ COMMITS = {
         lazy=(LAZY, LAZY + "def dial(): ...\n"),
         marked=tuple(f"@mark\nclass Marked:\n    a = 1\n{new}" for new in ("", "    b = 2\n")),
     ),
-    "Tidy\n\nAll of `kiln` is leaner. Less is in big_pot now.": py(
+    "Tidy\n\nAll of `kiln` is leaner. Less is in big_pot now.\n- `pytest t/plain`": py(
         big_pot=("def brim(): ...\n", ""), plain=("def dull(): ...\n", "")
     ),
     "Drop the public one of a pair": py(

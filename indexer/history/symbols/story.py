@@ -217,7 +217,9 @@ def _quote(commit: Result, name: Name) -> str:
 
 @lru_cache(maxsize=4)
 def _sentences(body: str) -> list[str]:
+    """A message's sentences, without the commands that it lists as having been run."""
     items = re.split(r"\n\s*[-*] |\n\s*\n", body)
+    items = [item for item in items if not re.fullmatch(r"`[^`\s]+\s[^`]*`", item.strip())]
     return [s for item in items for s in re.split(r"(?<=[.!?])\s+", " ".join(item.split()))]
 
 
