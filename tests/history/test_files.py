@@ -67,6 +67,14 @@ COMMITS = [
         {"a/kernel.cu": new("kernel", code("listed", 4))},
         {"CMakeLists.txt": ("add(${ROOT}/a/listed.cu)\n", "add(${ROOT}/a/kernel.cu)\n")},
     ),
+    went(
+        "a/types.h",
+        code("types", 20),
+        {"a/expr.h": new("expr", code("types", 4)), "a/dtype.h": (code("dtype"),) * 2},
+        turning("a/t1.cc", "types.h", "expr.h")
+        | turning("a/t2.cc", "types.h", "dtype.h")
+        | turning("a/t3.cc", "types.h", "dtype.h"),
+    ),
     went("a/same.cc", code("same", 20), {"b/same.cc": new("other", code("same", 7))}),
     went("a/kin.cc", code("kin", 20), {"b/kin.cc": grown("sibling", code("kin", 7))}),
     went("old/pool.h", code("poolh"), {"new/pool.h": (code("poolh"),) * 2})
@@ -165,6 +173,7 @@ def test_a_file_is_followed_to_the_one_that_has_its_code(tell, path, current):
         ("a/split.cc", "Parts of it went to a/left.cc (now b/left.cc), a/right.cc."),
         ("a/dropped.cc", "Part of it went to a/rescue.cc."),
         ("a/kin.cc", "Part of it went to b/kin.cc."),
+        ("a/types.h", ": its users turned to a/dtype.h. Part of it went to a/expr.h."),
         ("a/json.h", ": its users turned to b/parser.h."),
         ("a/copy.cc", ""),  # nothing shows that its twin took its place
         ("both/wide.h", "Parts of it went to both/main.h, both/side.h."),

@@ -147,6 +147,35 @@ COMMITS = {
         tools=(small("rib") + "Rib = rib\n", small("rib")), kit=("from .tools import *\n",) * 2
     ),
     "Drop a backend": py(gas=(function("light", "w") + "    gas()\n", "")),
+    "Copy a string": {"g.cc": ("", string("vm.cache_size", "CacheSize"))},
+    "Add siblings": py(fast=("", function("scan", "s", 2)), slow=("", function("stock", "t", 2))),
+    "Drop a sibling": py(fast=(None, "")),
+    "Merge a sibling": py(slow=(None, ""), takes=("", "from .plain import stock\n")),
+    "Turn a setter into a getter": py(bin=(function("with_clay", "c"), function("clay", "c", 2))),
+    "Swap a definition by macro": header("ops", "int wait_gate();", "")
+    | {"src/ops.cc": ("DEFINE_OP(wait_gate)\n", "DEFINE_OP(open_gate)\n")},
+    "Return another type": header("frame", "struct LetFrame { int a; };", "")
+    | cpp_calls("LetFrame Let(Clay one, Water two);", *["Rack Bind(Clay one, Water two);"] * 2),
+    "Drop a block's macro": header("decl", "#define DECLARE(a, b) void Visit()", "")
+    | cpp_calls('DECLARE(Pot, "pot", Pot::size) {', *['Orton(Pot, "pot", Pot::size,'] * 2),
+    "Ask for another string": {"h.cc": (string("vm.cache_warm", "Warm"), "")}
+    | calls('get("vm.cache_warm")', 'get("vm.cache_size")'),
+    "Delete classes that have namesakes": {
+        "include/kiln/cold.h": tuple(
+            inside("cold", f"using namespace kiln::hot;\n{own}")
+            for own in ("struct Plan { void Go(); };\nstruct Cone { void Melt(); };", "")
+        )
+    },
+    "Move a namesake": {
+        "include/kiln/other.h": (
+            None,
+            inside("warm", "struct Plan { int a; };") + inside("hot", "struct Cone { long c; };"),
+        )
+    },
+    "Rename in a hidden module": {
+        "kiln/sort/__init__.py": ("from .rank import *\n",) * 2,
+        "kiln/sort/rank.py": tuple(small("rank") + function(n, "r") for n in ("top", "best")),
+    },
     "Drop a string's first word": {"e.cc": (string("vm.paged_cache_size", "CacheSize"), "")},
     "Swap strings of a family": {
         "f.cc": (string("vm.cache_reset"), string("vm.cache_drop", "Drop"))
@@ -186,7 +215,7 @@ COMMITS = {
     "Import it again": py(home=(None, "from .away import Bat\n")),
 }
 UNCHANGED = {
-    "include/kiln/rack.h": "struct Rack {};\nint Orton(int cone = kOrtonMid);\n",
+    "include/kiln/rack.h": "struct Rack {};\nint Orton(int cone = kOrtonMid);\nint open_gate();\n",
     "include/kiln/new.h": "int KilnNewFunctionGet(C c);\nint KilnLidOpen(C c);\n"
     "int KilnNewFuncPut(C c);\nint KilnOldFuncPut(D d);\n",
     "include/kiln/memory.h": inside("memory", "struct Pool { long b, c; void Take(); };")
@@ -195,7 +224,8 @@ UNCHANGED = {
     "kiln/core.py": "def equal(*others): return all(others)\n",
     "kiln/shop.py": "from .forms import form\n",
     "kiln/wood.py": function("light", "w") + "    wood()\n",
-    "g.cc": string("vm.cache_size", "CacheSize"),
+    "kiln/plain.py": function("scan", "s") + function("stock", "t"),
+    "include/kiln/other.h": inside("hot", "struct Plan { int a; };\nstruct Cone { long c; };"),
 }
 TAGS = {"Move a class away": "v2.0.0", "Import it again": "v3.0.0"}
 
@@ -233,6 +263,8 @@ def snapshot(tmp_path_factory):
         ("kiln/info.h", "kiln/rack.h", CALLERS),
         ("kiln.kit.Rib", "kiln.kit.rib", "it was an alias of this"),
         ('"vm.paged_cache_size"', "vm.cache_size", "its code is much the same"),
+        ("kiln.slow.stock", "kiln.plain.stock", "its code is much the same"),
+        ("kiln.sort.rank.top", "kiln.sort.best", None),  # `kiln.sort.rank` is a function
         ("kiln.first.blend", "kiln.mill.blend", None),
         ("old-cache.json", "new-cache.json", None),
     ],
@@ -262,12 +294,24 @@ def test_a_successor_is_found_and_its_basis_given(snapshot, name, current, note)
         "kiln.chart.TEMPS",
         "kiln.gas.light",  # its namesake is for another fuel
         '"vm.cache_reset"',
+        '"vm.cache_warm"',  # one line turned to another of its family
         "kiln::Oven::kLow",
+        "kiln.fast.scan",  # its namesake is the older
+        "kiln.bin.with_clay",
+        "kiln::wait_gate",
+        "kiln::LetFrame",  # another function returns that type
+        "DECLARE",
+        "kiln::cold::Plan",  # what moved later was a namesake
     ],
 )
 def test_a_look_alike_is_no_successor(snapshot, name):
     found = history(snapshot, name)
     assert (found.state, found.current, found.verified) == ("removed", None, True), found.summary
+
+
+def test_a_deleted_class_whose_name_finds_another_has_a_caution(snapshot):
+    found = history(snapshot, "kiln::cold::Cone")
+    assert found.state == "present" and "It now finds kiln::hot::Cone." in found.caution
 
 
 def test_a_private_successor_has_a_caution(snapshot):

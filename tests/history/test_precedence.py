@@ -48,6 +48,7 @@ SMALL = "struct {0} {{\n{0}();\nint width;\nint depth;\nint load;\n}};"
 SIZES = "    width: int\n    depth: int\n    load: int\n"
 TWICE = "import kiln\nkiln.pair.{0}(1)\npass\nkiln.pair.{0}(2)\n"
 COMMITS = {
+    "Make a copy": py(spare=("", function("dual", "c"))),
     # Each rule against the next
     "Move a function away as its module is renamed": py(
         old=(function("fire", "a") + REST, None),
@@ -67,8 +68,7 @@ COMMITS = {
         "kiln/shop/ware.py": (WARE, None),
     },
     "Move callers early": turned("soon.early", "soon.second") | turned("soon.dual", "soon.second"),
-    "Rename early to `first`": contested("soon", "def early(): ...\n" + function("dual", "c"))
-    | py(spare=(function("dual", "c"),) * 2),
+    "Rename early to `first`": contested("soon", "def early(): ...\n" + function("dual", "c")),
     "Move a header, and include another": header("was", "struct Moved { int a; };", None)
     | header("now", None, "struct Moved { int a; };")
     | header("all", *["struct All {};"] * 2)
@@ -140,9 +140,11 @@ COMMITS = {
         "native/sherd.cc": (f"class Sherd {FIELDS};\n", ""),
         "java/Sherd.java": (f"package org.kiln;\nclass Sherd {FIELDS}\n",) * 2,
     },
-    "Drop what a private and a public header have too": header("dup", f"struct Dup {FIELDS};", "")
-    | {"native/dup.h": (f"namespace own {{ struct Dup {FIELDS}; }}\n",) * 2}
-    | {"include/kiln/dup2.h": (f"namespace shown {{ struct Dup {FIELDS}; }}\n",) * 2},
+    "Copy a struct twice": {
+        "native/dup.h": ("", f"namespace own {{ struct Dup {FIELDS}; }}\n"),
+        "include/kiln/dup2.h": ("", f"namespace shown {{ struct Dup {FIELDS}; }}\n"),
+    },
+    "Drop what a private and a public header have too": header("dup", f"struct Dup {FIELDS};", ""),
     "Move and rework a function": py(
         near=(function("roam", "k"), ""), far=("", function("roam", "k", 3))
     )

@@ -89,7 +89,8 @@ COMMITS = {
     "Drop an alias": py(alias=("def full(): ...\nshort = full\n", "def full(): ...\n")),
     "Drop an import": py(borrow=("from numpy import zeros\n", "")),
     "Rename told to `said`": py(told=(function("told", "a"), "def said(): ...\n")),
-    "Drop a copy": py(copy=(function("twin", "b"), ""), keep=(function("twin", "b", 2),) * 2),
+    "Make a copy": py(keep=("", function("twin", "b", 2))),
+    "Drop a copy": py(copy=(function("twin", "b"), "")),
     "Drop a namesake": py(one=(function("sake", "c"), ""), two=(function("sake", "c", 8),) * 2),
     "Drop one of three": py(
         x1=(function("tri", "d"), ""),

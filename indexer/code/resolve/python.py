@@ -87,6 +87,15 @@ def is_importable(tree: Tree, name: str) -> bool:
     return isinstance(_global(package, leaf, frozenset()), Absent)  # it is registered at run time
 
 
+def is_attribute(tree: Tree, name: str) -> bool:
+    """Whether a name works as it is written. `from .tune import tune` breaks `pkg.tune.x`."""
+    outer, _, leaf = name.rpartition(".")
+    scope = resolve(tree, outer) if outer else None
+    if not isinstance(scope, Symbol):
+        return True
+    return isinstance(_member(scope, leaf, frozenset()), Symbol) and is_attribute(tree, outer)
+
+
 def source_of(module: Symbol, statement: Import) -> Found:
     """The module from which one of a module's statements imports."""
     return _source(module, statement.source, frozenset())

@@ -118,14 +118,15 @@ class Losses:
             (path for path in shares if shares[path] >= LEAST_SHARE),
             key=lambda path: (-shares[path], path not in turned, path),
         )
-        if parts and self._stands_out(file, parts, shares, users):
+        is_outvoted = users.agreed not in (None, *parts[:1])
+        if parts and not is_outvoted and self._stands_out(file, parts, shares, users):
             heir = parts[0]
             note = f"{'most' if shares[heir] > 1 / 2 else 'some'} of its code is there"
             note += ", and its users turned to that" * (heir in turned)
         elif passed_on := self._passed_on(text, lines, turned, earlier):
             heir, note = passed_on, "it only passed that on"
         else:
-            said = f"its users turned to {users.agreed}" if users.agreed and not parts else None
+            said = f"its users turned to {users.agreed}" if is_outvoted else None
             return Estate(None, tuple(parts), said)
         size = len(_own_lines(_read(self._trees[1], heir))) if self._trees and parts else 0
         return Estate(heir, (), note, size >= MERGE_RATIO * len(lines) > 0)

@@ -17,6 +17,7 @@ from indexer.code.symbols import MEMBER_KINDS, is_outlined, key_of, split
 from indexer.code.tree import Tree
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure
+from indexer.history.texts.pairing import Pair
 from indexer.history.texts.spelling import Spelling
 from indexer.history.views import Evidence, EvidenceLine
 from indexer.index.rows import FileRow, Result
@@ -32,6 +33,9 @@ DISSENT_SHARE = 0.25
 
 _ADDED = re.compile(r"\n\+.*")
 _CALLED_OR_SCOPED = re.compile(r"::(\w+)|\b(\w+)\s*[(<]")
+_DEFINED_BY_MACRO = re.compile(r"[A-Z][A-Z_\d]+\((\w+)\)")
+# The type before a function's name, or the macro that opens a block.
+_HEAD = re.compile(r"\s*(?:\w+ )*?(\w+)(?: (\w+)\(|\(.*\) \{$)")
 _FROM = re.compile(r"\s*from (\w[\w.]*) import ")
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
@@ -80,7 +84,7 @@ def _is_reworked_file(votes: list[Rewrite]) -> bool:
 
 
 def shares_a_word(one: str, other: str) -> bool:
-    return not set(_words(one)).isdisjoint(_words(other))
+    return not set(words(one)).isdisjoint(words(other))
 
 
 def _is_majority(votes: list[Rewrite], cast: list[Rewrite]) -> bool:
@@ -107,9 +111,9 @@ def kindred(commits: Commits, left: Departure, commit: Result) -> set[str]:
     This needs no pair of lines, so it speaks for callers that were written anew.
     """
     leaf = left.name.leaf
-    words = _words(leaf)
+    own = words(leaf)
     # One word is half of `is_empty`, but a class is still its noun.
-    if len(words) < (2 if left.symbol.kind is SymbolKind.CLASS else 3) or not leaf.isidentifier():
+    if len(own) < (2 if left.symbol.kind is SymbolKind.CLASS else 3) or not leaf.isidentifier():
         return set()
     found = set()
     for _, _, diff in commits.diffs(
@@ -117,12 +121,12 @@ def kindred(commits: Commits, left: Departure, commit: Result) -> set[str]:
     ):
         if not _gains(diff, leaf):
             added = set(NAME.findall("".join(_ADDED.findall(diff)))) - {leaf}
-            near = (each for each in added if words[-1] in each.lower())
-            found |= {each for each in near if _is_akin(words, _words(each)) and _gains(diff, each)}
+            near = (each for each in added if own[-1] in each.lower())
+            found |= {each for each in near if _is_akin(own, words(each)) and _gains(diff, each)}
     return found
 
 
-def _words(name: str) -> list[str]:
+def words(name: str) -> list[str]:
     return [part.lower() for part in parts(name)]
 
 
@@ -184,7 +188,7 @@ def _uses(
             if pair.old.old in seen or is_comment(pair.old.text) or not new:
                 continue
             seen.add(pair.old.old)
-            if not _may_be_use(left, pair.old.text):
+            if not _may_be_use(left, pair.old.text) or _is_other_statement(name.leaf, pair):
                 continue
             # Where a line went from among its like, a diff may pair it with its neighbour. But
             # a special form, as `SizeVar` is of `Var`, can merge into what stood beside it.
@@ -200,11 +204,24 @@ def _uses(
 
 
 def _may_be_use(left: Departure, line: str) -> bool:
-    """Outside Python, a method's name with no call and no scope is some variable's."""
+    """Outside Python, a method's name with no call and no scope is some variable's.
+
+    A function's name alone in a macro at the margin is its definition, among others of a list.
+    """
+    if left.symbol.kind is SymbolKind.FUNCTION and (found := _DEFINED_BY_MACRO.match(line)):
+        return found[1] != left.name.leaf
     is_method = (
         left.symbol.kind is SymbolKind.METHOD and left.name.namespace is not Namespace.PYTHON
     )
     return not is_method or left.name.leaf in chain(*_CALLED_OR_SCOPED.findall(line))
+
+
+def _is_other_statement(leaf: str, pair: Pair) -> bool:
+    """Whether an unlike name begins a line that is no longer the same block or function."""
+    head = _HEAD.match(pair.old.text)
+    if not head or head[1] != leaf or shares_a_word(leaf, pair.replacement):
+        return False
+    return head[2] not in pair.new.text if head[2] else not pair.new.text.endswith("{")
 
 
 def _gains(diff: str, text: str) -> bool:

@@ -9,6 +9,7 @@ from indexer.code.resolve import resolve, scoped
 from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import Key, split
 from indexer.code.tree import Tree
+from indexer.history.symbols.departures import eclipsed
 from indexer.history.symbols.fate import Fate, Tracer
 from indexer.history.views import (
     Event,
@@ -39,6 +40,9 @@ def cautions(
     if isinstance(fate.found, Symbol):
         name = fate.current or fate.name
         yield _earlier_meaning(fate.tree, name, fate.found, history.events)
+        if lost := eclipsed(fate.tree, name, fate.found):
+            cause = by(tracer.commits.result(lost.after))
+            yield f"Its own class was removed {cause}. It now finds {fate.found.key.name}."
         if name.namespace is Namespace.CPP and scoped.is_only_in_some_forms(fate.tree, name):
             yield f"Not every specialisation of {name.parts[-2]} has {name.leaf}."
         if is_set_on_instances(fate):

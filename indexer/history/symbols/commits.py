@@ -82,6 +82,10 @@ class Commits:
         largest = [at for at, count in counts.most_common(4 * most) if 2 * count >= own]
         return [each for each in self.snapshot.results(largest) if until.contains(each.id)][:most]
 
+    def adds(self, commit: Result, text: str) -> bool:
+        """Whether a commit adds a line with a name, in any case."""
+        return self._rows("added", text).intersect(BitMap(commit.rows))
+
     def surviving_share(self, commit: Result, text: str) -> float:
         """The share of a commit's files that lost a name and were not deleted."""
         rows = self._rows("removed", text) & BitMap(commit.rows)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from indexer.code.outline import SymbolKind
 from indexer.code.resolve import resolve
 from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
 from indexer.code.tree import Tree
@@ -71,6 +72,28 @@ def departure(
     symbol = reachable(codebase.tree(before), name, reach)
     assert isinstance(symbol, Symbol)
     return Departure(name, symbol, codebase.tree(before), codebase.tree(after))
+
+
+def eclipsed(tree: Tree, name: Name, found: Symbol) -> Departure | None:
+    """Where a C++ class was deleted, if `using namespace` has since led its name to another."""
+    is_borrowed = name.namespace is Namespace.CPP and found.definition.name != name.text
+    if not is_borrowed or found.kind is not SymbolKind.CLASS:
+        return None
+    codebase = tree.codebase
+    for number in sorted(codebase.endings(name.leaf, name.text), reverse=True):
+        commit = codebase.commits[number].id
+        if not tree.contains(commit):
+            continue
+        before, after = map(codebase.tree, (codebase.parents(commit)[0], commit))
+        own, other = resolve(before, name), resolve(after, name)
+        if not (isinstance(own, Symbol) and isinstance(other, Symbol)):
+            return None
+        is_lost = own.definition.name == name.text != other.definition.name
+        is_lost &= not any(change.new for change in codebase.changes_to(own.key, commit))
+        was_there = isinstance(resolve(before, name.of(other.definition.name)), Symbol)
+        if is_lost and was_there and own.kind is SymbolKind.CLASS:
+            return Departure(name, own, before, after)
+    return None
 
 
 def _with_its_scope(tree: Tree, name: Name, reach: Reach) -> Departure | None:

@@ -5,12 +5,12 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from indexer.code.resolve import resolve
+from indexer.code.resolve import names_of, python, resolve
 from indexer.code.resolve.names import Absent, Found, Name, Namespace, Reach, Reason, Symbol
 from indexer.code.symbols import is_installed
 from indexer.code.tree import Tree
 from indexer.history.symbols.commits import Commits
-from indexer.history.symbols.departures import Departure, departure, reachable
+from indexer.history.symbols.departures import Departure, departure, eclipsed, reachable
 from indexer.history.symbols.doubts import doubt, doubt_of_removal
 from indexer.history.symbols.proposals import SURE_BASES, Proposer, Successor
 from indexer.history.views import State
@@ -71,7 +71,7 @@ class Tracer:
         elif (left := departure(tree, name)) is None:
             return None
         else:
-            left = _left_the_public(left.before, name, left.symbol) or left
+            left = _left_the_public(left.before, name, left.symbol) or _as_itself(left)
         steps: list[Step] = []
         while left and isinstance(found, Absent):
             if len(steps) == MAX_STEPS:
@@ -100,6 +100,11 @@ class Tracer:
             found = reachable(tree, successor.name, left.symbol.reach)
             if isinstance(found, Absent):
                 left = departure(tree, successor.name, left.symbol.reach, [left.after.commit])
+                left = left and _as_itself(left)
+            elif lost := eclipsed(tree, successor.name, found):
+                left, found = lost, Absent(Reason.MISSING)
+            elif better := _as_attribute(tree, successor.name, found):
+                steps[-1] = Step(left, replace(successor, name=better))
         return Fate(name, tree, "renamed" if isinstance(found, Symbol) else "removed", steps, found)
 
     def today(self, tree: Tree, successor: Successor) -> Successor | None:
@@ -114,6 +119,17 @@ class Tracer:
         return (
             (fate.current or name, fate.found) if fate and isinstance(fate.found, Symbol) else None
         )
+
+
+def _as_itself(left: Departure) -> Departure:
+    return eclipsed(left.before, left.name, left.symbol) or left
+
+
+def _as_attribute(tree: Tree, name: Name, found: Symbol) -> Name | None:
+    """Another name for a Python symbol, if its own leads through a module that is hidden."""
+    if name.namespace is not Namespace.PYTHON or python.is_attribute(tree, name.text):
+        return None
+    return next((each for each in names_of(found) if python.is_attribute(tree, each.text)), None)
 
 
 def _as_released(left: Departure) -> Departure | None:

@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 
 from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
+from indexer.code.lineage import lineage, parts_of
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import names_of, scoped
 from indexer.code.resolve.names import Name, Symbol
 from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, key_of, split
 from indexer.history.symbols import callers, patterns
+from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure
 from indexer.history.texts.votes import announced
 from indexer.index.rows import Result
 from indexer.terms.names import parts, word_key
 
 NEARLY_THE_SAME = 0.8
+# Names that differ by one of these do different things, however alike their code is.
+_ROLES = {"with", "set", "is", "has"}
 
 
 def is_guess(old: Symbol, new: Symbol, effect: Effect, commit: Result) -> bool:
@@ -28,15 +32,23 @@ def is_guess(old: Symbol, new: Symbol, effect: Effect, commit: Result) -> bool:
 
 def is_plausible(old: Symbol, new: Symbol) -> bool:
     """A guess counts if the names share a word, or the texts or members are nearly the same."""
-    if new.kind is SymbolKind.REGISTERED:
-        # The strings of one family share their first words, and most of their code.
-        mine, theirs = (parts(each.key.leaf) for each in (old, new))
-        if (family := patterns.shared_start(mine, theirs)) and mine[family:] and theirs[family:]:
-            return not set(mine[family:]).isdisjoint(theirs[family:])
+    differing = set(callers.words(old.key.leaf)) ^ set(callers.words(new.key.leaf))
+    if differing and differing <= _ROLES:
+        return False
+    if new.kind is SymbolKind.REGISTERED and are_siblings(old.key.name, new.key.name):
+        return False
     if callers.shares_a_word(old.key.leaf, new.key.leaf) or _likeness(old, new) >= NEARLY_THE_SAME:
         return True
     # In a small class, the name alone is too much of the text.
     return bool(members := _members(old)) and members == _members(new)
+
+
+def are_siblings(one: str, other: str) -> bool:
+    """Whether two strings share only their first words, as those of one family do."""
+    mine, theirs = (parts(split(each)[-1]) for each in (one, other))
+    family = patterns.shared_start(mine, theirs)
+    mine, theirs = mine[family:], theirs[family:]
+    return bool(family and mine and theirs) and set(mine).isdisjoint(theirs)
 
 
 def _members(owner: Symbol) -> list[tuple[str, int]]:
@@ -53,8 +65,11 @@ def _likeness(one: Symbol, other: Symbol) -> float:
     return likeness(words_of(one.text.encode()), words_of(other.text.encode()))
 
 
-def copies(left: Departure) -> Iterator[Name]:
-    """The names of a like definition of the same name, which another commit put elsewhere."""
+def copies(commits: Commits, left: Departure) -> Iterator[Name]:
+    """The names of a like definition of the same name, which another commit put elsewhere.
+
+    One that is the older of the two is only a sibling, unless the commit writes the name anew.
+    """
     old = left.symbol
     if old.kind in (*MEMBER_KINDS, *FILE_KINDS, SymbolKind.ALIAS) or old.key.leaf != left.name.leaf:
         return
@@ -75,7 +90,15 @@ def copies(left: Departure) -> Iterator[Name]:
     alike = [each for each in others if _likeness(old, each) >= ALIKE_IF_SAME_NAME]
     if len({(each.path, each.definition.name) for each in alike}) == 1:
         is_parallel = _speaks_of_own_scope(old, alike[0]) and _speaks_of_own_scope(alike[0], old)
-        yield from () if is_parallel else names_of(alike[0])
+        is_taken_up = commits.adds(commits.result(left.after), alike[0].key.leaf)
+        if not is_parallel and (is_taken_up or _birth(alike[0]) > _birth(old)):
+            yield from names_of(alike[0])
+
+
+def _birth(symbol: Symbol) -> int:
+    """When a definition was first written."""
+    numbers = lineage(symbol.tree, parts_of(symbol))
+    return min((symbol.tree.codebase.commits[each].time for each in numbers), default=0)
 
 
 def _speaks_of_own_scope(one: Symbol, other: Symbol) -> bool:

@@ -154,7 +154,8 @@ def _packages(tree: Tree, trees: list[Tree]) -> set[str]:
 def _holding(tree: Tree, module: str) -> list[str]:
     """The top-level packages in which a module of this name has been."""
     paths = [key.path.split("/") for key in tree.codebase.symbols(module, "")]
-    return sorted(name for name in tree.codebase.packages if any(name in path for path in paths))
+    others = tree.codebase.packages - {module}
+    return sorted(name for name in others if any(name in path for path in paths))
 
 
 def _existing(tracer: Tracer, trees: list[Tree], names: list[Name]) -> Iterator[Meaning]:

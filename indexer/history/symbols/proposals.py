@@ -122,7 +122,7 @@ class Proposer:
             )
         yield from (Successor(name, Basis.OTHER_NAME) for name in _other_names(left))
         yield from _by_pattern(left, scope)
-        yield from (Successor(name, Basis.LIKENESS) for name in guesses.copies(left))
+        yield from (Successor(name, Basis.LIKENESS) for name in guesses.copies(self._commits, left))
         yield from self._by_forwarded(left, forwarding.behind_handle(left))
         if scope and self._is_exported_by(scope, left):
             yield Successor(scope, Basis.PACKAGE)
@@ -239,6 +239,9 @@ class Proposer:
     ) -> Iterator[Successor]:
         votes, dissent, is_decided = callers.elect(self._commits, left, commit)
         if len(votes) < least:
+            return
+        is_lone_string = left.name.namespace is Namespace.REGISTERED and not votes[1:]
+        if is_lone_string and guesses.are_siblings(left.name.text, votes[0].written):
             return
         rivals = _voted_for(tree, left, dissent, scope)
         rival = next((each for each in rivals if _is_valid(tree, left, each)), None)

@@ -119,7 +119,7 @@ def is_outside_name(tree: Tree, left: Departure, name: Name) -> bool:
     is_ours = any(each.codebase.symbols(name.parts[0]) for each in tree.with_submodules)
     # Any other name in lower case is likely a caller's variable, unless it reads as `kName`.
     is_constant = left.symbol.kind is SymbolKind.CONSTANT and name.text[1:2].isupper()
-    is_variable = name.text[0].islower() and not is_constant
+    is_variable = name.text.lstrip("_")[:1].islower() and not is_constant
     is_foreign = _STANDARD.fullmatch(name.text) or not (is_ours or is_variable)
     return bool(is_foreign and tree.uses(name.text))
 
