@@ -101,6 +101,8 @@ def _unqualified(snapshot: Snapshot, start: str, limit: int) -> list[Completion]
     completions = []
     for each in spelled[:limit]:
         name = _as_typed(start, each.value)
+        is_known = any(codebase.symbols(name) for codebase in family) if family else name.isalpha()
+        name = name if is_known else each.value
         keys = [(codebase.head, key) for codebase in family for key in codebase.symbols(name)]
         # A plain word lives on as a local name or in prose after its definitions have gone.
         is_word = name.isalpha() and name.islower()

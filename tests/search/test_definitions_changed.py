@@ -8,7 +8,7 @@ from indexer.mirroring import fill_from_clone
 from indexer.search.completion import complete_symbols
 from indexer.search.search import search
 from tests.indexes import add_mails
-from tests.projects import Project
+from tests.projects import Project, filled
 
 
 def pool(name="take", size=1, capacity=8):
@@ -176,3 +176,9 @@ def test_a_plain_word_is_not_called_gone(tmp_path, folder):
     fill_from_clone(folder, repo.path, repo.name)
 
     assert offered(Snapshot.open(folder), "tem") == {"temp": False, "temp_dir": True}
+
+
+def test_the_typed_case_makes_up_no_name(tmp_path):
+    source = "class NDArray: ...\nndarray_cache = {}\n"
+    snapshot = filled(tmp_path, {"Add arrays": {"kiln/arrays.py": ("", source)}}, {})
+    assert offered(snapshot, "NDArr").keys() == {"NDArray", "ndarray_cache"}
