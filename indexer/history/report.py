@@ -1,6 +1,7 @@
 """What the command line, the pages and the API do alike with histories."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from indexer.errors import QueryError
@@ -51,7 +52,7 @@ class Report:
         if history.caller or history.kind != "symbol" or not history.current:
             return history.caller
         steps = (event for event in reversed(history.events) if event.to and event.evidence)
-        return next(steps, None)
+        return next((event for event in islice(steps, 1) if _has_new_line(event)), None)
 
     @property
     def steps(self) -> list[Event]:
@@ -90,6 +91,10 @@ class Report:
         kind = "" if other.kind == self.history.kind == "path" else other.kind
         is_elsewhere = other.repo and other.repo != self.history.repo
         return f"{kind} in {other.repo}".lstrip() if is_elsewhere else kind
+
+
+def _has_new_line(event: Event) -> bool:
+    return event.evidence is not None and event.evidence.after is not None
 
 
 def histories(

@@ -3,6 +3,7 @@
 import pytest
 
 from indexer.answers import history
+from indexer.history.report import Report
 from tests.history.test_successors import calls, cpp_calls, function, header, py
 from tests.projects import filled
 
@@ -35,6 +36,7 @@ HEAT = "enum Heat { kLow, kHigh };"
 CONES = "enum Cone {{\nkSoft = kOrtonSoft,\nkHard = kOrtonHard,\n{}\n}};\n"
 CODES = "enum Code {{\n{}\nkOne = 1,\nkTwo = 2\n}};"
 JAR = "struct JarNode {{ void {}(int a); }};\nstruct Jar {{ JarNode* operator->(); {} }};"
+GLAZE = "Pot Glaze(Pot pot, Brush wide)"
 SIEVE = "struct Sieve {{ {} }};"
 
 COMMITS = {
@@ -149,6 +151,8 @@ COMMITS = {
     "Drop a backend": py(gas=(function("light", "w") + "    gas()\n", "")),
     "Copy a string": {"g.cc": ("", string("vm.cache_size", "CacheSize"))},
     "Add siblings": py(fast=("", function("scan", "s", 2)), slow=("", function("stock", "t", 2))),
+    "Add a twin": py(same=("", function("shelve", "v"))),
+    "Drop the twin": py(same=(None, "")),
     "Drop a sibling": py(fast=(None, "")),
     "Merge a sibling": py(slow=(None, ""), takes=("", "from .plain import stock\n")),
     "Turn a setter into a getter": py(bin=(function("with_clay", "c"), function("clay", "c", 2))),
@@ -176,6 +180,18 @@ COMMITS = {
         "kiln/sort/__init__.py": ("from .rank import *\n",) * 2,
         "kiln/sort/rank.py": tuple(small("rank") + function(n, "r") for n in ("top", "best")),
     },
+    "Move a package": {
+        "kiln/hand/__init__.py": ("# Made by hand.\n", None),
+        "kiln/hand/steps.py": (function("coil", "h"), None),
+        "kiln/wheel/__init__.py": (None, "# Made by hand.\n"),
+        "kiln/wheel/steps.py": (None, function("coil", "h")),
+    }
+    | calls("f(kiln.hand.steps.coil(1))", "f(kiln.wheel.steps.coil(1))"),
+    "Move a definition, and leave its declaration": {
+        "src/pass.cc": tuple(inside(n, GLAZE + " { return dip(pot, 3); }") for n in ("a", "b")),
+        "include/kiln/b.h": ("", inside("b", f"{GLAZE};")),
+    },
+    "Drop the declaration": {"include/kiln/a.h": (inside("a", f"{GLAZE};"), "")},
     "Drop a string's first word": {"e.cc": (string("vm.paged_cache_size", "CacheSize"), "")},
     "Swap strings of a family": {
         "f.cc": (string("vm.cache_reset"), string("vm.cache_drop", "Drop"))
@@ -224,7 +240,7 @@ UNCHANGED = {
     "kiln/core.py": "def equal(*others): return all(others)\n",
     "kiln/shop.py": "from .forms import form\n",
     "kiln/wood.py": function("light", "w") + "    wood()\n",
-    "kiln/plain.py": function("scan", "s") + function("stock", "t"),
+    "kiln/plain.py": function("scan", "s") + function("stock", "t") + function("shelve", "v"),
     "include/kiln/other.h": inside("hot", "struct Plan { int a; };\nstruct Cone { long c; };"),
 }
 TAGS = {"Move a class away": "v2.0.0", "Import it again": "v3.0.0"}
@@ -265,6 +281,8 @@ def snapshot(tmp_path_factory):
         ('"vm.paged_cache_size"', "vm.cache_size", "its code is much the same"),
         ("kiln.slow.stock", "kiln.plain.stock", "its code is much the same"),
         ("kiln.sort.rank.top", "kiln.sort.best", None),  # `kiln.sort.rank` is a function
+        ("kiln::a::Glaze", "kiln::b::Glaze", "its code is much the same"),
+        ("kiln.same.shelve", "kiln.plain.shelve", "its code is much the same"),
         ("kiln.first.blend", "kiln.mill.blend", None),
         ("old-cache.json", "new-cache.json", None),
     ],
@@ -312,6 +330,15 @@ def test_a_look_alike_is_no_successor(snapshot, name):
 def test_a_deleted_class_whose_name_finds_another_has_a_caution(snapshot):
     found = history(snapshot, "kiln::cold::Cone")
     assert found.state == "present" and "It now finds kiln::hot::Cone." in found.caution
+
+
+def test_a_caller_is_shown_if_only_an_early_part_of_the_name_changed(snapshot):
+    lines = history(snapshot, "kiln.hand.steps.coil").caller.evidence
+    assert lines.after.text == "f(kiln.wheel.steps.coil(1))"
+
+
+def test_a_deleted_line_alone_is_no_example(snapshot):
+    assert Report(history(snapshot, "kiln.same.shelve")).example is None
 
 
 def test_a_private_successor_has_a_caution(snapshot):

@@ -17,6 +17,7 @@ from indexer.code.symbols import MEMBER_KINDS, is_outlined, key_of, split
 from indexer.code.tree import Tree
 from indexer.history.symbols.commits import Commits
 from indexer.history.symbols.departures import Departure
+from indexer.history.symbols.patterns import shared_start
 from indexer.history.texts.pairing import Pair
 from indexer.history.texts.spelling import Spelling
 from indexer.history.views import Evidence, EvidenceLine
@@ -157,7 +158,7 @@ def _rewrites(
         if name.namespace is Namespace.INCLUDE:
             found = _includes(name, diff)
         else:
-            found = _uses(commits, left, commit, file, diff, is_checked=changed is None)
+            found = _uses(commits, left, commit, file, diff, changed)
         for old, new, written, is_exact in islice(found, SAMPLED_LINES):
             before = EvidenceLine(old.old, old.text[:LINE_WIDTH])
             after = EvidenceLine(new.new, new.text[:LINE_WIDTH])
@@ -173,14 +174,21 @@ def _may_use(left: Departure, file: FileRow) -> bool:
 
 
 def _uses(
-    commits: Commits, left: Departure, commit: Result, file: FileRow, diff: str, is_checked: bool
+    commits: Commits,
+    left: Departure,
+    commit: Result,
+    file: FileRow,
+    diff: str,
+    changed: Name | None,
 ) -> Iterator[tuple[Line, Line, str, bool]]:
     name = left.name
     # Where the last part stays, only a longer spelling shows the change.
     is_python = name.namespace is Namespace.PYTHON and left.symbol.kind not in MEMBER_KINDS
     names = [name, *(each for each in names_of(left.symbol) if is_python)]
     endings = (each.of(*each.parts[-2:]).text for each in names if each.leaf == name.leaf)
-    spellings = [*dict.fromkeys(endings), name.leaf]
+    kept = shared_start(name.parts[::-1], changed.parts[::-1]) if changed else 0
+    telling = [name.of(*name.parts[-kept - 1 :]).text] if kept > 1 else []
+    spellings = [*dict.fromkeys([*telling, *endings]), name.leaf]
     seen, gains = set(), cache(partial(_gains, diff))
     for spelling in [name.text] if name.namespace is Namespace.REGISTERED else spellings:
         for pair in commits.pairs(spelling, diff) if spelling in diff else ():
@@ -199,7 +207,7 @@ def _uses(
                 pair.old.text, old
             ):
                 new = new.removesuffix(split(new)[-1]) + last
-            if _refers(left, commit, file, pair.old, old) if is_checked else _fits(left, old):
+            if _fits(left, old) if changed else _refers(left, commit, file, pair.old, old):
                 yield pair.old, pair.new, new, pair.is_exact
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from indexer.code.compare import ALIKE_IF_SAME_NAME, Effect, likeness, words_of
-from indexer.code.lineage import lineage, parts_of
+from indexer.code.lineage import Lineage, lineage, parts_of
 from indexer.code.outline import SymbolKind
 from indexer.code.resolve import names_of, scoped
-from indexer.code.resolve.names import Name, Symbol
+from indexer.code.resolve.names import Name, Namespace, Symbol
 from indexer.code.symbols import FILE_KINDS, MEMBER_KINDS, key_of, split
 from indexer.history.symbols import callers, patterns
 from indexer.history.symbols.commits import Commits
@@ -68,7 +68,7 @@ def _likeness(one: Symbol, other: Symbol) -> float:
 def copies(commits: Commits, left: Departure) -> Iterator[Name]:
     """The names of a like definition of the same name, which another commit put elsewhere.
 
-    One that is the older of the two is only a sibling, unless the commit writes the name anew.
+    An older one with other code is only a sibling, unless the commit writes the name anew.
     """
     old = left.symbol
     if old.kind in (*MEMBER_KINDS, *FILE_KINDS, SymbolKind.ALIAS) or old.key.leaf != left.name.leaf:
@@ -90,15 +90,27 @@ def copies(commits: Commits, left: Departure) -> Iterator[Name]:
     alike = [each for each in others if _likeness(old, each) >= ALIKE_IF_SAME_NAME]
     if len({(each.path, each.definition.name) for each in alike}) == 1:
         is_parallel = _speaks_of_own_scope(old, alike[0]) and _speaks_of_own_scope(alike[0], old)
+        is_exact = _code(old) == _code(alike[0])
         is_taken_up = commits.adds(commits.result(left.after), alike[0].key.leaf)
-        if not is_parallel and (is_taken_up or _birth(alike[0]) > _birth(old)):
+        if not is_parallel and (is_exact or is_taken_up or _came_after(alike[0], old)):
             yield from names_of(alike[0])
 
 
-def _birth(symbol: Symbol) -> int:
-    """When a definition was first written."""
-    numbers = lineage(symbol.tree, parts_of(symbol))
-    return min((symbol.tree.codebase.commits[each].time for each in numbers), default=0)
+def _code(symbol: Symbol) -> list[tuple[str, int]]:
+    return [(symbol.definition.signature, symbol.definition.body), *_members(symbol)]
+
+
+def _came_after(copy: Symbol, old: Symbol) -> bool:
+    """Whether a definition was written later than another, or left only a declaration there."""
+    made, own = (lineage(each.tree, parts_of(each)) for each in (copy, old))
+    sources = {change.old.name for changes in made.values() for change in changes if change.old}
+    if scoped.namespace_of(old.key) is Namespace.CPP and old.key.name in sources:
+        return True
+    return _first_time(copy, made) > _first_time(old, own)
+
+
+def _first_time(symbol: Symbol, changes: Lineage) -> int:
+    return min((symbol.tree.codebase.commits[number].time for number in changes), default=0)
 
 
 def _speaks_of_own_scope(one: Symbol, other: Symbol) -> bool:
