@@ -4,7 +4,7 @@ import pytest
 
 from indexer.answers import history
 from indexer.history.report import Report
-from tests.history.test_successors import calls, cpp_calls, function, header, py
+from tests.history.test_successors import calls, cpp_calls, function, header, py, registered
 from tests.projects import filled
 
 
@@ -192,6 +192,18 @@ COMMITS = {
         "include/kiln/b.h": ("", inside("b", f"{GLAZE};")),
     },
     "Drop the declaration": {"include/kiln/a.h": (inside("a", f"{GLAZE};"), "")},
+    "Add a string": {"j.cc": ("", registered("vm.kv_store_remove_row"))},
+    "Say what a string removes": {
+        "i.cc": (
+            string("vm.kv_store_remove", "A"),
+            "",
+        )
+    }
+    | calls('get("vm.kv_store_remove")(0)', 'row = kiln.table["vm.kv_store_remove_row"]'),
+    "Drop options": {
+        "CMakeLists.txt": ('option(USE_GAS "Gas" OFF)\noption(USE_OIL "Oil" OFF)\n', "# None.\n"),
+        "config.cmake": ("set(USE_GAS OFF)\nset(USE_OIL OFF)\nif(USE_OIL)\n",) * 2,
+    },
     "Drop a string's first word": {"e.cc": (string("vm.paged_cache_size", "CacheSize"), "")},
     "Swap strings of a family": {
         "f.cc": (string("vm.cache_reset"), string("vm.cache_drop", "Drop"))
@@ -246,6 +258,7 @@ UNCHANGED = {
 TAGS = {"Move a class away": "v2.0.0", "Import it again": "v3.0.0"}
 
 PATTERN, FORWARDED = "the commit renamed others in the same way", "it only forwarded to this"
+KINDRED = "the files that lost it gained this like name"
 CALLERS, OTHER_NAME = "its callers turned to this", "this was another name for it"
 
 
@@ -265,7 +278,7 @@ def snapshot(tmp_path_factory):
         ("kiln::Cone::kMid", "kOrtonMid", FORWARDED),
         ("kiln/old/rack.h", "kiln/rack.h", FORWARDED),
         ("kiln::Jar::Fill", "kiln::JarNode::Fill", FORWARDED),
-        ("kiln::KilnFuncGet", "KilnNewFunctionGet", "the files that lost it gained this like name"),
+        ("kiln::KilnFuncGet", "KilnNewFunctionGet", KINDRED),
         ("kiln.inner.Tray", "kiln.Tray", OTHER_NAME),
         ("kiln::si::Unit", "kiln::Unit", OTHER_NAME),
         ("kiln::vm::old::Pool", "kiln::memory::Pool", CALLERS),
@@ -283,6 +296,7 @@ def snapshot(tmp_path_factory):
         ("kiln.sort.rank.top", "kiln.sort.best", None),  # `kiln.sort.rank` is a function
         ("kiln::a::Glaze", "kiln::b::Glaze", "its code is much the same"),
         ("kiln.same.shelve", "kiln.plain.shelve", "its code is much the same"),
+        ('"vm.kv_store_remove"', "vm.kv_store_remove_row", KINDRED),
         ("kiln.first.blend", "kiln.mill.blend", None),
         ("old-cache.json", "new-cache.json", None),
     ],
@@ -339,6 +353,10 @@ def test_a_caller_is_shown_if_only_an_early_part_of_the_name_changed(snapshot):
 
 def test_a_deleted_line_alone_is_no_example(snapshot):
     assert Report(history(snapshot, "kiln.same.shelve")).example is None
+
+
+def test_an_option_that_is_only_set_has_gone(snapshot):
+    assert [history(snapshot, n).state for n in ("USE_GAS", "USE_OIL")] == ["removed", "present"]
 
 
 def test_a_private_successor_has_a_caution(snapshot):

@@ -116,14 +116,15 @@ def kindred(commits: Commits, left: Departure, commit: Result) -> set[str]:
     # One word is half of `is_empty`, but a class is still its noun.
     if len(own) < (2 if left.symbol.kind is SymbolKind.CLASS else 3) or not leaf.isidentifier():
         return set()
-    found = set()
+    found, is_string = set(), left.name.namespace is Namespace.REGISTERED
     for _, _, diff in commits.diffs(
         commit, left.name.parts, SAMPLED_FILES, partial(_may_use, left)
     ):
         if not _gains(diff, leaf):
             added = set(NAME.findall("".join(_ADDED.findall(diff)))) - {leaf}
             near = (each for each in added if own[-1] in each.lower())
-            found |= {each for each in near if _is_akin(own, words(each)) and _gains(diff, each)}
+            akin = (each for each in near if _is_akin(own, words(each), is_string))
+            found |= {each for each in akin if _gains(diff, each)}
     return found
 
 
@@ -131,11 +132,13 @@ def words(name: str) -> list[str]:
     return [part.lower() for part in parts(name)]
 
 
-def _is_akin(one: list[str], other: list[str]) -> bool:
+def _is_akin(one: list[str], other: list[str], is_string: bool) -> bool:
     """Whether one name has all the words of another, perhaps spelled out, and at most one more.
 
-    The last word says what a thing is, so it must stay.
+    The last word says what a thing is, so it must stay. A string's may gain an object.
     """
+    if is_string and other[:-1] == one:
+        return True
     short, long = sorted([one, other], key=len)
     choices = (
         combinations(long, len(short))

@@ -32,8 +32,7 @@ def is_guess(old: Symbol, new: Symbol, effect: Effect, commit: Result) -> bool:
 
 def is_plausible(old: Symbol, new: Symbol) -> bool:
     """A guess counts if the names share a word, or the texts or members are nearly the same."""
-    differing = set(callers.words(old.key.leaf)) ^ set(callers.words(new.key.leaf))
-    if differing and differing <= _ROLES:
+    if differ_in_role(old.key.leaf, new.key.leaf):
         return False
     if new.kind is SymbolKind.REGISTERED and are_siblings(old.key.name, new.key.name):
         return False
@@ -41,6 +40,11 @@ def is_plausible(old: Symbol, new: Symbol) -> bool:
         return True
     # In a small class, the name alone is too much of the text.
     return bool(members := _members(old)) and members == _members(new)
+
+
+def differ_in_role(one: str, other: str) -> bool:
+    differing = set(callers.words(one)) ^ set(callers.words(other))
+    return bool(differing) and differing <= _ROLES
 
 
 def are_siblings(one: str, other: str) -> bool:

@@ -380,8 +380,10 @@ def _by_pattern(left: Departure, scope: Name | None, least: int = EXAMPLES) -> I
 def _only_kindred(left: Departure, leaves: set[str], scope: Name | None) -> list[Successor]:
     """The one of some like names that is the same kind of thing, if only one is."""
     found: list[Successor] = []
-    for leaf in leaves:
-        names = (n for n in readings.whole_names(left, leaf, scope) if _is_same_kind(left, n))
+    family = left.name.scope.text if left.name.namespace is Namespace.REGISTERED else ""
+    alike = (leaf for leaf in leaves if not guesses.differ_in_role(left.name.leaf, leaf))
+    for written in (left.name.of(family, leaf).text for leaf in alike):
+        names = (n for n in readings.whole_names(left, written, scope) if _is_same_kind(left, n))
         found += [Successor(name, Basis.KINDRED) for name in islice(names, 1)]
     return found if len(found) == 1 and not _is_more_general(left, found[0].name) else []
 

@@ -1,5 +1,6 @@
 """Find the commit that ended a name, and what took its place."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -18,6 +19,8 @@ STRAY_SHARE = 0.1
 LATE_SHARE = 0.25
 # With no definition to go by, this many replaced lines are a rename and not a caller's choice.
 MANY_LINES = 10
+
+_OPTION = re.compile(r"\w*option\s*\(", re.IGNORECASE)
 
 
 class Replacement(Struct):
@@ -65,6 +68,14 @@ def find_ending(trail: Trail, left: int = 0) -> Ending | None:
     if best and not (dropped and dropped.ordinal < best.step.ordinal):
         return Ending(best.step, best)
     return Ending(dropped or last, best) if last else None
+
+
+def unread_option(trail: Trail, lines: list[str]) -> Ending | None:
+    """Return where a CMake option lost its declaration, if the `lines` left only set it."""
+    if not all(line.lstrip().startswith(f"set({trail.name.text} ") for line in lines):
+        return None
+    dropping = (step for step in trail.steps if any(map(_OPTION.match, step.definitions_removed)))
+    return next((Ending(step, successor_in(trail, step)) for step in dropping), None)
 
 
 def _outweighs(trail: Trail, earlier: Replacement, later: Replacement) -> bool:

@@ -19,6 +19,7 @@ from indexer.history.texts.endings import (
     is_callers_choice,
     is_evident,
     successor_in,
+    unread_option,
 )
 from indexer.history.texts.holders import Holders
 from indexer.history.texts.milestones import ending_events, milestones
@@ -102,6 +103,8 @@ class _Telling:
                 )
             return ending
         uses = _uses(self._tree, trail.name)
+        if uses and (ending := unread_option(trail, [line for _, line in uses])):
+            return ending
         if uses is None or any(trail.name.is_defined_on(line) for _, line in uses):
             return None
         ending = find_ending(trail, len(uses))
