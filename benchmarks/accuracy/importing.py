@@ -87,6 +87,9 @@ def exists(name: str) -> bool | None:
                 value = sys.modules[path]
             elif end > 1 and (hasattr(value, part) or part in dir(value)):
                 value = getattr(value, part, None)
+                # None stands in for an optional module, which may import when it is asked for.
+                if value is None and end < len(parts):
+                    value = importlib.import_module(path)
             else:
                 value = importlib.import_module(path)
         except ModuleNotFoundError as error:
