@@ -72,10 +72,13 @@ class SourceFile:
         return self._imports.get(name) or self._imports["*"]
 
     @cached_property
-    def imported_neighbours(self) -> set[str]:
-        """The modules of its own package from which it imports, as in `from .a.b import c`."""
-        sources = (each.source.split(".") for each in self.outline.imports)
-        return {parts[1] for parts in sources if parts[1:] and not parts[0]}
+    def imported_through(self) -> dict[str, set[str]]:
+        """For each module on the way of an import, the packages in which it is written."""
+        found = defaultdict(set)
+        for parts in (each.source.split(".") for each in self.outline.imports):
+            for at in range(1, len(parts)):
+                found[parts[at]].add(".".join(parts[:at]))
+        return dict(found)
 
     @cached_property
     def possible_exports(self) -> set[str] | None:

@@ -34,7 +34,13 @@ PYTHON = {
     "python/kiln/via.py": "from kiln.jars.rim import x\nfar = numpy.far",
     "python/kiln/named.py": '@register_func("clay")\ndef make(): ...',
     "python/kiln/star/__init__.py": "from .inner import *",
-    "python/kiln/star/inner/__init__.py": "from .used import x\nfrom .tool import tool",
+    "python/kiln/star/inner/__init__.py": """
+        from .used import x
+        from .tool import tool
+        from kiln.star.inner.whole import *
+        from kiln.unused import y
+    """,
+    "python/kiln/star/inner/whole.py": "",
     "python/kiln/star/inner/used.py": "x = 1",
     "python/kiln/star/inner/tool.py": "def tool(): ...",
     "python/kiln/star/inner/unused.py": "",
@@ -184,6 +190,7 @@ def find(tmp_path_factory):
         ("kiln.via.x", "via.py", "from kiln.jars.rim import x"),
         ("kiln.classes.numpy", "classes.py", "import numpy"),
         ("kiln.star.used", "used.py", ""),  # importing from a submodule binds its name
+        ("kiln.star.whole", "whole.py", ""),
         ("kiln.star.tool", "tool.py", "def tool()"),
         ("kiln.units.small", "sizes.py", "small"),
         ("kiln.lazy.hinted", "pots.py", ""),  # what is registered comes before its stub

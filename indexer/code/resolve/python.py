@@ -366,7 +366,8 @@ def _exported(source: Symbol, name: str, trail: Trail) -> Found:
         return Absent(Reason.RUN_TIME, module, name)
     found = _global(module, name, trail)
     # Importing from a submodule binds its name in the package too.
-    if isinstance(found, Absent) and file and name in file.imported_neighbours:
+    packages = file.imported_through.get(name) if file and isinstance(found, Absent) else None
+    if packages and ("" in packages or module_name(module.tree, module.path) in packages):
         return _submodule(module, name) or found
     return found
 
