@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from posixpath import basename, dirname
 from threading import Lock
@@ -174,6 +174,19 @@ class Codebase:
                 waiting += self.commits[number].parents
         seen.update(arrivals[:reached])
         return FrozenBitMap(seen)
+
+    def delivery(self, commit: str) -> str:
+        """The merge that brought a commit to the default branch's mainline, or else that commit."""
+        return self._deliveries.get(commit, commit)
+
+    @cached_property
+    def _deliveries(self) -> dict[str, str]:
+        (arrivals, counts), commits = self._arrivals, self.commits
+        return {
+            commits[number].id: commits[arrivals[start]].id
+            for start, end in pairwise([0, *counts.values()])
+            for number in arrivals[start + 1 : end]
+        }
 
     @cached_property
     def _arrivals(self) -> tuple["array[int]", dict[int, int]]:

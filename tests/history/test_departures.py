@@ -156,6 +156,18 @@ def test_a_merge_is_blamed_for_a_name_that_no_branch_dropped(tmp_path, branch_ha
     assert (last.event, last.subject) == ("removed", "Merge")
 
 
+def test_a_short_lived_name_is_found_although_a_branch_dropped_it(tmp_path):
+    repo = Project(tmp_path / "kiln", "kiln")
+    repo.commit("Begin", {"kiln/__init__.py": ""})
+    main = repo.commit("Define", {"kiln/__init__.py": "def blip(): ...\n"})
+    side = repo.commit("Drop", {"kiln/__init__.py": ""}, branch="side")
+    repo.commit("Merge", {"kiln/__init__.py": ""}, parents=[main, side])
+    for n in range(6):
+        repo.commit("Go on", {"README": str(n)})
+    last = history(opened(tmp_path, repo), "kiln.blip").events[-1]
+    assert (last.event, last.subject) == ("removed", "Drop")
+
+
 def test_an_unreleased_name_is_sought_at_the_last_forty_ends_of_its_namesakes(tmp_path):
     both = "def blip(): ...\ndef flash(): ...\n"
     commits = {

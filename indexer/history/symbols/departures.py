@@ -119,7 +119,8 @@ def _likely_places(tree: Tree, name: Name, likely: Iterable[str]) -> list[int]:
     # A Python name's own definitions cannot be told from its namesakes by the table.
     own = [] if name.namespace is Namespace.PYTHON else codebase.endings(name.leaf, name.text)
     endings = [codebase.commits[number].id for number in own or codebase.endings(name.leaf)]
-    hints = sorted(places[commit] + 1 for commit in endings if commit in places)[:MAX_HINTS]
+    delivered = (each if each in places else codebase.delivery(each) for each in endings)
+    hints = sorted({place + 1 for place in _known(places, delivered)})[:MAX_HINTS]
     # The steps of every size catch a re-export, which is no symbol, in a project with few releases.
     steps = [len(places) >> shift for shift in range(1, 8)]
     found = {*hints, *steps, *_known(places, [*codebase.forks.values(), *likely]), len(places) - 1}
