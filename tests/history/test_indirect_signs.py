@@ -249,6 +249,7 @@ UNCHANGED = {
     "include/kiln/memory.h": inside("memory", "struct Pool { long b, c; void Take(); };")
     + "namespace kiln { using memory::Pool; }\n",
     "include/kiln/run.h": inside("run", "struct Place {};") + inside("walk", "struct Place {};"),
+    "kiln/typed.py": "class Bare:\n    a: int\n    b: int = 1\n@mark\nclass Made:\n    a: int\n",
     "kiln/core.py": "def equal(*others): return all(others)\n",
     "kiln/shop.py": "from .forms import form\n",
     "kiln/wood.py": function("light", "w") + "    wood()\n",
@@ -357,6 +358,13 @@ def test_a_deleted_line_alone_is_no_example(snapshot):
 
 def test_an_option_that_is_only_set_has_gone(snapshot):
     assert [history(snapshot, n).state for n in ("USE_GAS", "USE_OIL")] == ["removed", "present"]
+
+
+def test_a_bare_annotation_is_said_to_be_for_instances(snapshot):
+    cautions = [
+        history(snapshot, f"kiln.typed.{n}").caution for n in ("Bare.a", "Bare.b", "Made.a")
+    ]
+    assert cautions == ["Each instance sets a, so the class itself may lack it.", None, None]
 
 
 def test_a_private_successor_has_a_caution(snapshot):

@@ -1,5 +1,6 @@
 """Warnings for someone who is about to write the name that an answer gives."""
 
+import re
 from collections.abc import Iterator
 from itertools import dropwhile, islice
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from indexer.history.wording import by
 
 # A name that a release lacks is sought in so many releases before that.
 EARLIER_RELEASES = 4
+
+_ANNOTATION = re.compile(r"(?:\s*#.*\n)*\s*\w+\s*:[^=#]*(?:#.*)?")
 
 
 class Absence(NamedTuple):
@@ -56,10 +59,15 @@ def cautions(
 
 
 def is_set_on_instances(fate: Fate) -> bool:
-    """Whether a name leads to a Python attribute that only an assignment to `self` defines."""
+    """Whether a name leads to a Python attribute that is only annotated, or set on `self`."""
     found = fate.found
     if not isinstance(found, Symbol) or found.kind is not SymbolKind.PROPERTY:
         return False
+    if found.path.endswith(".py") and _ANNOTATION.fullmatch(found.text):
+        # A decorator may make a property of each annotation.
+        file = found.tree.source(found.path)
+        owners = file.by_name.get(found.key.scope, []) if file else []
+        return not any(each.decorators for each in owners)
     return found.text.lstrip().startswith("self.")
 
 
