@@ -273,7 +273,7 @@ WRITTEN = [
     "../../ffi/src/trace.cc",
     "${KILN_HOME}/ffi/src/trace.cc",
     "3rdparty/kiln/ffi/src/trace.cc",
-    "/home/ada/work/ffi/src/trace.cc",
+    "/srv/checkout/ffi/src/trace.cc",
     "3rdparty/kiln/vendor/ffi/src/trace.cc",
     '#include "../ffi/src/trace.cc"',
     "all.cc:3:10: fatal error: ../kiln/ffi/src/trace.cc: No such file or directory",
