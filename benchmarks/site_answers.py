@@ -89,7 +89,7 @@ def _some(random: Random, items: list[T], count: int) -> list[T]:
 
 def _error(name: Name, symbol: Symbol) -> str:
     """What Python, g++ or a registry of functions says when a name has gone."""
-    scope = name.of(*name.parts[:-1])
+    scope = name.scope
     if name.namespace is Namespace.REGISTERED:
         return f"ValueError: Cannot find global function {name}"
     if name.namespace is Namespace.INCLUDE:

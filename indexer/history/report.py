@@ -1,7 +1,6 @@
 """What the command line, the pages and the API do alike with histories."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from indexer.errors import QueryError
@@ -52,7 +51,8 @@ class Report:
         if history.caller or history.kind != "symbol" or not history.current:
             return history.caller
         steps = (event for event in reversed(history.events) if event.to and event.evidence)
-        return next((event for event in islice(steps, 1) if _has_new_line(event)), None)
+        last = next(steps, None)
+        return last if last and last.evidence and last.evidence.after else None
 
     @property
     def steps(self) -> list[Event]:
@@ -91,10 +91,6 @@ class Report:
         kind = "" if other.kind == self.history.kind == "path" else other.kind
         is_elsewhere = other.repo and other.repo != self.history.repo
         return f"{kind} in {other.repo}".lstrip() if is_elsewhere else kind
-
-
-def _has_new_line(event: Event) -> bool:
-    return event.evidence is not None and event.evidence.after is not None
 
 
 def histories(

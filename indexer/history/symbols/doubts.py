@@ -92,7 +92,7 @@ def _may_be_patched_in(tree: Tree, left: Departure) -> bool:
     """Whether the file of a Python member, or of its class, still names it, and calls `setattr`."""
     if left.name.namespace is not Namespace.PYTHON or left.symbol.kind not in MEMBER_KINDS:
         return False
-    owner = resolve(left.before, left.name.of(*left.name.parts[:-1]))
+    owner = resolve(left.before, left.name.scope)
     paths = {each.path for each in (left.symbol, owner) if isinstance(each, Symbol)}
     text = b"".join(tree.read(path) or b"" for path in paths).decode(errors="replace")
     naming = rf"""def {left.name.leaf}\(|["']{left.name.leaf}["']"""

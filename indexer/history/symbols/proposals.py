@@ -139,7 +139,7 @@ class Proposer:
 
     def _scope_after(self, left: Departure) -> Successor | None:
         """What the name's module or class is called just after the departure."""
-        scope = left.name.of(*left.name.parts[:-1])
+        scope = left.name.scope
         if not scope.text or left.name.namespace in (Namespace.INCLUDE, Namespace.REGISTERED):
             return None
         before = resolve(left.before, scope)
@@ -312,7 +312,7 @@ def _may_replace(proposal: Successor, old: Name) -> bool:
 
 
 def _is_inherited(left: Departure) -> bool:
-    scope = left.name.of(*left.name.parts[:-1])
+    scope = left.name.scope
     owner = resolve(left.before, scope) if scope.text else None
     if not isinstance(owner, Symbol) or (owner := followed(owner)).kind is not SymbolKind.CLASS:
         return False

@@ -43,7 +43,7 @@ def whole_names(
     elif is_member and "::" not in written and (caller or written == leaf):
         yield from beside  # reached through an object, whose class is the same as before
     else:
-        for around in filter(None, [scope, name.of(*name.parts[:-1])]):
+        for around in filter(None, [scope, name.scope]):
             yield from scoped.outward(around, written)
         yield from _only_name_ending_in(left.after, name.of(written))
 

@@ -119,7 +119,7 @@ class Judge:
         is_cpp = name.namespace is Namespace.CPP
         if isinstance(found, Symbol) and not (is_cpp and found.reach < 2):
             return self._present(name, found)
-        scope = name.of(*name.parts[:-1])
+        scope = name.scope
         outer = self.verdict(scope) if scope.text and self._is_scoped(name) else None
         if outer and outer.name != scope.text:
             return outer
